@@ -1,0 +1,14 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+
+VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
+BUILD ?= build
+
+.PHONY: all programs
+all: $(BUILD)/spctl
+
+include mk/user.mk
+include mk/tests.mk
+
+.PHONY: clean
+clean:
+	rm -rf $(BUILD)

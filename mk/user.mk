@@ -1,0 +1,74 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# User space: libstackpulse, spctl and the examples.
+
+ifeq ($(origin CC),default)
+CC := $(CROSS_COMPILE)gcc
+endif
+ifeq ($(origin AR),default)
+AR := $(CROSS_COMPILE)ar
+endif
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+
+MACHINE := $(shell $(CC) -dumpmachine)
+ARCH_NAME := $(if $(filter aarch64-%,$(MACHINE)),arm64,x86_64)
+
+ifdef SYSROOT
+CC += --sysroot=$(SYSROOT)
+PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
+	PKG_CONFIG_LIBDIR=$(SYSROOT)/usr/lib/$(MACHINE)/pkgconfig:$(SYSROOT)/usr/share/pkgconfig \
+	$(PKG_CONFIG)
+endif
+
+LIB_PACKAGES := libnl-genl-3.0 libelf
+SPCTL_PACKAGES := $(LIB_PACKAGES) libdw glib-2.0 libzstd zlib libprotobuf-c json-c
+
+# Recursive, so that pkg-config first runs after `make test` has installed the packages.
+PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(SPCTL_PACKAGES))))$(PACKAGE_CFLAGS)
+LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES))
+SPCTL_LIBS = $(shell $(PKG_CONFIG) --libs $(SPCTL_PACKAGES)) -liberty
+
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral $(WERROR)
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DSTACKPULSE_VERSION='"$(VERSION)"' \
+	-Iinclude -Iuser/spctl -isystem $(BUILD)/gen $(PACKAGE_CFLAGS)
+COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+LIB_SOURCES := $(wildcard user/lib/*.c)
+SPCTL_MAIN := user/spctl/cli/main.c
+SPCTL_SOURCES := $(filter-out $(SPCTL_MAIN),$(wildcard user/spctl/*/*.c))
+PROTO_SOURCES := $(patsubst user/spctl/format/%.proto,$(BUILD)/gen/%.pb-c.c, \
+	$(wildcard user/spctl/format/*.proto))
+EXAMPLES := $(patsubst user/%.c,$(BUILD)/%,$(wildcard user/examples/*.c))
+
+# Everything in spctl but main(), so that tests link the same objects.
+SPCTL_ARCHIVES := $(BUILD)/libspctl.a $(BUILD)/libstackpulse.a
+
+$(BUILD)/obj/%.o: %.c dkms.conf | $(PROTO_SOURCES)
+	@mkdir -p $(@D)
+	$(COMPILE) -c -o $@ $<
+
+$(BUILD)/gen/%.pb-c.c: user/spctl/format/%.proto
+	@mkdir -p $(@D)
+	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+$(BUILD)/libstackpulse.a: $(call objects,$(LIB_SOURCES))
+$(BUILD)/libspctl.a: $(call objects,$(SPCTL_SOURCES) $(PROTO_SOURCES))
+$(SPCTL_ARCHIVES):
+	rm -f $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/spctl: $(call objects,$(SPCTL_MAIN)) $(SPCTL_ARCHIVES)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SPCTL_LIBS)
+
+$(BUILD)/examples/%: $(BUILD)/obj/user/examples/%.o $(BUILD)/libstackpulse.a
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LIB_LIBS)
+
+programs: $(BUILD)/spctl $(EXAMPLES)
+
+.SECONDARY:
+.DELETE_ON_ERROR:
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The subcommands, and how they all talk to the user. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define EXIT_MISUSE 2
+#define DEFAULT_SPOOL "stackpulse.spool"
+
+/* Each takes its own name as argv[0], and returns the exit status. */
+int command_record(int argc, char **argv);
+int command_attach(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_info(int argc, char **argv);
+
+/* One line on standard error, with control characters and invalid UTF-8 escaped. */
+void cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
+int cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);   /* returns EXIT_FAILURE */
+int cli_misuse(const char *format, ...) G_GNUC_PRINTF(1, 2); /* returns EXIT_MISUSE */
+
+/* Parses and removes the options in @argv; --help exits. On misuse, says why and returns false. */
+bool cli_parse(GOptionContext *context, int *argc, char ***argv);
+
+/* Whether @path's ending names an export format, as ".pb.gz" and ".folded" do. */
+bool report_is_export_path(const char *path);
+
+/* Writes the spool at @spool_path to @path, in the format that its ending names. */
+bool report_export(const char *spool_path, const char *path, GError **error);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* An open ELF file: its identity, and where its bytes are loaded. */
+#pragma once
+
+#include <gelf.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#define ELF_BUILD_ID_MAX 64
+
+struct elf_segment {
+	uint64_t offset;
+	uint64_t address;
+	uint64_t size;
+};
+
+struct elf_image {
+	Elf *elf;
+	uint64_t entry;
+	uint8_t build_id[ELF_BUILD_ID_MAX];
+	size_t build_id_size;
+	struct elf_segment *segments; /* the executable PT_LOADs */
+	size_t segment_count;
+};
+
+/* Borrows @fd, which must outlive the image. Returns NULL unless it holds an ELF file. */
+struct elf_image *elf_image_open(int fd);
+void elf_image_close(struct elf_image *image);
+
+/* Turns a file offset into the address that symbols and DWARF use. */
+bool elf_image_address(const struct elf_image *image, uint64_t offset, uint64_t *address);
+
+Elf_Scn *elf_image_section(const struct elf_image *image, const char *name);

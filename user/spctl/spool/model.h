@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What a spool holds. Enum values are stored, so they never change. Ids start at 1. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include "elf/image.h"
+
+struct spool_info {
+	const char *source;  /* "module" */
+	const char *event;   /* "cpu-clock" or "cycles" */
+	uint64_t period;     /* events between samples */
+	uint64_t sample_ns;  /* CPU time that one sample stands for */
+	bool time_estimated; /* sample_ns comes from a measured cycle rate */
+	uint32_t stack_size; /* the cap on a sample's stack bytes */
+	const char *host;
+	const char *boot_id;
+	const char *kernel;
+	const char *arch;
+	const char *command;	 /* spctl's own command line */
+	uint64_t start_ns;	 /* CLOCK_MONOTONIC, the samples' clock */
+	uint64_t start_epoch_ns; /* CLOCK_REALTIME at the same moment */
+};
+
+enum spool_file_kind {
+	SPOOL_FILE_ELF = 0,	  /* a frame's offset is a file offset; the vDSO is one of these */
+	SPOOL_FILE_KERNEL = 1,	  /* a frame's offset is a kernel address */
+	SPOOL_FILE_ANONYMOUS = 2, /* code in no file, or in no known mapping: a user address */
+};
+
+struct spool_file {
+	enum spool_file_kind kind;
+	const char *path; /* or "[vdso]", "[kernel]", "[anon]", "[unknown]" */
+	const uint8_t *build_id;
+	size_t build_id_size;
+	const struct elf_segment *segments; /* none if the file could not be read */
+	size_t segment_count;
+};
+
+/* What lies beyond a stack's outermost frame. */
+enum spool_root {
+	SPOOL_ROOT_COMPLETE = 0,
+	SPOOL_ROOT_NO_USER_STACK = 1,	 /* exec, exit or a kernel worker */
+	SPOOL_ROOT_STACK_SIZE = 2,	 /* deeper than --stack-size */
+	SPOOL_ROOT_STACK_UNREADABLE = 3, /* a stack page was absent, or the stack pointer wild */
+	SPOOL_ROOT_FOREIGN_STACK = 4,	 /* a coroutine's stack of unknown extent, copied in part */
+	SPOOL_ROOT_NO_UNWIND_INFO = 5,	 /* the outermost frame's code has no CFI */
+	SPOOL_ROOT_BAD_UNWIND_INFO = 6,	 /* its CFI led nowhere */
+	SPOOL_ROOT_GUESSED = 7,		 /* a root was reached, but by a frame-pointer guess */
+	SPOOL_ROOT_UNMAPPED = 8,	 /* an address in no known mapping */
+	SPOOL_ROOT_FILE_UNREADABLE = 9,	 /* the mapped file was gone before it could be opened */
+	SPOOL_ROOT_32_BIT = 10,		 /* 32-bit processes are not unwound */
+	SPOOL_ROOT_SWITCHING = 11,	 /* the thread was being switched out */
+	SPOOL_ROOT_COUNT,
+};
+
+/* A key that a sample lacks is (none) under SPOOL_LABELS_READ, and (unknown) otherwise. */
+enum spool_label_state {
+	SPOOL_LABELS_READ = 0, /* all of the thread's labels; there may be none */
+	SPOOL_LABELS_NOT_REGISTERED = 1,
+	SPOOL_LABELS_UNREADABLE = 2,
+	SPOOL_LABELS_CUT = 3,
+	SPOOL_LABEL_STATE_COUNT,
+};
+
+/* Any bytes, with no terminator. Keys are distinct within a set. */
+struct spool_label {
+	const char *key;
+	const char *value;
+	uint32_t key_size;
+	uint32_t value_size;
+};
+
+/* One program image in one process: exec starts another. */
+struct spool_process {
+	uint32_t pid;
+	const char *exe;     /* "" if unknown */
+	const char *cmdline; /* "" if unknown */
+};
+
+/* A thread under one name: renaming starts another. */
+struct spool_thread {
+	uint32_t process;
+	uint32_t tid;
+	const char *comm;
+};
+
+struct spool_sample {
+	uint64_t time_ns;
+	uint32_t cpu;
+	uint32_t thread;
+	uint32_t stack;
+	uint32_t labels;
+};
+
+/* Running totals. Recorded is the number of samples in the spool; taken is recorded plus lost. */
+struct spool_counters {
+	uint64_t time_ns;	      /* when they were read; the last one ends the recording */
+	uint64_t lost_ring_full;      /* samples */
+	uint64_t lost_nested;	      /* samples that interrupted the writing of another */
+	uint64_t throttled;	      /* times the kernel paused a counter that fired too often */
+	uint64_t lost_mappings;	      /* mapping and task records */
+	uint64_t untracked_processes; /* children left out because the process table was full */
+	uint64_t unsampled_cpus;      /* CPUs that came online and could not be given a counter */
+};

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Appends to a spool. Only the calls that take a GError touch the file. */
+#pragma once
+
+#include <glib.h>
+
+#include "spool/model.h"
+
+struct spool_writer;
+
+/* Writes the header and @info at once. Borrows @fd; @name is for messages. */
+struct spool_writer *spool_writer_new(int fd, const char *name, const struct spool_info *info,
+				      GError **error);
+void spool_writer_free(struct spool_writer *writer);
+
+uint32_t spool_add_file(struct spool_writer *writer, const struct spool_file *file);
+uint32_t spool_add_process(struct spool_writer *writer, const struct spool_process *process);
+
+/* A caller's @offset lies inside its call instruction, so every frame is looked up as it is. */
+uint32_t spool_intern_frame(struct spool_writer *writer, uint32_t file, uint64_t offset);
+
+/* These four run for every sample. @frames is leaf first, and may be empty. */
+uint32_t spool_intern_thread(struct spool_writer *writer, const struct spool_thread *thread);
+uint32_t spool_intern_stack(struct spool_writer *writer, enum spool_root root,
+			    const uint32_t *frames, size_t count);
+uint32_t spool_intern_labels(struct spool_writer *writer, enum spool_label_state state,
+			     const struct spool_label *labels, size_t count);
+void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sample);
+
+/* A warning from the recording, for `spctl info` to repeat. */
+void spool_add_note(struct spool_writer *writer, const char *text);
+
+/* Ends a chunk: all that was added so far now survives a crash. */
+bool spool_flush(struct spool_writer *writer, const struct spool_counters *counters,
+		 GError **error);
+
+/* Names @file's frames from @fd, which the recorder held open; -1 for the running kernel. */
+bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GError **error);
+
+/* Marks the spool as whole. */
+bool spool_finish(struct spool_writer *writer, GError **error);
