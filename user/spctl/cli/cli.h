@@ -27,3 +27,9 @@ bool report_is_export_path(const char *path);
 
 /* Writes the spool at @spool_path to @path, in the format that its ending names. */
 bool report_export(const char *spool_path, const char *path, GError **error);
+
+/* The spool that the arguments left by cli_parse() name. On misuse, says why and returns NULL. */
+const char *cli_spool_argument(int argc, char **argv);
+
+/* Returns the exit status: a failure, with its line, if standard output could not be written. */
+int cli_finish_stdout(void);

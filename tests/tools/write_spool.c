@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Writes a spool of known samples in BINARY. Each line of input is
+ *
+ *	COUNT|ROOT|LABEL STATE|TID|KEY=VALUE,...|FRAME;...
+ *
+ * Labels are percent-encoded. Frames are outermost first: a symbol, a hexadecimal address,
+ * kernel:ADDRESS or vdso:SYMBOL. A sample stands for 1 ms, and is on CPU TID % 2.
+ */
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "spool/writer.h"
+
+struct binary {
+	int fd;
+	uint32_t id;
+	struct elf_image *image;
+};
+
+static gboolean no_names, unfinished, estimated, other_boot;
+static int lost;
+static struct spool_writer *writer;
+static struct binary program, vdso;
+static uint32_t kernel, process;
+static uint64_t now;
+
+static struct binary add_binary(const char *path, int fd)
+{
+	struct elf_image *image = elf_image_open(fd);
+	struct spool_file file;
+
+	g_assert(image);
+	file = (struct spool_file){ SPOOL_FILE_ELF,  path,
+				    image->build_id, image->build_id_size,
+				    image->segments, image->segment_count };
+	return (struct binary){ fd, spool_add_file(writer, &file), image };
+}
+
+static struct binary add_vdso(void)
+{
+	const Elf64_Ehdr *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	ssize_t size = header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr);
+	int fd = memfd_create("vdso", 0);
+
+	if (write(fd, header, size) != size)
+		g_error("cannot copy the vDSO");
+	return add_binary("[vdso]", fd);
+}
+
+static uint64_t symbol_address(const struct elf_image *image, const char *name)
+{
+	Elf_Scn *section = elf_image_section(image, ".symtab");
+	GElf_Shdr header;
+	GElf_Sym symbol;
+
+	if (!section)
+		section = elf_image_section(image, ".dynsym");
+	gelf_getshdr(section, &header);
+	for (int i = 0; gelf_getsym(elf_getdata(section, NULL), i, &symbol); i++)
+		if (!strcmp(elf_strptr(image->elf, header.sh_link, symbol.st_name), name))
+			return symbol.st_value;
+	g_error("no symbol %s", name);
+}
+
+static uint32_t intern_frame(const char *text)
+{
+	const struct binary *binary = g_str_has_prefix(text, "vdso:") ? &vdso : &program;
+	const struct elf_segment *code = binary->image->segments;
+	const char *place = strchr(text, ':') ? strchr(text, ':') + 1 : text;
+	uint64_t address = g_str_has_prefix(place, "0x") ? strtoull(place, NULL, 16)
+							 : symbol_address(binary->image, place);
+
+	if (g_str_has_prefix(text, "kernel:"))
+		return spool_intern_frame(writer, kernel, address);
+	return spool_intern_frame(writer, binary->id, address - code->address + code->offset);
+}
+
+static uint32_t intern_stack(enum spool_root root, const char *text)
+{
+	g_auto(GStrv) names = g_strsplit(text, ";", 0);
+	size_t count = g_strv_length(names);
+	g_autofree uint32_t *frames = g_new(uint32_t, count);
+
+	for (size_t i = 0; i < count; i++)
+		frames[i] = intern_frame(names[count - 1 - i]);
+	return spool_intern_stack(writer, root, frames, count);
+}
+
+static uint32_t decode_in_place(char *text)
+{
+	g_autoptr(GBytes) bytes = g_uri_unescape_bytes(text, -1, NULL, NULL);
+	size_t size = g_bytes_get_size(bytes);
+
+	if (size)
+		memcpy(text, g_bytes_get_data(bytes, NULL), size);
+	return size;
+}
+
+static uint32_t intern_labels(enum spool_label_state state, const char *text)
+{
+	g_auto(GStrv) pairs = g_strsplit(text, ",", 0);
+	size_t count = g_strv_length(pairs);
+	g_autofree struct spool_label *labels = g_new(struct spool_label, count);
+
+	for (size_t i = 0; i < count; i++) {
+		char *value = pairs[i], *key = strsep(&value, "=");
+
+		labels[i] = (struct spool_label){ key, value, decode_in_place(key),
+						  decode_in_place(value) };
+	}
+	return spool_intern_labels(writer, state, labels, count);
+}
+
+static void add_samples(const char *line)
+{
+	g_auto(GStrv) fields = g_strsplit(line, "|", 6);
+	struct spool_thread thread = { process, strtol(fields[3], NULL, 10), "worker" };
+	struct spool_sample sample = {
+		.cpu = thread.tid % 2,
+		.thread = spool_intern_thread(writer, &thread),
+		.stack = intern_stack(strtol(fields[1], NULL, 10), fields[5]),
+		.labels = intern_labels(strtol(fields[2], NULL, 10), fields[4]),
+	};
+
+	for (int left = strtol(fields[0], NULL, 10); left; left--) {
+		sample.time_ns = now += 1000000;
+		spool_add_sample(writer, &sample);
+	}
+}
+
+static void begin(const char *path, const char *binary)
+{
+	struct spool_info info = { "module",
+				   "cpu-clock",
+				   1000000,
+				   1000000,
+				   estimated,
+				   131072,
+				   .command = "spctl record -- program" };
+	g_autofree char *boot_id = NULL;
+
+	g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot_id, NULL, NULL);
+	info.boot_id = other_boot ? "another" : g_strchomp(boot_id);
+	writer = spool_writer_new(creat(path, 0600), path, &info, NULL);
+	g_assert(writer);
+	kernel = spool_add_file(writer,
+				&(struct spool_file){ SPOOL_FILE_KERNEL, .path = "[kernel]" });
+	vdso = add_vdso();
+	program = add_binary(binary, open(binary, O_RDONLY));
+	process = spool_add_process(writer, &(struct spool_process){ 100, binary, "program" });
+}
+
+static bool end(void)
+{
+	struct spool_counters counters = { .time_ns = now, .lost_ring_full = lost };
+
+	return spool_flush(writer, &counters, NULL) &&
+	       (no_names || (spool_write_names(writer, program.id, program.fd, NULL) &&
+			     spool_write_names(writer, vdso.id, vdso.fd, NULL) &&
+			     spool_write_names(writer, kernel, -1, NULL))) &&
+	       (unfinished || spool_finish(writer, NULL));
+}
+
+int main(int argc, char **argv)
+{
+	const GOptionEntry entries[] = {
+		{ "no-names", .arg_data = &no_names },
+		{ "unfinished", .arg_data = &unfinished },
+		{ "estimated", .arg_data = &estimated },
+		{ "other-boot", .arg_data = &other_boot },
+		{ "lost", .arg = G_OPTION_ARG_INT, .arg_data = &lost },
+		{ 0 },
+	};
+	g_autoptr(GOptionContext) context = g_option_context_new("SPOOL BINARY");
+	g_autofree char *line = NULL;
+	size_t capacity = 0;
+
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!g_option_context_parse(context, &argc, &argv, NULL) || argc != 3)
+		return 2;
+	begin(argv[1], argv[2]);
+	while (getline(&line, &capacity, stdin) > 0)
+		add_samples(g_strchomp(line));
+	return !end();
+}

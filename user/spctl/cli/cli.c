@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "profile/text.h"
+#include "spool/chunk.h"
+
+static void G_GNUC_PRINTF(2, 0) say(const char *prefix, const char *format, va_list arguments)
+{
+	g_autofree char *message = g_strdup_vprintf(format, arguments);
+	g_autofree char *safe = text_safe(message);
+
+	fprintf(stderr, "spctl: %s%s\n", prefix, safe);
+}
+
+#define SAY(prefix, format)                     \
+	do {                                    \
+		va_list arguments;              \
+                                                \
+		va_start(arguments, format);    \
+		say(prefix, format, arguments); \
+		va_end(arguments);              \
+	} while (0)
+
+void cli_warn(const char *format, ...)
+{
+	SAY("warning: ", format);
+}
+
+int cli_fail(const char *format, ...)
+{
+	SAY("", format);
+	return EXIT_FAILURE;
+}
+
+int cli_misuse(const char *format, ...)
+{
+	SAY("", format);
+	return EXIT_MISUSE;
+}
+
+/* GLib's help has an ellipsis, which it would print as "?" outside a UTF-8 locale. */
+static void print_help(const char *text)
+{
+	g_autoptr(GString) help = g_string_new(text);
+
+	g_string_replace(help, "…", "...", 0);
+	fputs(help->str, stdout);
+}
+
+bool cli_parse(GOptionContext *context, int *argc, char ***argv)
+{
+	g_autoptr(GError) error = NULL;
+
+	g_set_print_handler(print_help);
+	if (g_option_context_parse(context, argc, argv, &error))
+		return true;
+	cli_misuse("%s; see `%s --help`", error->message, g_get_prgname());
+	return false;
+}
+
+const char *cli_spool_argument(int argc, char **argv)
+{
+	/* GLib leaves the "--" in place when something like an option follows it. */
+	int first = argc > 1 && !strcmp(argv[1], "--") ? 2 : 1;
+
+	if (argc <= first + 1)
+		return argc > first ? argv[first] : DEFAULT_SPOOL;
+	cli_misuse("expected one file, but got both '%s' and '%s'; quote a list or a name that "
+		   "has spaces",
+		   argv[first], argv[first + 1]);
+	return NULL;
+}
+
+int cli_finish_stdout(void)
+{
+	g_autoptr(GError) error = NULL;
+
+	if (fflush(stdout) == 0 && !ferror(stdout))
+		return EXIT_SUCCESS;
+	spool_set_write_error(&error, "standard output", errno);
+	return cli_fail("%s", error->message);
+}

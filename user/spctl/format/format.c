@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "format/format.h"
+
+#include <string.h>
+
+static const struct format formats[] = {
+	{ "tree", .shows_caveats = true, .write = write_tree },
+	{ "top", .shows_caveats = true, .write = write_top },
+	{ "folded", ".folded", .write = write_folded },
+	{ "pprof", ".pb.gz", .binary = true, .write = write_pprof },
+};
+
+const struct format *format_named(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		if (!g_ascii_strcasecmp(name, formats[i].name))
+			return &formats[i];
+	return NULL;
+}
+
+const struct format *format_for_path(const char *path)
+{
+	g_autofree char *lower = g_ascii_strdown(path, -1);
+
+	for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+		if (formats[i].ending && g_str_has_suffix(lower, formats[i].ending))
+			return &formats[i];
+	return NULL;
+}
+
+char *format_names(void)
+{
+	GString *names = g_string_new(formats[0].name);
+
+	for (size_t i = 1; i < G_N_ELEMENTS(formats); i++)
+		g_string_append_printf(names, ", %s", formats[i].name);
+	return g_string_free(names, FALSE);
+}

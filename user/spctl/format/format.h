@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The outputs. Each is a writer over a profile. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profile/profile.h"
+
+struct format {
+	const char *name;
+	const char *ending; /* of the files that it is the default for, or NULL */
+	bool binary;
+	bool shows_caveats;
+	/* Returns false and sets errno if it failed in a way that ferror() would not tell. */
+	bool (*write)(const struct profile *profile, FILE *out);
+};
+
+/* These ignore letter case, and return NULL if there is none. */
+const struct format *format_named(const char *name);
+const struct format *format_for_path(const char *path);
+
+/* All the names, as a list for people. */
+char *format_names(void);
+
+bool write_tree(const struct profile *profile, FILE *out);
+bool write_top(const struct profile *profile, FILE *out);
+bool write_folded(const struct profile *profile, FILE *out);
+bool write_pprof(const struct profile *profile, FILE *out);

@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Gzipped pprof. Protocol buffers that follow one another merge into one, so each item goes out as
+ * a profile of its own, and the whole is never in memory.
+ */
+#include <errno.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "format/format.h"
+#include "pprof.pb-c.h"
+#include "profile/text.h"
+
+struct encoder {
+	const struct profile *profile;
+	gzFile out;
+	int failure; /* the first errno */
+	GByteArray *packed;
+	GHashTable *strings;   /* their indexes */
+	GHashTable *functions; /* their ids, by the indexes of name and file */
+	bool *location_written;
+	GArray *location_ids; /* of the sample in hand */
+	GArray *labels;
+};
+
+static void emit(struct encoder *encoder, const Pprof__Profile *part)
+{
+	GByteArray *packed = encoder->packed;
+
+	g_byte_array_set_size(packed, pprof__profile__get_packed_size(part));
+	pprof__profile__pack(part, packed->data);
+	if (packed->len && !gzwrite(encoder->out, packed->data, packed->len) && !encoder->failure)
+		encoder->failure = errno;
+}
+
+#define EMIT_ITEM(encoder, field, item)                     \
+	do {                                                \
+		Pprof__Profile part = PPROF__PROFILE__INIT; \
+		typeof(*part.field) only = (item);          \
+                                                            \
+		part.n_##field = 1;                         \
+		part.field = &only;                         \
+		emit(encoder, &part);                       \
+	} while (0)
+
+static int64_t string_index(struct encoder *encoder, const char *string)
+{
+	void *index;
+
+	if (!g_hash_table_lookup_extended(encoder->strings, string, NULL, &index)) {
+		index = GUINT_TO_POINTER(g_hash_table_size(encoder->strings));
+		g_hash_table_insert(encoder->strings, (void *)string, index);
+		EMIT_ITEM(encoder, string_table, (char *)string);
+	}
+	return GPOINTER_TO_UINT(index);
+}
+
+static uint64_t function_id(struct encoder *encoder, const struct profile_line *line)
+{
+	Pprof__Function function = PPROF__FUNCTION__INIT;
+	void *key;
+
+	function.name = string_index(encoder, line->function);
+	function.filename = string_index(encoder, line->file);
+	key = GSIZE_TO_POINTER(function.filename << 32 | function.name);
+	function.id = GPOINTER_TO_SIZE(g_hash_table_lookup(encoder->functions, key));
+	if (!function.id) {
+		function.id = g_hash_table_size(encoder->functions) + 1;
+		g_hash_table_insert(encoder->functions, key, GSIZE_TO_POINTER(function.id));
+		EMIT_ITEM(encoder, function, &function);
+	}
+	return function.id;
+}
+
+/* protobuf-c wants repeated messages as an array of pointers. */
+static void *pointers_to(void *elements, size_t count, size_t size)
+{
+	void **pointers = g_new(void *, count);
+
+	for (size_t i = 0; i < count; i++)
+		pointers[i] = (char *)elements + i * size;
+	return pointers;
+}
+
+static void emit_location(struct encoder *encoder, uint32_t id)
+{
+	const struct profile_location *source = profile_location_at(encoder->profile, id);
+	g_autofree Pprof__Line *lines = g_new(Pprof__Line, source->line_count);
+	Pprof__Location location = PPROF__LOCATION__INIT;
+
+	for (uint32_t i = 0; i < source->line_count; i++) {
+		const struct profile_line *line =
+			profile_line_at(encoder->profile, source->first_line + i);
+
+		pprof__line__init(&lines[i]);
+		lines[i].function_id = function_id(encoder, line);
+		lines[i].line = line->number;
+	}
+	location.id = id;
+	location.mapping_id = source->mapping;
+	location.address = source->address;
+	location.n_line = source->line_count;
+	location.line = pointers_to(lines, location.n_line, sizeof(*lines));
+	EMIT_ITEM(encoder, location, &location);
+	g_free(location.line);
+	encoder->location_written[id] = true;
+}
+
+static void emit_mapping(struct encoder *encoder, uint32_t id)
+{
+	const struct profile_mapping *source = profile_mapping_at(encoder->profile, id);
+	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+
+	mapping.id = id;
+	mapping.memory_start = source->start;
+	mapping.memory_limit = source->limit;
+	mapping.file_offset = source->offset;
+	mapping.filename = string_index(encoder, source->path);
+	mapping.build_id = string_index(encoder, source->build_id);
+	/* Every location has a name of some kind, so readers need not look for the binaries. */
+	mapping.has_functions = mapping.has_filenames = true;
+	mapping.has_line_numbers = mapping.has_inline_frames = true;
+	EMIT_ITEM(encoder, mapping, &mapping);
+}
+
+/* Readers drop a label whose value is the empty string. */
+static void add_label(struct encoder *encoder, const char *key, const char *value)
+{
+	Pprof__Label label = PPROF__LABEL__INIT;
+
+	label.key = string_index(encoder, *key ? key : TEXT_EMPTY);
+	label.str = string_index(encoder, *value ? value : TEXT_EMPTY);
+	g_array_append_val(encoder->labels, label);
+}
+
+static void collect_labels(struct encoder *encoder, const struct profile_group *group, uint32_t id)
+{
+	const struct profile *profile = encoder->profile;
+	const struct profile_label_set *set = profile_label_set_at(profile, id);
+
+	g_array_set_size(encoder->labels, 0);
+	for (uint32_t i = set->first; i < set->first + set->count; i++)
+		add_label(encoder, profile_label_at(profile, i)->key,
+			  profile_label_at(profile, i)->value);
+	for (size_t i = 0; i < profile->group_keys->len; i++)
+		if (*(char *)profile->group_keys->pdata[i] == '@')
+			add_label(encoder, profile->group_keys->pdata[i], group->values[i]);
+	if (!set->doubt)
+		return;
+	add_label(encoder, "@labels", set->doubt);
+	for (size_t i = 0; i < profile->label_keys->len; i++)
+		if (!profile_label(profile, id, profile->label_keys->pdata[i]))
+			add_label(encoder, profile->label_keys->pdata[i], TEXT_UNKNOWN);
+}
+
+static void collect_locations(struct encoder *encoder, uint32_t stack)
+{
+	g_array_set_size(encoder->location_ids, 0);
+	for (uint32_t id = stack; id; id = profile_node_at(encoder->profile, id)->parent) {
+		uint64_t location = profile_node_at(encoder->profile, id)->location;
+
+		if (!encoder->location_written[location])
+			emit_location(encoder, location);
+		g_array_append_val(encoder->location_ids, location);
+	}
+}
+
+static void emit_sample(struct encoder *encoder, const struct profile_group *group,
+			const struct profile_row *row)
+{
+	int64_t values[] = { row->samples, row->samples * encoder->profile->sample_ns };
+	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+
+	collect_locations(encoder, row->stack);
+	collect_labels(encoder, group, row->label_set);
+	sample.n_location_id = encoder->location_ids->len;
+	sample.location_id = (uint64_t *)encoder->location_ids->data;
+	sample.n_value = G_N_ELEMENTS(values);
+	sample.value = values;
+	sample.n_label = encoder->labels->len;
+	sample.label = pointers_to(encoder->labels->data, sample.n_label, sizeof(Pprof__Label));
+	EMIT_ITEM(encoder, sample, &sample);
+	g_free(sample.label);
+}
+
+static Pprof__ValueType emit_sample_type(struct encoder *encoder, const char *type,
+					 const char *unit)
+{
+	Pprof__ValueType value_type = PPROF__VALUE_TYPE__INIT;
+
+	value_type.type = string_index(encoder, type);
+	value_type.unit = string_index(encoder, unit);
+	EMIT_ITEM(encoder, sample_type, &value_type);
+	return value_type;
+}
+
+static void emit_comment(struct encoder *encoder, const char *text)
+{
+	EMIT_ITEM(encoder, comment, string_index(encoder, text));
+}
+
+static void emit_description(struct encoder *encoder)
+{
+	const struct profile *profile = encoder->profile;
+	Pprof__Profile description = PPROF__PROFILE__INIT;
+	Pprof__ValueType cpu;
+
+	string_index(encoder, "");
+	emit_sample_type(encoder, "samples", "count");
+	cpu = emit_sample_type(encoder, "cpu", "nanoseconds");
+	description.time_nanos = profile->start_epoch_ns;
+	description.duration_nanos = profile->duration_ns;
+	description.period_type = &cpu;
+	description.period = profile->sample_ns;
+	emit(encoder, &description);
+	emit_comment(encoder, profile->command);
+	if (profile->time_estimated)
+		emit_comment(encoder, "times are estimates, from the measured rate of cycles");
+	for (size_t i = 0; i < profile->caveats->len; i++)
+		emit_comment(encoder, profile->caveats->pdata[i]);
+}
+
+static void emit_profile(struct encoder *encoder)
+{
+	const struct profile *profile = encoder->profile;
+
+	emit_description(encoder);
+	if (profile->main_mapping)
+		emit_mapping(encoder, profile->main_mapping);
+	for (uint32_t id = 1; id < profile->mappings->len; id++)
+		if (id != profile->main_mapping)
+			emit_mapping(encoder, id);
+	for (size_t i = 0; i < profile->groups->len; i++) {
+		const struct profile_group *group = profile_group_at(profile, i);
+
+		for (size_t j = 0; j < group->rows->len && !encoder->failure; j++)
+			emit_sample(encoder, group, profile_row_at(group, j));
+	}
+}
+
+bool write_pprof(const struct profile *profile, FILE *out)
+{
+	g_autoptr(GByteArray) packed = g_byte_array_new();
+	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
+	g_autofree bool *written = g_new0(bool, profile->locations->len);
+	g_autoptr(GArray) location_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Pprof__Label));
+	struct encoder encoder = { profile, gzdopen(dup(fileno(out)), "wb"),
+				   0,	    packed,
+				   strings, functions,
+				   written, location_ids,
+				   labels };
+
+	if (!encoder.out)
+		return false;
+	emit_profile(&encoder);
+	if (gzclose(encoder.out) != Z_OK && !encoder.failure)
+		return false;
+	errno = encoder.failure;
+	return !encoder.failure;
+}

@@ -1,0 +1,186 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The values that samples have for keys, and warnings for keys and values that none has. */
+#include <string.h>
+
+#include "profile/build.h"
+#include "profile/text.h"
+#include "spool/reasons.h"
+
+#define LISTED_MAX 12
+
+static int compare_strings(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+static void add_sorted(GPtrArray *list, GHashTable *set)
+{
+	GHashTableIter iterator;
+	void *member;
+
+	g_hash_table_iter_init(&iterator, set);
+	while (g_hash_table_iter_next(&iterator, &member, NULL))
+		g_ptr_array_add(list, member);
+	g_ptr_array_sort(list, compare_strings);
+}
+
+void profile_add_labels(struct profile *profile, const struct spool *spool)
+{
+	g_autoptr(GHashTable) keys = g_hash_table_new(NULL, NULL);
+
+	for (uint32_t i = 0; i < spool->labels->len; i++) {
+		const struct spool_label *raw = spool_label_at(spool, i);
+		struct profile_label label = {
+			profile_take_text(profile, text_of_key(raw->key, raw->key_size)),
+			profile_take_text(profile, text_of_value(raw->value, raw->value_size)),
+		};
+
+		g_array_append_val(profile->labels, label);
+		g_hash_table_add(keys, (void *)label.key);
+	}
+	for (uint32_t id = 0; id < spool->label_sets->len; id++) {
+		const struct spool_label_set *raw = spool_label_set_at(spool, id);
+		struct profile_label_set set = { NULL, raw->first, raw->count };
+
+		if (raw->state != SPOOL_LABELS_READ)
+			set.doubt = g_string_chunk_insert_const(
+				profile->strings, spool_label_states[raw->state].name);
+		g_array_append_val(profile->label_sets, set);
+	}
+	add_sorted(profile->label_keys, keys);
+}
+
+GArray *profile_bind_terms(struct profile *profile, const GArray *terms)
+{
+	GArray *bound = g_array_new(FALSE, FALSE, sizeof(struct bound_term));
+
+	for (size_t i = 0; i < terms->len; i++) {
+		const struct query_term *term = query_term_at(terms, i);
+		struct bound_term copy = {
+			term->kind, g_string_chunk_insert_const(profile->strings, term->key),
+			g_string_chunk_insert_const(profile->strings,
+						    term->value ? term->value : "")
+		};
+
+		g_array_append_val(bound, copy);
+	}
+	return bound;
+}
+
+static char *name_or_unknown(const char *name)
+{
+	return *name ? text_of_value(name, strlen(name)) : g_strdup(TEXT_UNKNOWN);
+}
+
+static char *built_in_value(const struct spool *spool, enum key_kind kind,
+			    const struct spool_sample *sample)
+{
+	const struct spool_thread *thread = spool_thread_at(spool, sample->thread);
+	const struct spool_process *process = spool_process_at(spool, thread->process);
+
+	switch (kind) {
+	case KEY_PID:
+		return g_strdup_printf("%u", process->pid);
+	case KEY_TID:
+		return g_strdup_printf("%u", thread->tid);
+	case KEY_COMM:
+		return name_or_unknown(thread->comm);
+	case KEY_EXE:
+		return name_or_unknown(process->exe);
+	default:
+		return g_strdup_printf("%u", sample->cpu);
+	}
+}
+
+const char *profile_key_value(struct profile *profile, const struct spool *spool,
+			      const struct bound_term *term, const struct spool_sample *sample)
+{
+	const char *value;
+	bool in_doubt;
+
+	if (term->kind != KEY_LABEL)
+		return profile_take_text(profile, built_in_value(spool, term->kind, sample));
+	value = profile_label(profile, sample->labels, term->key);
+	if (value)
+		return value;
+	in_doubt = profile_label_set_at(profile, sample->labels)->doubt;
+	return g_string_chunk_insert_const(profile->strings, in_doubt ? TEXT_UNKNOWN : TEXT_NONE);
+}
+
+static char *list_some(const GPtrArray *list)
+{
+	GString *text = g_string_new(NULL);
+
+	for (size_t i = 0; i < MIN(list->len, LISTED_MAX); i++)
+		g_string_append_printf(text, "%s'%s'", i ? ", " : "", (char *)list->pdata[i]);
+	if (list->len > LISTED_MAX)
+		g_string_append_printf(text, " and %u more", list->len - LISTED_MAX);
+	return g_string_free(text, FALSE);
+}
+
+/* Returns a warning if no sample has the key. */
+static char *check_key(const struct profile *profile, const struct bound_term *term)
+{
+	g_autofree char *keys = list_some(profile->label_keys);
+
+	if (term->kind != KEY_LABEL || g_ptr_array_find(profile->label_keys, term->key, NULL))
+		return NULL;
+	return g_strdup_printf(
+		"no sample has the label '%s'; %s%s; built-in keys begin with @, as @comm does",
+		term->key, *keys ? "the recording's keys are " : "the recording has no labels",
+		keys);
+}
+
+/* Returns a warning if no sample has the value. */
+static char *check_value(struct profile *profile, const struct spool *spool,
+			 const struct bound_term *term)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	g_autoptr(GPtrArray) values = g_ptr_array_new();
+	g_autofree char *listed = NULL;
+
+	for (size_t i = 0; i < spool->samples->len; i++) {
+		const char *value =
+			profile_key_value(profile, spool, term, spool_sample_at(spool, i));
+
+		if (value == term->value)
+			return NULL;
+		g_hash_table_add(seen, (void *)value);
+	}
+	add_sorted(values, seen);
+	listed = list_some(values);
+	return g_strdup_printf("no sample has %s='%s'; its values are %s", term->key, term->value,
+			       listed);
+}
+
+void profile_check_query(struct profile *profile, const struct spool *spool,
+			 const struct query *query, GPtrArray *warnings)
+{
+	g_autoptr(GArray) where = profile_bind_terms(profile, query->where);
+	g_autoptr(GArray) group_by = profile_bind_terms(profile, query->group_by);
+	size_t earlier = warnings->len;
+	char *warning;
+
+	if (!profile->recorded) {
+		g_ptr_array_add(warnings,
+				g_strdup("the recording has no samples: its targets used "
+					 "too little CPU time; record longer, or raise -F"));
+		return;
+	}
+	for (size_t i = 0; i < where->len; i++) {
+		warning = check_key(profile, bound_term_at(where, i));
+		if (!warning && !profile->samples)
+			warning = check_value(profile, spool, bound_term_at(where, i));
+		if (warning)
+			g_ptr_array_add(warnings, warning);
+	}
+	if (!profile->samples && warnings->len == earlier)
+		g_ptr_array_add(warnings, g_strdup_printf("no sample has all of %s; each --where "
+							  "narrows the others, so drop one",
+							  profile->filter));
+	for (size_t i = 0; i < group_by->len; i++) {
+		warning = check_key(profile, bound_term_at(group_by, i));
+		if (warning)
+			g_ptr_array_add(warnings, warning);
+	}
+}

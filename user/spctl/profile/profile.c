@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "profile/profile.h"
+
+static void clear_group(void *element)
+{
+	struct profile_group *group = element;
+
+	g_free(group->values);
+	g_array_unref(group->rows);
+}
+
+struct profile *profile_new(void)
+{
+	struct profile *profile = g_new0(struct profile, 1);
+
+	profile->caveats = g_ptr_array_new_with_free_func(g_free);
+	profile->group_keys = g_ptr_array_new();
+	profile->label_keys = g_ptr_array_new();
+	profile->groups = g_array_new(FALSE, TRUE, sizeof(struct profile_group));
+	g_array_set_clear_func(profile->groups, clear_group);
+	profile->mappings = g_array_new(FALSE, TRUE, sizeof(struct profile_mapping));
+	profile->locations = g_array_new(FALSE, TRUE, sizeof(struct profile_location));
+	profile->nodes = g_array_new(FALSE, TRUE, sizeof(struct profile_node));
+	profile->label_sets = g_array_new(FALSE, TRUE, sizeof(struct profile_label_set));
+	profile->lines = g_array_new(FALSE, TRUE, sizeof(struct profile_line));
+	profile->labels = g_array_new(FALSE, TRUE, sizeof(struct profile_label));
+	profile->strings = g_string_chunk_new(1 << 16);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	g_ptr_array_unref(profile->caveats);
+	g_ptr_array_unref(profile->group_keys);
+	g_ptr_array_unref(profile->label_keys);
+	g_array_unref(profile->groups);
+	g_array_unref(profile->mappings);
+	g_array_unref(profile->locations);
+	g_array_unref(profile->nodes);
+	g_array_unref(profile->label_sets);
+	g_array_unref(profile->lines);
+	g_array_unref(profile->labels);
+	g_string_chunk_free(profile->strings);
+	g_free(profile);
+}
+
+const char *profile_take_text(struct profile *profile, char *text)
+{
+	const char *kept = g_string_chunk_insert_const(profile->strings, text);
+
+	g_free(text);
+	return kept;
+}
+
+void profile_functions(const struct profile *profile, uint32_t stack, GPtrArray *functions)
+{
+	g_ptr_array_set_size(functions, 0);
+	for (uint32_t id = stack; id; id = profile_node_at(profile, id)->parent) {
+		const struct profile_location *location =
+			profile_location_at(profile, profile_node_at(profile, id)->location);
+		const struct profile_line *lines = profile_line_at(profile, location->first_line);
+
+		for (uint32_t i = 0; i < location->line_count; i++)
+			g_ptr_array_add(functions, (void *)lines[i].function);
+	}
+}
+
+const char *profile_label(const struct profile *profile, uint32_t label_set, const char *key)
+{
+	const struct profile_label_set *set = profile_label_set_at(profile, label_set);
+
+	for (uint32_t i = set->first; i < set->first + set->count; i++)
+		if (profile_label_at(profile, i)->key == key)
+			return profile_label_at(profile, i)->value;
+	return NULL;
+}

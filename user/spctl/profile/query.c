@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "profile/query.h"
+
+#include <string.h>
+
+#include "profile/text.h"
+
+static const char *const built_in_keys[KEY_LABEL + 1] = {
+	[KEY_PID] = "@pid", [KEY_TID] = "@tid", [KEY_COMM] = "@comm",
+	[KEY_EXE] = "@exe", [KEY_CPU] = "@cpu",
+};
+
+static bool G_GNUC_PRINTF(2, 3) refuse(GError **error, const char *format, ...)
+{
+	va_list arguments;
+
+	va_start(arguments, format);
+	g_propagate_error(error, g_error_new_valist(G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+						    format, arguments));
+	va_end(arguments);
+	return false;
+}
+
+static bool parse_built_in_key(const char *typed, struct query_term *term, GError **error)
+{
+	g_autofree char *known = g_strjoinv(", ", (char **)built_in_keys);
+
+	for (term->kind = 0; term->kind < KEY_LABEL; term->kind++) {
+		if (!g_ascii_strcasecmp(typed, built_in_keys[term->kind])) {
+			term->key = g_strdup(built_in_keys[term->kind]);
+			return true;
+		}
+	}
+	return refuse(error, "there is no built-in key '%s'; use a label's key, or one of %s",
+		      typed, known);
+}
+
+static bool parse_key(char *typed, struct query_term *term, GError **error)
+{
+	g_autoptr(GString) bytes = text_unescape(g_strstrip(typed));
+
+	if (*typed == '@')
+		return parse_built_in_key(typed, term, error);
+	term->kind = KEY_LABEL;
+	term->key = text_of_key(bytes->str, bytes->len);
+	return true;
+}
+
+static char *parse_value(const char *typed)
+{
+	g_autoptr(GString) bytes = text_unescape(typed);
+
+	if (!strcmp(typed, TEXT_NONE) || !strcmp(typed, TEXT_UNKNOWN))
+		return g_strdup(typed);
+	return strcmp(typed, TEXT_EMPTY) ? text_of_value(bytes->str, bytes->len) : g_strdup("");
+}
+
+static bool has_key(const GArray *terms, const char *key)
+{
+	for (size_t i = 0; i < terms->len; i++)
+		if (!strcmp(query_term_at(terms, i)->key, key))
+			return true;
+	return false;
+}
+
+static bool add_group_keys(GArray *terms, const char *list, GError **error)
+{
+	g_auto(GStrv) keys = g_strsplit(list, ",", 0);
+	bool any = false;
+
+	for (char **key = keys; *key; key++) {
+		struct query_term term = { 0 };
+
+		if (!*g_strstrip(*key))
+			continue;
+		if (!parse_key(*key, &term, error))
+			return false;
+		any = true;
+		if (has_key(terms, term.key))
+			g_free(term.key);
+		else
+			g_array_append_val(terms, term);
+	}
+	return any || refuse(error, "--group-by needs a key, as in --group-by username");
+}
+
+static bool add_condition(GArray *terms, const char *condition, GError **error)
+{
+	g_auto(GStrv) sides = g_strsplit(condition, "=", 2);
+	struct query_term term;
+
+	if (!sides[0] || !sides[1] || !*g_strstrip(sides[0]) || g_str_has_suffix(sides[0], "!"))
+		return refuse(error, "--where takes KEY=VALUE, as in username=alice, and not '%s'",
+			      condition);
+	if (!parse_key(sides[0], &term, error))
+		return false;
+	term.value = parse_value(sides[1]);
+	g_array_append_val(terms, term);
+	return true;
+}
+
+static void clear_term(void *element)
+{
+	struct query_term *term = element;
+
+	g_free(term->key);
+	g_free(term->value);
+}
+
+static GArray *new_terms(void)
+{
+	GArray *terms = g_array_new(FALSE, FALSE, sizeof(struct query_term));
+
+	g_array_set_clear_func(terms, clear_term);
+	return terms;
+}
+
+struct query *query_parse(char **group_by, char **where, GError **error)
+{
+	g_autoptr(query_t) query = g_new(struct query, 1);
+
+	query->group_by = new_terms();
+	query->where = new_terms();
+	for (; group_by && *group_by; group_by++)
+		if (!add_group_keys(query->group_by, *group_by, error))
+			return NULL;
+	for (; where && *where; where++)
+		if (!add_condition(query->where, *where, error))
+			return NULL;
+	return g_steal_pointer(&query);
+}
+
+void query_free(struct query *query)
+{
+	g_array_unref(query->group_by);
+	g_array_unref(query->where);
+	g_free(query);
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Which samples a report takes, and how it groups them: --where and --group-by. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum key_kind {
+	KEY_PID,
+	KEY_TID,
+	KEY_COMM,
+	KEY_EXE,
+	KEY_CPU,
+	KEY_LABEL,
+};
+
+/* Names and values are in the form that reports show. */
+struct query_term {
+	enum key_kind kind;
+	char *key;
+	char *value; /* NULL in --group-by */
+};
+
+typedef struct query {
+	GArray *group_by; /* struct query_term */
+	GArray *where;
+} query_t;
+
+#define query_term_at(terms, i) (&g_array_index(terms, struct query_term, i))
+
+/* Takes the options' arguments as typed; either list may be NULL. */
+struct query *query_parse(char **group_by, char **where, GError **error);
+void query_free(struct query *query);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(query_t, query_free)

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "spool/decode.h"
+
+static void decode_frames(struct spool *spool, struct cursor *streams)
+{
+	while (cursor_more(&streams[STREAM_FRAME_FILES])) {
+		uint32_t file = cursor_id(&streams[STREAM_FRAME_FILES], spool->files->len);
+		uint64_t *offset = &spool_file_at(spool, file)->last_offset;
+		struct spool_frame frame = { .file = file };
+
+		frame.offset = *offset += cursor_difference(&streams[STREAM_FRAME_OFFSETS]);
+		g_array_append_val(spool->frames, frame);
+	}
+}
+
+/* Returns the node that a path grows from. Counting backwards leaves no way to make a cycle. */
+static uint32_t decode_base(struct spool *spool, struct cursor *paths)
+{
+	uint64_t back = cursor_number(paths);
+	struct spool_node root = { 0 };
+	uint64_t reason;
+
+	if (!cursor_check(paths, back < spool->nodes->len, "a stack continues one that is absent"))
+		return 0;
+	if (back)
+		return spool->nodes->len - back;
+	reason = cursor_number(paths);
+	root.root = MIN(reason, SPOOL_ROOT_COUNT);
+	return g_array_append_val(spool->nodes, root)->len - 1;
+}
+
+static void decode_path(struct decoder *decoder, struct cursor *paths, struct cursor *frames)
+{
+	struct spool *spool = decoder->spool;
+	uint32_t base_id = decode_base(spool, paths);
+	struct spool_node base = *spool_node_at(spool, base_id);
+	uint64_t count = cursor_number(paths);
+	uint32_t first = spool->nodes->len;
+
+	if (!cursor_check(paths, count <= MIN(frames->left, SPOOL_DEPTH_MAX - base.depth),
+			  "a stack has an impossible depth"))
+		return;
+	g_array_set_size(spool->nodes, first + count);
+	for (uint32_t i = count; i--;)
+		*spool_node_at(spool, first + i) = (struct spool_node){
+			.parent = i ? first + i - 1 : base_id,
+			.frame = cursor_reference(frames, spool->frames->len,
+						  &decoder->highest_frame),
+			.root = base.root,
+			.depth = base.depth + i + 1,
+		};
+}
+
+static void decode_sample(struct decoder *decoder, struct cursor *streams)
+{
+	struct spool *spool = decoder->spool;
+	struct spool_sample sample = { .cpu = cursor_u32(&streams[STREAM_SAMPLE_CPUS]) };
+	uint64_t *clock = &decoder->clocks[sample.cpu % SPOOL_CLOCKS];
+
+	*clock += spool->info.sample_ns + cursor_difference(&streams[STREAM_SAMPLE_TIMES]);
+	sample.time_ns = *clock;
+	sample.thread = cursor_reference(&streams[STREAM_SAMPLE_THREADS], spool->threads->len,
+					 &decoder->highest_thread);
+	sample.stack = cursor_reference(&streams[STREAM_SAMPLE_STACKS], spool->nodes->len,
+					&decoder->highest_node);
+	sample.labels = cursor_reference(&streams[STREAM_SAMPLE_LABELS], spool->label_sets->len,
+					 &decoder->highest_labels);
+	g_array_append_val(spool->samples, sample);
+}
+
+static void decode_data(struct decoder *decoder, struct cursor *streams)
+{
+	decode_records(decoder, &streams[STREAM_RECORDS]);
+	decode_frames(decoder->spool, streams);
+	while (cursor_more(&streams[STREAM_PATHS]))
+		decode_path(decoder, &streams[STREAM_PATHS], &streams[STREAM_PATH_FRAMES]);
+	while (cursor_more(&streams[STREAM_SAMPLE_CPUS]))
+		decode_sample(decoder, streams);
+	for (int kind = STREAM_RECORDS; kind <= STREAM_SAMPLE_LABELS; kind++)
+		cursor_check(&streams[kind], !streams[kind].left, "its columns differ in length");
+}
+
+static void decode_lines(struct spool *spool, struct cursor *names, const GPtrArray *strings,
+			 uint32_t *highest)
+{
+	struct spool_frame *frame = spool_frame_at(spool, cursor_id(names, spool->frames->len));
+
+	frame->first_line = spool->lines->len;
+	frame->line_count = cursor_u32(names);
+	cursor_check(names, frame->line_count <= SPOOL_LINES_MAX, "a frame has too many names");
+	for (uint32_t i = 0; i < frame->line_count && cursor_ok(names); i++) {
+		struct symbol_line line;
+
+		line.function = strings->pdata[cursor_reference(names, strings->len, highest)];
+		line.file = strings->pdata[cursor_reference(names, strings->len, highest)];
+		line.number = cursor_u32(names);
+		g_array_append_val(spool->lines, line);
+	}
+}
+
+static void decode_names(struct spool *spool, struct cursor *streams)
+{
+	g_autoptr(GPtrArray) strings = g_ptr_array_new();
+	struct cursor *names = &streams[STREAM_NAMES];
+	uint32_t file = cursor_id(names, spool->files->len);
+	uint32_t highest = 0;
+
+	spool_file_at(spool, file)->named_through = cursor_id(names, spool->frames->len);
+	g_ptr_array_add(strings, NULL);
+	while (cursor_more(&streams[STREAM_STRINGS]))
+		g_ptr_array_add(strings, (void *)decode_string(spool, &streams[STREAM_STRINGS]));
+	while (cursor_more(names))
+		decode_lines(spool, names, strings, &highest);
+}
+
+void decode_chunk(struct decoder *decoder, enum chunk_kind kind, struct cursor body)
+{
+	struct cursor streams[STREAM_COUNT];
+
+	for (int i = 0; i < STREAM_COUNT; i++)
+		streams[i] = (struct cursor){ .problem = body.problem };
+	while (cursor_more(&body)) {
+		uint64_t stream_kind = cursor_number(&body);
+		struct cursor stream = cursor_bytes(&body);
+
+		if (stream_kind < STREAM_COUNT &&
+		    cursor_check(&body, !streams[stream_kind].left, "a chunk repeats a stream"))
+			streams[stream_kind] = stream;
+	}
+	if (kind == CHUNK_DATA)
+		decode_data(decoder, streams);
+	else
+		decode_names(decoder->spool, streams);
+	cursor_check(&body, decoder->has_info, "it does not begin by describing the recording");
+}

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Adds the contents of chunks to a spool in memory. Faults are left in the cursor. */
+#pragma once
+
+#include "spool/cursor.h"
+#include "spool/layout.h"
+#include "spool/reader.h"
+
+/* What carries over from one chunk to the next. */
+struct decoder {
+	struct spool *spool;
+	bool has_info;
+	uint32_t highest_frame, highest_node, highest_thread, highest_labels;
+	uint64_t clocks[SPOOL_CLOCKS];
+};
+
+void decode_chunk(struct decoder *decoder, enum chunk_kind kind, struct cursor body);
+
+/* The record stream, and the strings that names share with it. */
+void decode_records(struct decoder *decoder, struct cursor *stream);
+const char *decode_string(struct spool *spool, struct cursor *cursor);

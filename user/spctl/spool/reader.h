@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A spool, read into memory. Every id in it has been checked. */
+#pragma once
+
+#include <glib.h>
+
+#include "spool/model.h"
+#include "symbol/symbol.h"
+
+struct spool_stored_file {
+	struct spool_file file;
+	uint32_t named_through; /* its frames up to this id have been looked up */
+	uint64_t last_offset;
+};
+
+struct spool_frame {
+	uint64_t offset;
+	uint32_t file;
+	uint32_t first_line; /* in spool.lines, innermost first */
+	uint32_t line_count; /* 0 without a name */
+};
+
+/* A stack is its innermost node. A parent's id is below its child's. */
+struct spool_node {
+	uint32_t parent; /* 0 in a root, which has no frame */
+	uint32_t frame;
+	uint32_t root; /* enum spool_root; SPOOL_ROOT_COUNT for one that a later version added */
+	uint32_t depth;
+};
+
+struct spool_label_set {
+	uint32_t state; /* enum spool_label_state, or its count for a later one */
+	uint32_t first; /* in spool.labels */
+	uint32_t count;
+};
+
+typedef struct spool {
+	struct spool_info info;
+	struct spool_counters counters;
+
+	/* Indexed by id; element 0 is all zeros. */
+	GArray *files;	    /* struct spool_stored_file */
+	GArray *frames;	    /* struct spool_frame */
+	GArray *nodes;	    /* struct spool_node */
+	GArray *processes;  /* struct spool_process */
+	GArray *threads;    /* struct spool_thread */
+	GArray *label_sets; /* struct spool_label_set */
+
+	GArray *lines;	 /* struct symbol_line */
+	GArray *labels;	 /* struct spool_label */
+	GArray *samples; /* struct spool_sample */
+	GPtrArray *notes;
+
+	char *damage; /* NULL for a whole file, and otherwise a warning for the user */
+	uint64_t bytes;
+	uint64_t name_bytes;
+
+	GStringChunk *strings;
+	GPtrArray *allocations;
+} spool_t;
+
+#define spool_file_at(spool, id) (&g_array_index((spool)->files, struct spool_stored_file, id))
+#define spool_frame_at(spool, id) (&g_array_index((spool)->frames, struct spool_frame, id))
+#define spool_node_at(spool, id) (&g_array_index((spool)->nodes, struct spool_node, id))
+#define spool_process_at(spool, id) (&g_array_index((spool)->processes, struct spool_process, id))
+#define spool_thread_at(spool, id) (&g_array_index((spool)->threads, struct spool_thread, id))
+#define spool_label_set_at(spool, id) \
+	(&g_array_index((spool)->label_sets, struct spool_label_set, id))
+#define spool_line_at(spool, i) (&g_array_index((spool)->lines, struct symbol_line, i))
+#define spool_label_at(spool, i) (&g_array_index((spool)->labels, struct spool_label, i))
+#define spool_sample_at(spool, i) (&g_array_index((spool)->samples, struct spool_sample, i))
+
+/* Reads up to the first chunk that is cut or damaged. Impossible contents are an error. */
+struct spool *spool_read(const char *path, GError **error);
+void spool_free(struct spool *spool);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool_t, spool_free)
+
+/*
+ * Names the frames that the recorder did not, from this machine's files where they are the same.
+ * Returns a warning for each file that stays without names.
+ */
+GPtrArray *spool_resolve_names(struct spool *spool);
+
+/* Whether the recorder left this frame for spool_resolve_names(). */
+bool spool_frame_awaits_name(const struct spool *spool, uint32_t id);

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "spool/reasons.h"
+
+#define LATER_REASON "recorded by a newer spctl; upgrade to see the reason"
+
+const struct spool_reason spool_roots[SPOOL_ROOT_COUNT + 1] = {
+	[SPOOL_ROOT_COMPLETE] = { "complete", "the stack reaches a real root" },
+	[SPOOL_ROOT_NO_USER_STACK] = { "no user stack", "during exec or exit, or a kernel thread" },
+	[SPOOL_ROOT_STACK_SIZE] = { "stack size", "deeper than the copy; raise --stack-size" },
+	[SPOOL_ROOT_STACK_UNREADABLE] = { "stack unreadable",
+					  "a stack page was swapped out, or the pointer wild" },
+	[SPOOL_ROOT_FOREIGN_STACK] = { "foreign stack", "a coroutine's stack of unknown extent" },
+	[SPOOL_ROOT_NO_UNWIND_INFO] = { "no unwind info",
+					"no CFI; build with -fasynchronous-unwind-tables" },
+	[SPOOL_ROOT_BAD_UNWIND_INFO] = { "bad unwind info",
+					 "the outermost frame's CFI led nowhere" },
+	[SPOOL_ROOT_GUESSED] = { "guessed", "code without CFI was crossed by its frame pointer" },
+	[SPOOL_ROOT_UNMAPPED] = { "unmapped address", "an address lay in no known mapping" },
+	[SPOOL_ROOT_FILE_UNREADABLE] = { "file unreadable",
+					 "a mapped file was gone before it could be opened" },
+	[SPOOL_ROOT_32_BIT] = { "32-bit process", "32-bit code is not unwound" },
+	[SPOOL_ROOT_SWITCHING] = { "context switch", "the thread was being switched out" },
+	[SPOOL_ROOT_COUNT] = { "unknown", LATER_REASON },
+};
+
+const struct spool_reason spool_label_states[SPOOL_LABEL_STATE_COUNT + 1] = {
+	[SPOOL_LABELS_READ] = { "read", "all of the thread's labels, if it had any" },
+	[SPOOL_LABELS_NOT_REGISTERED] = { "not registered",
+					  "taken before the process's labels had been located" },
+	[SPOOL_LABELS_UNREADABLE] = { "unreadable",
+				      "their memory was swapped out, or a pointer wild" },
+	[SPOOL_LABELS_CUT] = { "cut", "more than a sample holds; set fewer or shorter labels" },
+	[SPOOL_LABEL_STATE_COUNT] = { "unknown", LATER_REASON },
+};

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * Maps byte strings to ids. It is searched several times for each sample, where GHashTable's
+ * indirect calls and an allocation for each key would cost more than all the rest.
+ */
+#pragma once
+
+#include "spool/buffer.h"
+
+/* All zeros is an empty table. */
+struct table {
+	struct table_slot *slots;
+	size_t capacity;
+	size_t used;
+	uint64_t seed;
+	struct buffer keys;
+};
+
+/* The id of @key, valid until the next call. For a new key it is 0, and the caller sets it. */
+uint32_t *table_id(struct table *table, const void *key, size_t size);
+void table_release(struct table *table);

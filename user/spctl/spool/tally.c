@@ -1,0 +1,32 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "spool/tally.h"
+
+#include "spool/reasons.h"
+
+void spool_tally_add(struct spool_tally *tally, const struct spool *spool,
+		     const struct spool_sample *sample)
+{
+	const struct spool_label_set *labels = spool_label_set_at(spool, sample->labels);
+	uint32_t root = spool_node_at(spool, sample->stack)->root;
+
+	tally->samples++;
+	tally->incomplete += spool_root_is_incomplete(root);
+	tally->labelled += labels->count > 0;
+	tally->by_root[root]++;
+	tally->by_label_state[labels->state]++;
+}
+
+uint64_t spool_tally_user_stacks(const struct spool_tally *tally)
+{
+	return tally->samples - tally->by_root[SPOOL_ROOT_NO_USER_STACK];
+}
+
+uint64_t spool_lost(const struct spool *spool)
+{
+	return spool->counters.lost_ring_full + spool->counters.lost_nested;
+}
+
+uint64_t spool_duration_ns(const struct spool *spool)
+{
+	return MAX(spool->counters.time_ns, spool->info.start_ns) - spool->info.start_ns;
+}

@@ -1,0 +1,380 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "spool/writer.h"
+
+#include "spool/chunk.h"
+#include "spool/table.h"
+#include "symbol/symbol.h"
+
+#define STACK_CACHE_BYTES (8u << 20)
+
+struct written_frame {
+	uint64_t offset;
+	uint32_t id;
+};
+
+struct written_file {
+	enum spool_file_kind kind;
+	struct symbol_build_id build_id;
+	uint64_t last_offset;
+	GArray *frames; /* struct written_frame */
+};
+
+/* Things of one kind, numbered in the order of their first appearance. */
+struct interned {
+	struct table table;
+	uint32_t count;
+	uint32_t highest_referenced;
+};
+
+struct spool_writer {
+	struct chunk_writer out;
+	struct buffer streams[STREAM_COUNT];
+	struct buffer scratch;
+	GArray *files; /* struct written_file, from id 1 */
+	uint32_t process_count;
+	struct interned frames, nodes, threads, labels;
+	struct table stack_cache; /* a whole stack's node, to spare a search for each frame */
+	uint64_t sample_ns;
+	uint64_t clocks[SPOOL_CLOCKS];
+};
+
+static struct buffer *begin_record(struct spool_writer *writer)
+{
+	writer->scratch.size = 0;
+	return &writer->scratch;
+}
+
+static void end_record(struct spool_writer *writer, enum record_kind kind)
+{
+	buffer_put_item(&writer->streams[STREAM_RECORDS], kind, &writer->scratch);
+}
+
+/* Like end_record(), unless an equal record exists. */
+static uint32_t intern_record(struct spool_writer *writer, enum record_kind kind,
+			      struct interned *known)
+{
+	uint32_t *id = table_id(&known->table, writer->scratch.data, writer->scratch.size);
+
+	if (!*id) {
+		*id = ++known->count;
+		end_record(writer, kind);
+	}
+	return *id;
+}
+
+static void add_info(struct spool_writer *writer, const struct spool_info *info)
+{
+	struct buffer *record = begin_record(writer);
+
+	buffer_put_string(record, info->source);
+	buffer_put_string(record, info->event);
+	buffer_put_number(record, info->period);
+	buffer_put_number(record, info->sample_ns);
+	buffer_put_number(record, info->time_estimated);
+	buffer_put_number(record, info->stack_size);
+	buffer_put_string(record, info->host);
+	buffer_put_string(record, info->boot_id);
+	buffer_put_string(record, info->kernel);
+	buffer_put_string(record, info->arch);
+	buffer_put_string(record, info->command);
+	buffer_put_number(record, info->start_ns);
+	buffer_put_number(record, info->start_epoch_ns);
+	end_record(writer, RECORD_INFO);
+}
+
+struct spool_writer *spool_writer_new(int fd, const char *name, const struct spool_info *info,
+				      GError **error)
+{
+	struct spool_writer *writer = g_new0(struct spool_writer, 1);
+
+	chunk_writer_init(&writer->out, fd, name);
+	writer->files = g_array_new(FALSE, FALSE, sizeof(struct written_file));
+	writer->sample_ns = info->sample_ns;
+	for (int i = 0; i < SPOOL_CLOCKS; i++)
+		writer->clocks[i] = info->start_ns;
+	add_info(writer, info);
+	if (spool_flush(writer, NULL, error))
+		return writer;
+	spool_writer_free(writer);
+	return NULL;
+}
+
+static struct written_file *written_file(struct spool_writer *writer, uint32_t id)
+{
+	g_assert(id && id <= writer->files->len);
+	return &g_array_index(writer->files, struct written_file, id - 1);
+}
+
+void spool_writer_free(struct spool_writer *writer)
+{
+	if (!writer)
+		return;
+	chunk_writer_release(&writer->out);
+	for (int i = 0; i < STREAM_COUNT; i++)
+		buffer_release(&writer->streams[i]);
+	buffer_release(&writer->scratch);
+	for (uint32_t id = 1; id <= writer->files->len; id++)
+		g_array_unref(written_file(writer, id)->frames);
+	g_array_unref(writer->files);
+	table_release(&writer->frames.table);
+	table_release(&writer->nodes.table);
+	table_release(&writer->threads.table);
+	table_release(&writer->labels.table);
+	table_release(&writer->stack_cache);
+	g_free(writer);
+}
+
+uint32_t spool_add_file(struct spool_writer *writer, const struct spool_file *file)
+{
+	struct buffer *record = begin_record(writer);
+	struct written_file written = {
+		.kind = file->kind,
+		.build_id = symbol_build_id(file->build_id, file->build_id_size),
+		.frames = g_array_new(FALSE, FALSE, sizeof(struct written_frame)),
+	};
+
+	buffer_put_number(record, file->kind);
+	buffer_put_string(record, file->path);
+	buffer_put_bytes(record, file->build_id, file->build_id_size);
+	buffer_put_number(record, file->segment_count);
+	for (size_t i = 0; i < file->segment_count; i++) {
+		buffer_put_number(record, file->segments[i].offset);
+		buffer_put_number(record, file->segments[i].address);
+		buffer_put_number(record, file->segments[i].size);
+	}
+	end_record(writer, RECORD_FILE);
+	return g_array_append_val(writer->files, written)->len;
+}
+
+uint32_t spool_add_process(struct spool_writer *writer, const struct spool_process *process)
+{
+	struct buffer *record = begin_record(writer);
+
+	buffer_put_number(record, process->pid);
+	buffer_put_string(record, process->exe);
+	buffer_put_string(record, process->cmdline);
+	end_record(writer, RECORD_PROCESS);
+	return ++writer->process_count;
+}
+
+uint32_t spool_intern_frame(struct spool_writer *writer, uint32_t file, uint64_t offset)
+{
+	uint64_t key[] = { file, offset };
+	uint32_t *id = table_id(&writer->frames.table, key, sizeof(key));
+
+	if (!*id) {
+		struct written_file *owner = written_file(writer, file);
+		struct written_frame frame = { offset, ++writer->frames.count };
+
+		buffer_put_number(&writer->streams[STREAM_FRAME_FILES], file);
+		buffer_put_difference(&writer->streams[STREAM_FRAME_OFFSETS],
+				      offset - owner->last_offset);
+		owner->last_offset = offset;
+		g_array_append_val(owner->frames, frame);
+		*id = frame.id;
+	}
+	return *id;
+}
+
+uint32_t spool_intern_thread(struct spool_writer *writer, const struct spool_thread *thread)
+{
+	struct buffer *record = begin_record(writer);
+
+	buffer_put_number(record, thread->process);
+	buffer_put_number(record, thread->tid);
+	buffer_put_string(record, thread->comm);
+	return intern_record(writer, RECORD_THREAD, &writer->threads);
+}
+
+/* A root has no parent, and its reason in place of a frame. */
+static uint32_t intern_node(struct spool_writer *writer, uint32_t parent, uint32_t frame)
+{
+	uint32_t key[] = { parent, frame };
+	uint32_t *id = table_id(&writer->nodes.table, key, sizeof(key));
+
+	if (!*id)
+		*id = ++writer->nodes.count;
+	return *id;
+}
+
+/* Writes only the frames that lie beyond the longest stack with the same beginning. */
+static uint32_t add_path(struct spool_writer *writer, enum spool_root root, const uint32_t *frames,
+			 size_t count)
+{
+	struct buffer *paths = &writer->streams[STREAM_PATHS];
+	uint32_t known = writer->nodes.count;
+	uint32_t node = intern_node(writer, 0, root);
+	uint32_t base = node <= known ? node : 0;
+	size_t fresh = count;
+
+	for (size_t i = count; i--;) {
+		node = intern_node(writer, node, frames[i]);
+		if (node <= known) {
+			base = node;
+			fresh = i;
+		}
+	}
+	if (node <= known)
+		return node;
+	buffer_put_number(paths, base ? known + 1 - base : 0);
+	if (!base)
+		buffer_put_number(paths, root);
+	buffer_put_number(paths, fresh);
+	for (size_t i = 0; i < fresh; i++)
+		buffer_put_reference(&writer->streams[STREAM_PATH_FRAMES], frames[i],
+				     &writer->frames.highest_referenced);
+	return node;
+}
+
+uint32_t spool_intern_stack(struct spool_writer *writer, enum spool_root root,
+			    const uint32_t *frames, size_t count)
+{
+	struct buffer *key = begin_record(writer);
+	uint32_t *id;
+
+	if (count > SPOOL_DEPTH_MAX) {
+		count = SPOOL_DEPTH_MAX;
+		root = SPOOL_ROOT_STACK_SIZE;
+	}
+	if (writer->stack_cache.keys.size > STACK_CACHE_BYTES)
+		table_release(&writer->stack_cache);
+	buffer_put_raw(key, frames, count * sizeof(*frames));
+	buffer_put_number(key, root);
+	id = table_id(&writer->stack_cache, key->data, key->size);
+	if (!*id)
+		*id = add_path(writer, root, frames, count);
+	return *id;
+}
+
+uint32_t spool_intern_labels(struct spool_writer *writer, enum spool_label_state state,
+			     const struct spool_label *labels, size_t count)
+{
+	struct buffer *record = begin_record(writer);
+
+	buffer_put_number(record, state);
+	buffer_put_number(record, count);
+	for (size_t i = 0; i < count; i++) {
+		buffer_put_bytes(record, labels[i].key, labels[i].key_size);
+		buffer_put_bytes(record, labels[i].value, labels[i].value_size);
+	}
+	return intern_record(writer, RECORD_LABELS, &writer->labels);
+}
+
+void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sample)
+{
+	uint64_t *clock = &writer->clocks[sample->cpu % SPOOL_CLOCKS];
+	struct buffer *streams = writer->streams;
+
+	buffer_put_number(&streams[STREAM_SAMPLE_CPUS], sample->cpu);
+	buffer_put_difference(&streams[STREAM_SAMPLE_TIMES],
+			      sample->time_ns - *clock - writer->sample_ns);
+	*clock = sample->time_ns;
+	buffer_put_reference(&streams[STREAM_SAMPLE_THREADS], sample->thread,
+			     &writer->threads.highest_referenced);
+	buffer_put_reference(&streams[STREAM_SAMPLE_STACKS], sample->stack,
+			     &writer->nodes.highest_referenced);
+	buffer_put_reference(&streams[STREAM_SAMPLE_LABELS], sample->labels,
+			     &writer->labels.highest_referenced);
+}
+
+void spool_add_note(struct spool_writer *writer, const char *text)
+{
+	buffer_put_string(begin_record(writer), text);
+	end_record(writer, RECORD_NOTE);
+}
+
+static void add_counters(struct spool_writer *writer, const struct spool_counters *counters)
+{
+	struct buffer *record = begin_record(writer);
+
+	buffer_put_number(record, counters->time_ns);
+	buffer_put_number(record, counters->lost_ring_full);
+	buffer_put_number(record, counters->lost_nested);
+	buffer_put_number(record, counters->throttled);
+	buffer_put_number(record, counters->lost_mappings);
+	buffer_put_number(record, counters->untracked_processes);
+	buffer_put_number(record, counters->unsampled_cpus);
+	end_record(writer, RECORD_COUNTERS);
+}
+
+bool spool_flush(struct spool_writer *writer, const struct spool_counters *counters, GError **error)
+{
+	if (counters)
+		add_counters(writer, counters);
+	for (int i = 0; i < STREAM_COUNT; i++)
+		if (writer->streams[i].size)
+			return chunk_write(&writer->out, CHUNK_DATA, writer->streams, error);
+	return true;
+}
+
+static uint32_t intern_string(struct spool_writer *writer, struct interned *strings,
+			      const char *string)
+{
+	uint32_t *id = table_id(&strings->table, string, strlen(string) + 1);
+
+	if (!*id) {
+		*id = ++strings->count;
+		buffer_put_string(&writer->streams[STREAM_STRINGS], string);
+	}
+	return *id;
+}
+
+static void add_names(struct spool_writer *writer, uint32_t file, const struct symbol_batch *batch)
+{
+	struct buffer *names = &writer->streams[STREAM_NAMES];
+	struct interned strings = { 0 };
+
+	buffer_put_number(names, file);
+	buffer_put_number(names, writer->frames.count);
+	for (size_t i = 0; i < batch->queries->len; i++) {
+		const struct symbol_query *query = symbol_query(batch, i);
+		size_t count = query->lines ? query->lines->len : 0;
+
+		if (!count)
+			continue;
+		buffer_put_number(names, query->id);
+		buffer_put_number(names, count);
+		for (size_t j = 0; j < count; j++) {
+			const struct symbol_line *line = symbol_line(query, j);
+
+			buffer_put_reference(names, intern_string(writer, &strings, line->function),
+					     &strings.highest_referenced);
+			buffer_put_reference(names, intern_string(writer, &strings, line->file),
+					     &strings.highest_referenced);
+			buffer_put_number(names, line->number);
+		}
+	}
+	table_release(&strings.table);
+}
+
+static bool look_up(struct symbol_batch *batch, const struct written_file *file, int fd)
+{
+	for (size_t i = 0; i < file->frames->len; i++) {
+		struct written_frame *frame = &g_array_index(file->frames, struct written_frame, i);
+
+		symbol_batch_add(batch, frame->offset, frame->id);
+	}
+	if (file->kind == SPOOL_FILE_KERNEL)
+		return symbol_name_kernel(batch, SYMBOL_KALLSYMS);
+	return file->kind == SPOOL_FILE_ELF && symbol_name_fd(batch, fd, &file->build_id);
+}
+
+bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GError **error)
+{
+	const struct written_file *written = written_file(writer, file);
+	g_autoptr(symbol_batch) batch = symbol_batch_new();
+
+	/* Names may only refer to frames that are in the file already. */
+	if (!spool_flush(writer, NULL, error))
+		return false;
+	if (!written->frames->len || !look_up(batch, written, fd))
+		return true;
+	add_names(writer, file, batch);
+	return chunk_write(&writer->out, CHUNK_NAMES, writer->streams, error);
+}
+
+bool spool_finish(struct spool_writer *writer, GError **error)
+{
+	return spool_flush(writer, NULL, error) &&
+	       chunk_write(&writer->out, CHUNK_END, writer->streams, error);
+}

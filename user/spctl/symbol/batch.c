@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "symbol/internal.h"
+
+struct symbol_batch *symbol_batch_new(void)
+{
+	struct symbol_batch *batch = g_new(struct symbol_batch, 1);
+
+	batch->queries = g_array_new(FALSE, FALSE, sizeof(struct symbol_query));
+	batch->strings = g_string_chunk_new(4096);
+	return batch;
+}
+
+void symbol_batch_free(struct symbol_batch *batch)
+{
+	for (size_t i = 0; i < batch->queries->len; i++)
+		if (symbol_query(batch, i)->lines)
+			g_array_unref(symbol_query(batch, i)->lines);
+	g_array_unref(batch->queries);
+	g_string_chunk_free(batch->strings);
+	g_free(batch);
+}
+
+void symbol_batch_add(struct symbol_batch *batch, uint64_t offset, uint32_t id)
+{
+	struct symbol_query query = { offset, id, NULL };
+
+	g_array_append_val(batch->queries, query);
+}
+
+static int compare_queries(const void *left, const void *right)
+{
+	const struct symbol_query *a = left, *b = right;
+
+	return (a->address > b->address) - (a->address < b->address);
+}
+
+void batch_sort(struct symbol_batch *batch)
+{
+	g_array_sort(batch->queries, compare_queries);
+}
+
+size_t batch_search(const struct symbol_batch *batch, uint64_t address)
+{
+	size_t low = 0, high = batch->queries->len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (symbol_query(batch, middle)->address < address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+void batch_add_line(struct symbol_batch *batch, size_t query, const char *function,
+		    const char *file, uint32_t number)
+{
+	GArray **lines = &symbol_query(batch, query)->lines;
+	struct symbol_line line = { g_string_chunk_insert_const(batch->strings, function),
+				    g_string_chunk_insert_const(batch->strings, file ? file : ""),
+				    number };
+
+	if (!*lines)
+		*lines = g_array_new(FALSE, FALSE, sizeof(line));
+	g_array_append_val(*lines, line);
+}

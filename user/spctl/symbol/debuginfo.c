@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Finds inlined functions, files and lines. Units are chosen by their own ranges, because clang
+ * and rustc leave out .debug_aranges, and each is walked once for all of its addresses.
+ */
+#include <dwarf.h>
+#include <elfutils/libdwelf.h>
+#include <string.h>
+
+#include "symbol/internal.h"
+
+#define NESTING_MAX 512
+
+struct search {
+	struct symbol_batch *batch;
+	const struct elf_symbol *symbols;
+	GArray **chains;   /* for each query, the DIEs that hold it, from its function inwards */
+	GHashTable *names; /* of functions, by their DIE */
+	Dwarf_Die unit;
+};
+
+typedef void visit_query(struct search *search, size_t query, void *context);
+
+/* Returns whether @die's code holds any query. */
+static bool for_queries_in(struct search *search, Dwarf_Die *die, visit_query *visit, void *context)
+{
+	const struct symbol_batch *batch = search->batch;
+	Dwarf_Addr base, start, end;
+	bool found = false;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
+		/* Linkers move the ranges of code that they discard to 0 or 1. */
+		if (start <= 1)
+			continue;
+		for (size_t i = batch_search(batch, start);
+		     i < batch->queries->len && symbol_query(batch, i)->address < end; i++) {
+			if (!visit)
+				return true;
+			visit(search, i, context);
+			found = true;
+		}
+	}
+	return found;
+}
+
+struct nesting {
+	Dwarf_Die *die;
+	Dwarf_Die *caller; /* what @die is inlined into; NULL for a real function */
+};
+
+static void extend_chain(struct search *search, size_t query, void *context)
+{
+	const struct nesting *nesting = context;
+	GArray **chain = &search->chains[query];
+
+	/* Units that had a copy of the same inline function all claim it. The first one wins. */
+	if (!*chain && !nesting->caller)
+		*chain = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+	else if (!*chain || !nesting->caller ||
+		 g_array_index(*chain, Dwarf_Die, (*chain)->len - 1).addr != nesting->caller->addr)
+		return;
+	g_array_append_vals(*chain, nesting->die, 1);
+}
+
+static void walk(struct search *search, Dwarf_Die *parent, Dwarf_Die *caller, int depth)
+{
+	Dwarf_Die die;
+
+	if (depth > NESTING_MAX || dwarf_child(parent, &die) != 0)
+		return;
+	do {
+		struct nesting nesting = { &die, NULL };
+
+		switch (dwarf_tag(&die)) {
+		case DW_TAG_subprogram:
+			/* Even one with no query may declare a lambda that has. */
+			walk(search, &die,
+			     for_queries_in(search, &die, extend_chain, &nesting) ? &die : NULL,
+			     depth + 1);
+			break;
+		case DW_TAG_inlined_subroutine:
+			nesting.caller = caller;
+			if (caller && for_queries_in(search, &die, extend_chain, &nesting))
+				walk(search, &die, &die, depth + 1);
+			break;
+		case DW_TAG_lexical_block:
+		case DW_TAG_try_block:
+		case DW_TAG_catch_block:
+		case DW_TAG_namespace:
+		case DW_TAG_module:
+		case DW_TAG_class_type:
+		case DW_TAG_structure_type:
+		case DW_TAG_union_type:
+		case DW_TAG_enumeration_type:
+			walk(search, &die, caller, depth + 1);
+			break;
+		default:
+			break;
+		}
+	} while (dwarf_siblingof(&die, &die) == 0);
+}
+
+static const char *function_name(struct search *search, Dwarf_Die *die)
+{
+	Dwarf_Attribute link;
+	Dwarf_Die origin;
+	char *name;
+
+	if (!dwarf_formref_die(dwarf_attr(die, DW_AT_abstract_origin, &link), &origin))
+		origin = *die;
+	if (!g_hash_table_lookup_extended(search->names, origin.addr, NULL, (void **)&name)) {
+		name = name_of_die(die);
+		g_hash_table_insert(search->names, origin.addr, name);
+	}
+	return name;
+}
+
+/* The symbol is the name that callers use, unless it is the compiler's "name.isra.0". */
+static char *outermost_name(struct search *search, size_t query, Dwarf_Die *die)
+{
+	const struct elf_symbol *symbol = &search->symbols[query];
+	const char *plain = die ? dwarf_diename(die) : NULL;
+
+	if (!symbol->name)
+		return die ? g_strdup(function_name(search, die)) : NULL;
+	if (plain && g_str_has_prefix(symbol->name, plain) && symbol->name[strlen(plain)] == '.')
+		return g_strdup(plain);
+	return name_of_symbol(symbol);
+}
+
+static void move_to_call_site(struct search *search, Dwarf_Die *inlined, const char **file,
+			      int *number)
+{
+	Dwarf_Word index, line = 0;
+	Dwarf_Attribute attribute;
+	Dwarf_Files *files;
+
+	*file = NULL;
+	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &index) == 0 &&
+	    dwarf_getsrcfiles(&search->unit, &files, NULL) == 0)
+		*file = dwarf_filesrc(files, index, NULL, NULL);
+	dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line);
+	*number = line;
+}
+
+static void name_query(struct search *search, size_t query, G_GNUC_UNUSED void *context)
+{
+	GArray *chain = search->chains[query];
+	Dwarf_Die *dies = chain ? (Dwarf_Die *)chain->data : NULL;
+	g_autofree char *outermost = NULL;
+	const char *file;
+	Dwarf_Line *line;
+	int number = 0;
+
+	if (symbol_query(search->batch, query)->lines)
+		return;
+	outermost = outermost_name(search, query, dies);
+	if (!outermost)
+		return;
+	line = dwarf_getsrc_die(&search->unit, symbol_query(search->batch, query)->address);
+	file = dwarf_linesrc(line, NULL, NULL);
+	dwarf_lineno(line, &number);
+	for (size_t i = chain ? chain->len - 1 : 0; i > 0; i--) {
+		const char *name = function_name(search, &dies[i]);
+
+		if (name)
+			batch_add_line(search->batch, query, name, file, number);
+		move_to_call_site(search, &dies[i], &file, &number);
+	}
+	batch_add_line(search->batch, query, outermost, file, number);
+}
+
+static void search_units(struct search *search, Dwarf *dwarf)
+{
+	size_t count = search->batch->queries->len;
+	Dwarf_CU *unit = NULL;
+
+	search->chains = g_new0(GArray *, count);
+	search->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &search->unit, NULL) == 0) {
+		if (!search->unit.addr || !for_queries_in(search, &search->unit, NULL, NULL))
+			continue;
+		walk(search, &search->unit, NULL, 0);
+		for_queries_in(search, &search->unit, name_query, NULL);
+	}
+	for (size_t i = 0; i < count; i++)
+		if (search->chains[i])
+			g_array_unref(search->chains[i]);
+	g_free(search->chains);
+	g_hash_table_unref(search->names);
+}
+
+/* dwz moves what files share into another one. Left to libdw, any file at its path would do. */
+static void search_with_supplement(struct search *search, Dwarf *dwarf, const char *path,
+				   const struct symbol_build_id *id)
+{
+	struct located file = locate_debug_file(id);
+	Dwarf *supplement;
+
+	if (!file.image)
+		file = locate_file(path, id);
+	supplement = file.image ? dwarf_begin_elf(file.image->elf, DWARF_C_READ, NULL) : NULL;
+	if (supplement) {
+		dwarf_setalt(dwarf, supplement);
+		search_units(search, dwarf);
+		dwarf_end(supplement);
+	}
+	located_close(&file);
+}
+
+void debuginfo_search(Elf *elf, struct symbol_batch *batch, const struct elf_symbol *symbols)
+{
+	struct search search = { .batch = batch, .symbols = symbols };
+	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
+	const void *id_bytes;
+	const char *path;
+	ssize_t id_size;
+
+	if (!dwarf)
+		return;
+	id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id_bytes);
+	if (id_size > 0) {
+		struct symbol_build_id id = symbol_build_id(id_bytes, id_size);
+
+		search_with_supplement(&search, dwarf, path, &id);
+	} else {
+		search_units(&search, dwarf);
+	}
+	dwarf_end(dwarf);
+}

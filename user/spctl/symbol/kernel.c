@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Names kernel addresses from kallsyms. It states no sizes, so a symbol reaches to the next one.
+ * Only the neighbours of each address are kept, which spares sorting the whole list.
+ */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "symbol/internal.h"
+
+#define SMALLEST_PAGE 4096
+
+struct kernel_symbol {
+	uint64_t address; /* 0 for none */
+	char type;
+	GQuark module; /* 0 in the kernel proper */
+	char *name;
+};
+
+/* The symbols that lie above one query and at or below the next. */
+struct gap {
+	struct kernel_symbol lowest; /* without its name */
+	struct kernel_symbol highest;
+};
+
+/* "ADDRESS TYPE NAME", and for a module "\t[MODULE]". */
+static bool parse_line(char *line, struct kernel_symbol *symbol)
+{
+	char *end;
+
+	for (symbol->address = 0; g_ascii_isxdigit(*line); line++)
+		symbol->address = symbol->address << 4 | ((*line & 0xf) + (*line > '9' ? 9 : 0));
+	if (!symbol->address || line[0] != ' ' || !line[1] || line[2] != ' ')
+		return false;
+	symbol->type = line[1];
+	symbol->name = line + 3;
+	end = symbol->name + strcspn(symbol->name, "\t\n");
+	symbol->module = *end == '\t' ? g_quark_from_string(end + 1) : 0;
+	*end = '\0';
+	return symbol->name[0] != '$';
+}
+
+static bool is_function(const struct kernel_symbol *symbol)
+{
+	return symbol->name && strchr("tTwW", symbol->type) &&
+	       strcmp(symbol->name, "_etext") != 0 && strcmp(symbol->name, "_einittext") != 0;
+}
+
+static bool is_better_alias(const struct kernel_symbol *symbol, const struct kernel_symbol *other)
+{
+	if (is_function(symbol) != is_function(other))
+		return is_function(symbol);
+	/* Binding is ignored: the linker's markers, such as __sched_text_start, are global. */
+	return name_is_better(symbol->name, true, other->name, true);
+}
+
+static void offer(struct gap *gap, const struct kernel_symbol *symbol)
+{
+	if (!gap->lowest.address || symbol->address < gap->lowest.address)
+		gap->lowest = (struct kernel_symbol){ symbol->address, 0, symbol->module, NULL };
+	if (symbol->address < gap->highest.address ||
+	    (symbol->address == gap->highest.address && !is_better_alias(symbol, &gap->highest)))
+		return;
+	g_free(gap->highest.name);
+	gap->highest = *symbol;
+	gap->highest.name = g_strdup(symbol->name);
+}
+
+static bool read_symbols(FILE *file, const struct symbol_batch *batch, struct gap *gaps)
+{
+	size_t count = batch->queries->len, capacity = 0;
+	g_autofree char *line = NULL;
+	struct kernel_symbol symbol;
+	bool any = false;
+
+	while (getline(&line, &capacity, file) > 0) {
+		size_t place;
+
+		if (!parse_line(line, &symbol))
+			continue;
+		any = true;
+		place = batch_search(batch, symbol.address);
+		offer(&gaps[place], &symbol);
+		/* The kernel proper comes first and in order; past every address, we are done. */
+		if (place == count && !symbol.module && is_function(&gaps[0].highest))
+			break;
+	}
+	return any;
+}
+
+/* What follows a module's last symbol may be anyone's code, from the next page on. */
+static bool covers(const struct kernel_symbol *below, const struct kernel_symbol *above,
+		   uint64_t address)
+{
+	if (!below || !is_function(below))
+		return false;
+	return (above->address && above->module == below->module) ||
+	       address / SMALLEST_PAGE == below->address / SMALLEST_PAGE;
+}
+
+static void name_queries(struct symbol_batch *batch, const struct gap *gaps)
+{
+	size_t count = batch->queries->len, above = 0;
+	const struct kernel_symbol *below = NULL;
+
+	for (size_t i = 0; i < count; i++) {
+		if (gaps[i].highest.address)
+			below = &gaps[i].highest;
+		while (above <= i || (above < count && !gaps[above].lowest.address))
+			above++;
+		if (covers(below, &gaps[above].lowest, symbol_query(batch, i)->address)) {
+			g_autofree char *name = name_demangle(below->name);
+
+			batch_add_line(batch, i, name, NULL, 0);
+		}
+	}
+}
+
+bool symbol_name_kernel(struct symbol_batch *batch, const char *kallsyms_path)
+{
+	size_t gap_count = batch->queries->len + 1;
+	g_autofree struct gap *gaps = g_new0(struct gap, gap_count);
+	FILE *file = fopen(kallsyms_path, "re");
+	char block[1 << 16]; /* or stdio would read a file in /proc 1 KiB at a time */
+	bool readable;
+
+	if (!file)
+		return false;
+	setvbuf(file, block, _IOFBF, sizeof(block));
+	batch_sort(batch);
+	readable = read_symbols(file, batch, gaps) && !ferror(file);
+	fclose(file);
+	if (readable)
+		name_queries(batch, gaps);
+	for (size_t i = 0; i < gap_count; i++)
+		g_free(gaps[i].highest.name);
+	return readable;
+}

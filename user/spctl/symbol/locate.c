@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Finds the file that has a given build ID. */
+#include <fcntl.h>
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "symbol/internal.h"
+
+struct symbol_build_id symbol_build_id(const void *bytes, size_t size)
+{
+	struct symbol_build_id id = { .size = size <= ELF_BUILD_ID_MAX ? size : 0 };
+
+	if (id.size)
+		memcpy(id.bytes, bytes, size);
+	return id;
+}
+
+char *symbol_build_id_text(const struct symbol_build_id *id)
+{
+	GString *text = g_string_new(NULL);
+
+	for (size_t i = 0; i < id->size; i++)
+		g_string_append_printf(text, "%02x", id->bytes[i]);
+	return g_string_free(text, FALSE);
+}
+
+bool image_has_build_id(const struct elf_image *image, const struct symbol_build_id *id)
+{
+	return image->build_id_size == id->size && !memcmp(image->build_id, id->bytes, id->size);
+}
+
+static int open_vdso(void)
+{
+	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
+	int fd = header ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd >= 0 &&
+	    write(fd, header, header->e_shoff + header->e_shnum * header->e_shentsize) < 0) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+/* Paths come from other people's files: opening a FIFO would block, and a device might act. */
+static int open_regular(const char *path)
+{
+	struct stat status;
+
+	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+		return -1;
+	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+}
+
+struct located locate_file(const char *path, const struct symbol_build_id *id)
+{
+	struct located file = { strcmp(path, "[vdso]") ? open_regular(path) : open_vdso(), NULL };
+
+	if (file.fd >= 0)
+		file.image = elf_image_open(file.fd);
+	if (!file.image || !id->size || !image_has_build_id(file.image, id))
+		located_close(&file);
+	return file;
+}
+
+struct located locate_debug_file(const struct symbol_build_id *id)
+{
+	g_autofree char *hex = symbol_build_id_text(id);
+	g_autofree char *path = g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", hex,
+						hex + (id->size ? 2 : 0));
+
+	return locate_file(path, id);
+}
+
+void located_close(struct located *file)
+{
+	elf_image_close(file->image);
+	if (file->fd >= 0)
+		close(file->fd);
+	*file = (struct located){ -1, NULL };
+}

@@ -1,0 +1,52 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Turns addresses into names. They come in batches, so that each table is read only once. */
+#pragma once
+
+#include "elf/image.h"
+
+#define SYMBOL_KALLSYMS "/proc/kallsyms"
+
+struct symbol_line {
+	const char *function;
+	const char *file; /* "" if unknown */
+	uint32_t number;  /* 0 if unknown */
+};
+
+struct symbol_query {
+	uint64_t address;
+	uint32_t id;   /* the caller's own */
+	GArray *lines; /* struct symbol_line, innermost inlined function first; NULL if unnamed */
+};
+
+typedef struct symbol_batch {
+	GArray *queries; /* naming reorders them, and leaves out what is not code */
+	GStringChunk *strings;
+} symbol_batch;
+
+#define symbol_query(batch, i) (&g_array_index((batch)->queries, struct symbol_query, i))
+#define symbol_line(query, i) (&g_array_index((query)->lines, struct symbol_line, i))
+
+struct symbol_build_id {
+	uint8_t bytes[ELF_BUILD_ID_MAX];
+	size_t size;
+};
+
+/* One that is too long counts as none. */
+struct symbol_build_id symbol_build_id(const void *bytes, size_t size);
+char *symbol_build_id_text(const struct symbol_build_id *id);
+
+struct symbol_batch *symbol_batch_new(void);
+void symbol_batch_free(struct symbol_batch *batch);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(symbol_batch, symbol_batch_free)
+
+/* @offset is a file offset, or for the kernel an address. */
+void symbol_batch_add(struct symbol_batch *batch, uint64_t offset, uint32_t id);
+
+/*
+ * A batch is named by one call of these. Each returns false if it had nothing to look in: no ELF
+ * file with that build ID, or no kernel addresses. The path "[vdso]" is this process's vDSO.
+ */
+bool symbol_name_fd(struct symbol_batch *batch, int fd, const struct symbol_build_id *id);
+bool symbol_name_path(struct symbol_batch *batch, const char *path,
+		      const struct symbol_build_id *id);
+bool symbol_name_kernel(struct symbol_batch *batch, const char *kallsyms_path);
