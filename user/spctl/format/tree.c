@@ -41,21 +41,9 @@ static void print_figures(const struct printer *printer, uint64_t samples, uint6
 	fprintf(printer->out, "%*s%s%s", self ? 2 : 10, "", printer->margin->str, stroke);
 }
 
-static void print_branch(const struct printer *printer, const struct branch *branch,
-			 const char *stroke)
+static void print_small_count(const struct printer *printer, size_t count, const char *place)
 {
-	FILE *out = printer->out;
-
-	print_figures(printer, branch->samples, branch->self, stroke);
-	if (branch->key)
-		fprintf(out, "%s=", branch->key);
-	fputs(branch->name, out);
-	if (branch->cycle == 1)
-		fprintf(out, "  (recursive, up to %u deep)", branch->repeats);
-	else if (branch->cycle)
-		fprintf(out, "  (recursive, up to %u rounds of %u functions)", branch->repeats,
-			branch->cycle);
-	fputc('\n', out);
+	fprintf(printer->out, "(%zu small branch%s%s)", count, count == 1 ? "" : "es", place);
 }
 
 static void print_remainder(const struct printer *printer, const struct level *level)
@@ -68,39 +56,67 @@ static void print_remainder(const struct printer *printer, const struct level *l
 	for (size_t i = level->shown; i < level->branch->children->len; i++)
 		samples += child_at(level->branch, i)->samples;
 	print_figures(printer, samples, 0, printer->strokes->last_fork);
-	fprintf(printer->out, "(%zu small branch%s)\n", count, count == 1 ? "" : "es");
+	print_small_count(printer, count, "");
+	fputc('\n', printer->out);
 }
 
-static void enter(struct printer *printer, const struct branch *branch, uint64_t group_samples)
+static void print_name(const struct branch *branch, FILE *out)
 {
-	struct level level = { branch, 0, 0, printer->margin->len,
-			       branch->key ? branch->samples : group_samples };
+	if (branch->key)
+		fprintf(out, "%s=", branch->key);
+	fputs(branch->name, out);
+	if (branch->cycle == 1)
+		fprintf(out, "  (recursive, up to %u deep)", branch->repeats);
+	else if (branch->cycle)
+		fprintf(out, "  (recursive, up to %u rounds of %u functions)", branch->repeats,
+			branch->cycle);
+}
 
-	if (!branch->children)
-		return;
-	for (; level.shown < branch->children->len; level.shown++) {
-		const struct branch *child = child_at(branch, level.shown);
+static size_t count_shown(const struct profile *profile, const struct level *level)
+{
+	const GPtrArray *children = level->branch->children;
+	size_t shown = 0;
 
-		if (!child->key &&
-		    is_negligible(printer->profile, child->samples, level.group_samples))
+	for (; children && shown < children->len; shown++) {
+		const struct branch *child = children->pdata[shown];
+
+		if (!child->key && is_negligible(profile, child->samples, level->group_samples))
 			break;
 	}
-	g_array_append_val(printer->levels, level);
+	return shown;
+}
+
+/* Prints @branch's line, and makes its children the next to be printed. */
+static void enter(struct printer *printer, const struct branch *branch, uint64_t group_samples,
+		  const char *stroke, const char *indent)
+{
+	struct level level = { branch,
+			       .group_samples = branch->key ? branch->samples : group_samples };
+
+	print_figures(printer, branch->samples, branch->self, stroke);
+	print_name(branch, printer->out);
+	level.shown = count_shown(printer->profile, &level);
+	level.margin = g_string_append(printer->margin, indent)->len;
+	if (level.shown) {
+		g_array_append_val(printer->levels, level);
+	} else if (branch->children) {
+		fputs("  ", printer->out);
+		print_small_count(printer, branch->children->len, " below");
+	}
+	fputc('\n', printer->out);
 }
 
 static void print_next_child(struct printer *printer, struct level *level)
 {
 	const struct strokes *strokes = printer->strokes;
 	const struct branch *parent = level->branch, *child = child_at(parent, level->next++);
-	bool last = level->next == parent->children->len;
 
-	if (parent->children->len == 1 && parent->parent && !parent->key) {
-		print_branch(printer, child, "");
-	} else {
-		print_branch(printer, child, last ? strokes->last_fork : strokes->fork);
-		g_string_append(printer->margin, last ? strokes->blank : strokes->trunk);
-	}
-	enter(printer, child, level->group_samples);
+	if (parent->children->len == 1 && parent->parent && !parent->key)
+		enter(printer, child, level->group_samples, "", "");
+	else if (level->next == parent->children->len)
+		enter(printer, child, level->group_samples, strokes->last_fork, strokes->blank);
+	else
+		enter(printer, child, level->group_samples, strokes->fork, strokes->trunk);
 }
 
 static void print_tree(struct printer *printer, const struct branch *root)
@@ -108,8 +124,7 @@ static void print_tree(struct printer *printer, const struct branch *root)
 	GArray *levels = printer->levels;
 
 	fprintf(printer->out, "\n%9s%8s%8s\n", "Time", "Share", "Self");
-	print_branch(printer, root, "");
-	enter(printer, root, root->samples);
+	enter(printer, root, root->samples, "", "");
 	while (levels->len) {
 		struct level *level = &g_array_index(levels, struct level, levels->len - 1);
 

@@ -38,15 +38,19 @@ static inline void buffer_put_raw(struct buffer *buffer, const void *bytes, size
 	buffer->size += size;
 }
 
+static inline uint8_t *encode_number(uint8_t *next, uint64_t number)
+{
+	for (; G_UNLIKELY(number >= 0x80); number >>= 7)
+		*next++ = number | 0x80;
+	*next = number;
+	return next + 1;
+}
+
 static inline void buffer_put_number(struct buffer *buffer, uint64_t number)
 {
-	uint8_t *next = buffer_reserve(buffer, NUMBER_SIZE_MAX);
-	size_t size = 0;
+	uint8_t *start = buffer_reserve(buffer, NUMBER_SIZE_MAX);
 
-	for (; number >= 0x80; number >>= 7)
-		next[size++] = number | 0x80;
-	next[size++] = number;
-	buffer->size += size;
+	buffer->size += encode_number(start, number) - start;
 }
 
 /* @difference has wrapped around if it is negative. */
@@ -67,10 +71,17 @@ static inline void buffer_put_reference(struct buffer *buffer, uint32_t id, uint
 	buffer_put_number(buffer, code);
 }
 
+static inline uint8_t *encode_bytes(uint8_t *next, const void *bytes, size_t size)
+{
+	next = encode_number(next, size);
+	return size ? mempcpy(next, bytes, size) : next;
+}
+
 static inline void buffer_put_bytes(struct buffer *buffer, const void *bytes, size_t size)
 {
-	buffer_put_number(buffer, size);
-	buffer_put_raw(buffer, bytes, size);
+	uint8_t *start = buffer_reserve(buffer, NUMBER_SIZE_MAX + size);
+
+	buffer->size += encode_bytes(start, bytes, size) - start;
 }
 
 static inline void buffer_put_string(struct buffer *buffer, const char *string)

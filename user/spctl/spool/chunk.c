@@ -160,7 +160,8 @@ size_t chunk_read_file_header(FILE *file, const char *name, GError **error)
 			    g_strerror(errno), remedy);
 	else if (!size)
 		g_set_error(error, SPOOL_ERROR, 0, "%s is empty; %s", name, remedy);
-	else if (memcmp(header.magic, SPOOL_MAGIC, MIN(size, sizeof(header.magic))) != 0)
+	else if (memcmp(header.magic, SPOOL_MAGIC, MIN(size, sizeof(header.magic))) != 0 ||
+		 (size == sizeof(header) && !header.major))
 		g_set_error(error, SPOOL_ERROR, 0, "%s is not a spool; %s", name, remedy);
 	else if (le16toh(header.major) > SPOOL_MAJOR)
 		g_set_error(error, SPOOL_ERROR, 0,

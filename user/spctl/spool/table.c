@@ -9,26 +9,38 @@ struct table_slot {
 };
 
 #define WORD sizeof(uint64_t)
+#define GOLDEN_RATIO 0x9e3779b97f4a7c15
 
-static uint64_t mix(uint64_t state, const uint8_t *bytes)
+static inline uint64_t load(const uint8_t *bytes)
 {
-	unsigned __int128 product;
 	uint64_t word;
 
 	memcpy(&word, bytes, WORD);
-	product = (unsigned __int128)(state ^ word) * 0x9e3779b97f4a7c15;
+	return word;
+}
+
+static inline uint64_t mix(uint64_t a, uint64_t b)
+{
+	unsigned __int128 product = (unsigned __int128)a * b;
+
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
-static uint32_t hash_bytes(uint64_t state, const uint8_t *bytes, size_t size)
+/* Two words a step. The last step may overlap the one before. */
+static uint32_t hash_bytes(uint64_t seed, const uint8_t *bytes, size_t size)
 {
-	uint8_t padded[WORD] = { 0 };
+	const uint8_t *end = bytes + size;
+	uint64_t state = seed * GOLDEN_RATIO;
 
-	if (size < WORD)
-		return mix(state, memcpy(padded, bytes, size));
-	for (const uint8_t *next = bytes; next < bytes + size - WORD; next += WORD)
-		state = mix(state, next);
-	return mix(state, bytes + size - WORD);
+	if (size < WORD) {
+		while (bytes < end)
+			seed = seed << 8 ^ *bytes++;
+		return mix(seed ^ state, GOLDEN_RATIO);
+	}
+	for (; end - bytes > 2 * (ptrdiff_t)WORD; bytes += 2 * WORD)
+		state = mix(load(bytes) ^ seed, load(bytes + WORD) ^ state);
+	state = mix(load(MIN(bytes, end - WORD)) ^ seed, load(end - WORD) ^ state);
+	return mix(state, GOLDEN_RATIO);
 }
 
 static G_GNUC_NO_INLINE void grow(struct table *table)

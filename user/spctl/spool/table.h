@@ -16,6 +16,6 @@ struct table {
 	struct buffer keys;
 };
 
-/* The id of @key, valid until the next call. For a new key it is 0, and the caller sets it. */
+/* The id of the non-empty @key, valid until the next call. The caller replaces a new key's 0. */
 uint32_t *table_id(struct table *table, const void *key, size_t size);
 void table_release(struct table *table);

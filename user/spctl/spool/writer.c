@@ -2,10 +2,11 @@
 #include "spool/writer.h"
 
 #include "spool/chunk.h"
+#include "spool/names.h"
 #include "spool/table.h"
-#include "symbol/symbol.h"
 
-#define STACK_CACHE_BYTES (8u << 20)
+#define STACK_CACHE_BYTES (4u << 20)
+#define RECENT_THREADS 256
 
 struct written_frame {
 	uint64_t offset;
@@ -26,6 +27,13 @@ struct interned {
 	uint32_t highest_referenced;
 };
 
+struct recent_thread {
+	uint32_t id;
+	uint32_t process;
+	uint32_t tid;
+	char comm[20];
+};
+
 struct spool_writer {
 	struct chunk_writer out;
 	struct buffer streams[STREAM_COUNT];
@@ -33,7 +41,8 @@ struct spool_writer {
 	GArray *files; /* struct written_file, from id 1 */
 	uint32_t process_count;
 	struct interned frames, nodes, threads, labels;
-	struct table stack_cache; /* a whole stack's node, to spare a search for each frame */
+	struct table stack_caches[SPOOL_ROOT_COUNT]; /* spare a search for each frame */
+	struct recent_thread recent_threads[RECENT_THREADS];
 	uint64_t sample_ns;
 	uint64_t clocks[SPOOL_CLOCKS];
 };
@@ -44,7 +53,7 @@ static struct buffer *begin_record(struct spool_writer *writer)
 	return &writer->scratch;
 }
 
-static void end_record(struct spool_writer *writer, enum record_kind kind)
+static G_GNUC_NO_INLINE void end_record(struct spool_writer *writer, enum record_kind kind)
 {
 	buffer_put_item(&writer->streams[STREAM_RECORDS], kind, &writer->scratch);
 }
@@ -120,7 +129,8 @@ void spool_writer_free(struct spool_writer *writer)
 	table_release(&writer->nodes.table);
 	table_release(&writer->threads.table);
 	table_release(&writer->labels.table);
-	table_release(&writer->stack_cache);
+	for (int i = 0; i < SPOOL_ROOT_COUNT; i++)
+		table_release(&writer->stack_caches[i]);
 	g_free(writer);
 }
 
@@ -176,7 +186,8 @@ uint32_t spool_intern_frame(struct spool_writer *writer, uint32_t file, uint64_t
 	return *id;
 }
 
-uint32_t spool_intern_thread(struct spool_writer *writer, const struct spool_thread *thread)
+static G_GNUC_NO_INLINE uint32_t intern_thread(struct spool_writer *writer,
+					       const struct spool_thread *thread)
 {
 	struct buffer *record = begin_record(writer);
 
@@ -184,6 +195,22 @@ uint32_t spool_intern_thread(struct spool_writer *writer, const struct spool_thr
 	buffer_put_number(record, thread->tid);
 	buffer_put_string(record, thread->comm);
 	return intern_record(writer, RECORD_THREAD, &writer->threads);
+}
+
+uint32_t spool_intern_thread(struct spool_writer *writer, const struct spool_thread *thread)
+{
+	struct recent_thread *recent = &writer->recent_threads[thread->tid % RECENT_THREADS];
+
+	if (recent->tid != thread->tid || recent->process != thread->process ||
+	    strcmp(recent->comm, thread->comm) != 0) {
+		bool fits = g_strlcpy(recent->comm, thread->comm, sizeof(recent->comm)) <
+			    sizeof(recent->comm);
+
+		recent->id = intern_thread(writer, thread);
+		recent->process = fits ? thread->process : 0;
+		recent->tid = thread->tid;
+	}
+	return recent->id;
 }
 
 /* A root has no parent, and its reason in place of a frame. */
@@ -198,8 +225,8 @@ static uint32_t intern_node(struct spool_writer *writer, uint32_t parent, uint32
 }
 
 /* Writes only the frames that lie beyond the longest stack with the same beginning. */
-static uint32_t add_path(struct spool_writer *writer, enum spool_root root, const uint32_t *frames,
-			 size_t count)
+static G_GNUC_NO_INLINE uint32_t add_path(struct spool_writer *writer, enum spool_root root,
+					  const uint32_t *frames, size_t count)
 {
 	struct buffer *paths = &writer->streams[STREAM_PATHS];
 	uint32_t known = writer->nodes.count;
@@ -229,18 +256,16 @@ static uint32_t add_path(struct spool_writer *writer, enum spool_root root, cons
 uint32_t spool_intern_stack(struct spool_writer *writer, enum spool_root root,
 			    const uint32_t *frames, size_t count)
 {
-	struct buffer *key = begin_record(writer);
+	struct table *cache = &writer->stack_caches[root];
 	uint32_t *id;
 
-	if (count > SPOOL_DEPTH_MAX) {
-		count = SPOOL_DEPTH_MAX;
-		root = SPOOL_ROOT_STACK_SIZE;
-	}
-	if (writer->stack_cache.keys.size > STACK_CACHE_BYTES)
-		table_release(&writer->stack_cache);
-	buffer_put_raw(key, frames, count * sizeof(*frames));
-	buffer_put_number(key, root);
-	id = table_id(&writer->stack_cache, key->data, key->size);
+	if (count > SPOOL_DEPTH_MAX)
+		return add_path(writer, SPOOL_ROOT_STACK_SIZE, frames, SPOOL_DEPTH_MAX);
+	if (!count)
+		return add_path(writer, root, frames, count);
+	if (cache->keys.size > STACK_CACHE_BYTES)
+		table_release(cache);
+	id = table_id(cache, frames, count * sizeof(*frames));
 	if (!*id)
 		*id = add_path(writer, root, frames, count);
 	return *id;
@@ -250,13 +275,17 @@ uint32_t spool_intern_labels(struct spool_writer *writer, enum spool_label_state
 			     const struct spool_label *labels, size_t count)
 {
 	struct buffer *record = begin_record(writer);
+	size_t room = 2 * NUMBER_SIZE_MAX * (count + 1);
+	uint8_t *next;
 
-	buffer_put_number(record, state);
-	buffer_put_number(record, count);
+	for (size_t i = 0; i < count; i++)
+		room += (size_t)labels[i].key_size + labels[i].value_size;
+	next = encode_number(encode_number(buffer_reserve(record, room), state), count);
 	for (size_t i = 0; i < count; i++) {
-		buffer_put_bytes(record, labels[i].key, labels[i].key_size);
-		buffer_put_bytes(record, labels[i].value, labels[i].value_size);
+		next = encode_bytes(next, labels[i].key, labels[i].key_size);
+		next = encode_bytes(next, labels[i].value, labels[i].value_size);
 	}
+	record->size = next - record->data;
 	return intern_record(writer, RECORD_LABELS, &writer->labels);
 }
 
@@ -307,46 +336,6 @@ bool spool_flush(struct spool_writer *writer, const struct spool_counters *count
 	return true;
 }
 
-static uint32_t intern_string(struct spool_writer *writer, struct interned *strings,
-			      const char *string)
-{
-	uint32_t *id = table_id(&strings->table, string, strlen(string) + 1);
-
-	if (!*id) {
-		*id = ++strings->count;
-		buffer_put_string(&writer->streams[STREAM_STRINGS], string);
-	}
-	return *id;
-}
-
-static void add_names(struct spool_writer *writer, uint32_t file, const struct symbol_batch *batch)
-{
-	struct buffer *names = &writer->streams[STREAM_NAMES];
-	struct interned strings = { 0 };
-
-	buffer_put_number(names, file);
-	buffer_put_number(names, writer->frames.count);
-	for (size_t i = 0; i < batch->queries->len; i++) {
-		const struct symbol_query *query = symbol_query(batch, i);
-		size_t count = query->lines ? query->lines->len : 0;
-
-		if (!count)
-			continue;
-		buffer_put_number(names, query->id);
-		buffer_put_number(names, count);
-		for (size_t j = 0; j < count; j++) {
-			const struct symbol_line *line = symbol_line(query, j);
-
-			buffer_put_reference(names, intern_string(writer, &strings, line->function),
-					     &strings.highest_referenced);
-			buffer_put_reference(names, intern_string(writer, &strings, line->file),
-					     &strings.highest_referenced);
-			buffer_put_number(names, line->number);
-		}
-	}
-	table_release(&strings.table);
-}
-
 static bool look_up(struct symbol_batch *batch, const struct written_file *file, int fd)
 {
 	for (size_t i = 0; i < file->frames->len; i++) {
@@ -369,7 +358,7 @@ bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GErro
 		return false;
 	if (!written->frames->len || !look_up(batch, written, fd))
 		return true;
-	add_names(writer, file, batch);
+	encode_names(writer->streams, file, writer->frames.count, batch);
 	return chunk_write(&writer->out, CHUNK_NAMES, writer->streams, error);
 }
 

@@ -41,17 +41,23 @@ static bool parse_line(char *line, struct kernel_symbol *symbol)
 	return symbol->name[0] != '$';
 }
 
+/* The linker's markers for the bounds of sections pass for functions by their type. */
+static bool is_marker(const char *name)
+{
+	return name[0] == '_' &&
+	       (g_str_has_suffix(name, "_text_start") || g_str_has_suffix(name, "_text_end") ||
+		!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
+}
+
 static bool is_function(const struct kernel_symbol *symbol)
 {
-	return symbol->name && strchr("tTwW", symbol->type) &&
-	       strcmp(symbol->name, "_etext") != 0 && strcmp(symbol->name, "_einittext") != 0;
+	return symbol->name && strchr("tTwW", symbol->type) && !is_marker(symbol->name);
 }
 
 static bool is_better_alias(const struct kernel_symbol *symbol, const struct kernel_symbol *other)
 {
 	if (is_function(symbol) != is_function(other))
 		return is_function(symbol);
-	/* Binding is ignored: the linker's markers, such as __sched_text_start, are global. */
 	return name_is_better(symbol->name, true, other->name, true);
 }
 
