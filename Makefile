@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-VERSION := $(shell sed -n 's/^PACKAGE_VERSION="\(.*\)"/\1/p' dkms.conf)
+VERSION := $(shell sed -n 's/^.define STACKPULSE_VERSION "\(.*\)"/\1/p' include/stackpulse/version.h)
 BUILD ?= build
 
 .PHONY: all programs

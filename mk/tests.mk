@@ -12,3 +12,37 @@ $(UNIT_TESTS) $(TEST_TOOLS): $(BUILD)/%: $(BUILD)/obj/%.o $(SPCTL_ARCHIVES)
 .PHONY: unit-tests
 unit-tests: $(UNIT_TESTS)
 programs: $(TEST_TOOLS)
+
+# Workloads are built as distributions build programs, whatever CFLAGS says.
+WORKLOADS := $(BUILD)/tests/workloads
+WORKLOAD_CC = $(CC) -std=gnu11 -D_GNU_SOURCE $(WARNINGS) -O2 -g -fomit-frame-pointer -pthread \
+	$(WORKLOAD_FLAGS_$(ARCH_NAME))
+WORKLOAD_FLAGS_arm64 := -mbranch-protection=pac-ret
+TLS_DESCRIPTORS := -mtls-dialect=$(if $(filter arm64,$(ARCH_NAME)),desc,gnu2)
+EXPORT_LABELS := -Wl,--export-dynamic-symbol='custom_labels_*'
+LABEL_WRITER := tests/workloads/label_writer.c tests/workloads/label_writer.h
+WORK := tests/workloads/work.h
+
+$(WORKLOADS)/%: tests/workloads/%.c $(LABEL_WRITER) $(WORK)
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -DLABEL_ABI=1 $(EXPORT_LABELS) -o $@ $(filter %.c,$^)
+
+$(WORKLOADS)/server-v%-executable: tests/workloads/server.c $(LABEL_WRITER) $(WORK)
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -DLABEL_ABI=$* $(EXPORT_LABELS) -o $@ $(filter %.c,$^)
+
+$(WORKLOADS)/libcustomlabels-v%.so: $(LABEL_WRITER)
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -DLABEL_ABI=$* -shared -fPIC $(TLS_DESCRIPTORS) -o $@ $<
+
+# Outside the ABI, which asks for descriptors.
+$(WORKLOADS)/libcustomlabels-v1-initial-exec.so: $(LABEL_WRITER)
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -DLABEL_ABI=1 -shared -fPIC -ftls-model=initial-exec -o $@ $<
+
+$(WORKLOADS)/server-v%-library: tests/workloads/server.c $(WORKLOADS)/libcustomlabels-v%.so $(WORK)
+	$(WORKLOAD_CC) -DLABEL_ABI=1 -o $@ $< -L$(@D) -lcustomlabels-v$* -Wl,-rpath,'$$ORIGIN'
+
+programs: $(addprefix $(WORKLOADS)/,stacks family deep_loop \
+	$(foreach abi,0 1,server-v$(abi)-executable server-v$(abi)-library) \
+	server-v7-executable server-v1-initial-exec-library)

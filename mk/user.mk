@@ -30,7 +30,7 @@ LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES))
 SPCTL_LIBS = $(shell $(PKG_CONFIG) --libs $(SPCTL_PACKAGES)) -liberty
 
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral $(WERROR)
-SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DSTACKPULSE_VERSION='"$(VERSION)"' \
+SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -include stackpulse/version.h \
 	-Iinclude -Iuser/spctl -isystem $(BUILD)/gen $(PACKAGE_CFLAGS)
 COMPILE = $(CC) $(SOURCE_FLAGS) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -fPIC -MMD -MP
 
@@ -46,7 +46,7 @@ EXAMPLES := $(patsubst user/%.c,$(BUILD)/%,$(wildcard user/examples/*.c))
 # Everything in spctl but main(), so that tests link the same objects.
 SPCTL_ARCHIVES := $(BUILD)/libspctl.a $(BUILD)/libstackpulse.a
 
-$(BUILD)/obj/%.o: %.c dkms.conf | $(PROTO_SOURCES)
+$(BUILD)/obj/%.o: %.c | $(PROTO_SOURCES)
 	@mkdir -p $(@D)
 	$(COMPILE) -c -o $@ $<
 

@@ -10,6 +10,8 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "record", command_record, "run a command and profile it" },
+	{ "attach", command_attach, "profile running processes" },
 	{ "report", command_report, "show or export a recording" },
 	{ "info", command_info, "say what was recorded, and what is missing and why" },
 };

@@ -81,3 +81,26 @@ Elf_Scn *elf_image_section(const struct elf_image *image, const char *name)
 			return section;
 	return NULL;
 }
+
+bool elf_image_in_section(const struct elf_image *image, const char *name, uint64_t address,
+			  GElf_Shdr *header)
+{
+	return gelf_getshdr(elf_image_section(image, name), header) &&
+	       address - header->sh_addr < header->sh_size;
+}
+
+bool elf_image_holds(const struct elf_image *image, uint64_t address, const void *bytes,
+		     size_t size)
+{
+	for (size_t i = 0; i < image->segment_count; i++) {
+		const struct elf_segment *segment = &image->segments[i];
+		uint64_t offset = address - segment->address;
+		const Elf_Data *code;
+
+		if (offset >= segment->size)
+			continue;
+		code = elf_getdata_rawchunk(image->elf, segment->offset + offset, size, ELF_T_BYTE);
+		return code && !memcmp(code->d_buf, bytes, size);
+	}
+	return false;
+}

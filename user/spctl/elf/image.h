@@ -32,3 +32,11 @@ void elf_image_close(struct elf_image *image);
 bool elf_image_address(const struct elf_image *image, uint64_t offset, uint64_t *address);
 
 Elf_Scn *elf_image_section(const struct elf_image *image, const char *name);
+
+/* Whether @address lies in the section called @name, whose @header is then set. */
+bool elf_image_in_section(const struct elf_image *image, const char *name, uint64_t address,
+			  GElf_Shdr *header);
+
+/* Whether the code at @address is @bytes. */
+bool elf_image_holds(const struct elf_image *image, uint64_t address, const void *bytes,
+		     size_t size);

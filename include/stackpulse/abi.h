@@ -1,0 +1,332 @@
+/* SPDX-License-Identifier: (GPL-2.0-only WITH Linux-syscall-note) OR MIT */
+/*
+ * The interface of stackpulse.ko, and its specification.
+ *
+ * One open of /dev/stackpulse is one capture, with its own event, targets and rings. It is steered
+ * over generic netlink, is read through mmap() or read(), and ends with its last descriptor and
+ * mapping. Opening it and every command need CAP_PERFMON and CAP_SYS_PTRACE, or CAP_SYS_ADMIN, in
+ * the initial user namespace (EPERM), and are refused under confidentiality lockdown (EPERM).
+ * Pids are in the opener's namespace. Opening fails with EBUSY past STACKPULSE_MAX_CAPTURES.
+ *
+ * The interface only grows. Later versions add commands, attributes, flags, enum values, record
+ * and section types, and fields at the end of a structure; reserved fields are zero until then.
+ * A reader steps by the sizes in the stream, skips types that it does not know, and takes an
+ * unknown state for a failure.
+ */
+#ifndef _UAPI_STACKPULSE_ABI_H
+#define _UAPI_STACKPULSE_ABI_H
+
+#include <linux/types.h>
+
+#define STACKPULSE_DEVICE "/dev/stackpulse"
+#define STACKPULSE_GENL_NAME "stackpulse"
+#define STACKPULSE_GENL_VERSION 1
+
+/* Limits. Besides these, all rings together take at most a quarter of the machine's memory. */
+#define STACKPULSE_MAX_CAPTURES 32
+#define STACKPULSE_MAX_RING_SIZE (256 << 20)
+#define STACKPULSE_DEFAULT_STACK_SIZE (128 << 10)
+#define STACKPULSE_MAX_STACK_SIZE (1 << 20)
+#define STACKPULSE_FOREIGN_STACK_SIZE (32 << 10)
+#define STACKPULSE_DEFAULT_PROCESSES 16384
+#define STACKPULSE_MAX_PROCESSES 262144
+#define STACKPULSE_MIN_CLOCK_PERIOD 50000 /* ns, so 20 kHz */
+#define STACKPULSE_MIN_CYCLES_PERIOD 10000
+#define STACKPULSE_MAX_PERIOD (1ULL << 40)
+#define STACKPULSE_MAX_KERNEL_FRAMES 128
+#define STACKPULSE_MAX_LABEL_SOURCES 4
+#define STACKPULSE_MAX_LABELS 64
+#define STACKPULSE_MAX_LABEL_BYTES 8192 /* all keys and values of one sample */
+
+/*
+ * Control
+ *
+ * Below, attribute names lack STACKPULSE_A_, and those in brackets are optional. Every request but
+ * the dump carries CAPTURE (EBADF if it is no capture). Unknown attributes and flags are refused,
+ * and a refusal carries an extended-ack message. CONFIGURE comes first (EBADFD otherwise).
+ */
+enum stackpulse_command {
+	/*
+	 * EVENT, RING_SIZE, [WATERMARK], [STACK_SIZE], [MAX_PROCESSES]
+	 * Makes a ring for each present CPU. Once only (EBUSY), but a failure changes nothing.
+	 * EOPNOTSUPP: no such event here. ENOSPC: the rings exceed the limit.
+	 */
+	STACKPULSE_CMD_CONFIGURE = 1,
+	/*
+	 * PID, [ATTACH_FLAGS]
+	 * Makes a process a member: all its threads, present and future, are sampled. It is never
+	 * stopped or signalled. ESRCH: no such process. EINVAL: PID is a thread. ENOSPC: the process
+	 * table is full; descendants that don't fit are counted as UNTRACKED.
+	 */
+	STACKPULSE_CMD_ATTACH = 2,
+	/* PID. Removes that one member; its descendants stay. ESRCH: it is no member. */
+	STACKPULSE_CMD_DETACH = 3,
+	/* PID, answered by PROCESS. ESRCH: it is no member. EAGAIN: it is inside exec. */
+	STACKPULSE_CMD_GET_PROCESS = 4,
+	/*
+	 * [CURSOR], answered by any number of PROCESS and, if there are more, the next CURSOR.
+	 * A member stays listed until shortly after it is reaped.
+	 */
+	STACKPULSE_CMD_LIST_PROCESSES = 5,
+	/*
+	 * PROCESS, [LABEL_SOURCES]
+	 * Replaces a member's label sources. Fork inherits them and exec drops them. Get PROCESS
+	 * before inspecting the target: ESTALE then means that it has since exec'd or been replaced.
+	 */
+	STACKPULSE_CMD_SET_LABELS = 6,
+	/* Starts or resumes sampling. */
+	STACKPULSE_CMD_START = 7,
+	/* On return every sample and loss is in the rings, and the counters are final. */
+	STACKPULSE_CMD_STOP = 8,
+	/*
+	 * Answered by ID, OWNER, STATE and, once configured, the settings and COUNTERS. As a dump,
+	 * it lists all captures.
+	 */
+	STACKPULSE_CMD_GET_CAPTURE = 9,
+};
+
+enum stackpulse_attribute {
+	STACKPULSE_A_PAD = 1,
+	STACKPULSE_A_CAPTURE = 2,	 /* s32: the sender's descriptor of the device */
+	STACKPULSE_A_EVENT = 3,		 /* nest of STACKPULSE_EVENT_A_* */
+	STACKPULSE_A_RING_SIZE = 4,	 /* u32: bytes a CPU; a power of two, at least a page */
+	STACKPULSE_A_WATERMARK = 5,	 /* u32: unread bytes that wake poll(); default a quarter */
+	STACKPULSE_A_STACK_SIZE = 6,	 /* u32: the cap on a sample's stack; 0 copies none */
+	STACKPULSE_A_MAX_PROCESSES = 7,	 /* u32: the size of the process table */
+	STACKPULSE_A_PID = 8,		 /* u32 */
+	STACKPULSE_A_ATTACH_FLAGS = 9,	 /* u32: STACKPULSE_ATTACH_* */
+	STACKPULSE_A_PROCESS = 10,	 /* nest of STACKPULSE_PROCESS_A_* */
+	STACKPULSE_A_CURSOR = 11,	 /* u32: opaque */
+	STACKPULSE_A_LABEL_SOURCES = 12, /* nest of nests (any type) of STACKPULSE_SOURCE_A_* */
+	STACKPULSE_A_ID = 13,		 /* u32: tells captures apart in a dump */
+	STACKPULSE_A_OWNER = 14,	 /* u32: the opener's pid as the sender sees it, or 0 */
+	STACKPULSE_A_STATE = 15,	 /* u32: enum stackpulse_state */
+	STACKPULSE_A_COUNTERS = 16,	 /* nest of STACKPULSE_COUNTER_A_* */
+	__STACKPULSE_A_END
+};
+
+#define STACKPULSE_ATTACH_CHILDREN (1U << 0) /* also all descendants, present and future */
+#define STACKPULSE_ATTACH_ON_EXEC (1U << 1)  /* no samples until its next exec */
+
+enum stackpulse_state {
+	STACKPULSE_STATE_NEW = 0,
+	STACKPULSE_STATE_CONFIGURED = 1,
+	STACKPULSE_STATE_RUNNING = 2,
+	STACKPULSE_STATE_STOPPED = 3,
+};
+
+/*
+ * All are required. TYPE and CONFIG are perf_event_attr's: PERF_COUNT_HW_CPU_CYCLES and
+ * PERF_COUNT_SW_CPU_CLOCK are accepted. The period is fixed, so all samples weigh the same.
+ */
+enum stackpulse_event_attribute {
+	STACKPULSE_EVENT_A_PAD = 1,
+	STACKPULSE_EVENT_A_TYPE = 2,   /* u32 */
+	STACKPULSE_EVENT_A_CONFIG = 3, /* u64 */
+	STACKPULSE_EVENT_A_PERIOD = 4, /* u64: events between samples */
+	__STACKPULSE_EVENT_A_END
+};
+
+/* All are required. The cookie is never 0, nor used for another process of the same capture. */
+enum stackpulse_process_attribute {
+	STACKPULSE_PROCESS_A_PAD = 1,
+	STACKPULSE_PROCESS_A_PID = 2,	     /* u32 */
+	STACKPULSE_PROCESS_A_COOKIE = 3,     /* u64 */
+	STACKPULSE_PROCESS_A_GENERATION = 4, /* u32: execs since it became a member */
+	__STACKPULSE_PROCESS_A_END
+};
+
+/* All are required. Where sources share a key, the earlier one wins. */
+enum stackpulse_source_attribute {
+	STACKPULSE_SOURCE_A_FORMAT = 1, /* u32: enum stackpulse_label_format */
+	STACKPULSE_SOURCE_A_ACCESS = 2, /* u32: enum stackpulse_label_access */
+	STACKPULSE_SOURCE_A_OFFSET = 3, /* s64 */
+	__STACKPULSE_SOURCE_A_END
+};
+
+enum stackpulse_label_format {
+	STACKPULSE_FORMAT_CUSTOM_LABELS_V0 = 1, /* the variable is the label set */
+	STACKPULSE_FORMAT_CUSTOM_LABELS_V1 = 2, /* the variable points to it, or is NULL */
+};
+
+enum stackpulse_label_access {
+	STACKPULSE_ACCESS_STATIC_TLS = 1, /* the variable is at the thread pointer plus OFFSET */
+};
+
+/* All are u64. TAKEN counts overflows that hit a member, and is always RECORDED plus LOST. */
+enum stackpulse_counter_attribute {
+	STACKPULSE_COUNTER_A_PAD = 1,
+	STACKPULSE_COUNTER_A_TAKEN = 2,
+	STACKPULSE_COUNTER_A_RECORDED = 3,
+	STACKPULSE_COUNTER_A_LOST = 4,		 /* for any cause */
+	STACKPULSE_COUNTER_A_LOST_RING_FULL = 5, /* the sample did not fit */
+	STACKPULSE_COUNTER_A_LOST_NESTED = 6,	 /* it interrupted the writing of another */
+	STACKPULSE_COUNTER_A_THROTTLED = 7,	 /* times the kernel paused a counter for a tick */
+	STACKPULSE_COUNTER_A_UNTRACKED = 8,	 /* descendants left out of a full process table */
+	STACKPULSE_COUNTER_A_UNSAMPLED_CPUS = 9, /* times a CPU came online and got no counter */
+	__STACKPULSE_COUNTER_A_END
+};
+
+/*
+ * Rings
+ *
+ * Each CPU's ring has three regions, each mapped whole and MAP_SHARED at its own offset. mmap()
+ * fails with EAGAIN before CONFIGURE, ENXIO for a CPU with no ring, ERANGE past the last CPU, EINVAL
+ * for a wrong length and EPERM for a forbidden protection. Children do not inherit the mappings.
+ *
+ * Positions count bytes and never wrap; a record starts at data + position % data_size. Load head
+ * with acquire ordering, use the records from tail up to it, then store tail with release ordering.
+ * While tail is no position that the ring has had, it counts as full.
+ *
+ * poll() reports POLLIN when a ring has reached the watermark. A stopped capture reports POLLHUP,
+ * and POLLIN while any record is left.
+ *
+ * read() moves tail too. It returns whole records, in time order only within each CPU, and looks
+ * for new ones every 100 ms unless O_NONBLOCK is set (EAGAIN). It returns 0 once a stopped capture
+ * is drained. EMSGSIZE: the next record exceeds the buffer; none exceeds STACKPULSE_MAX_RECORD_SIZE.
+ * EIO: a tail is invalid.
+ */
+enum stackpulse_region {
+	STACKPULSE_REGION_STATUS = 0, /* one read-only page: struct stackpulse_ring_status */
+	STACKPULSE_REGION_READER = 1, /* one writable page: struct stackpulse_ring_reader */
+	STACKPULSE_REGION_DATA = 2,   /* read-only: the data twice over, so no record wraps */
+};
+
+#define STACKPULSE_REGION_SHIFT 32
+#define STACKPULSE_CPU_SHIFT 36
+#define STACKPULSE_MMAP_OFFSET(cpu, region) \
+	((__u64)(cpu) << STACKPULSE_CPU_SHIFT | (__u64)(region) << STACKPULSE_REGION_SHIFT)
+
+struct stackpulse_ring_status {
+	__u64 head;
+	__u64 data_size;
+	/*
+	 * Nonzero from before a record gets its time until it is published. To merge rings, read
+	 * the clock, fence, load this with acquire ordering, then head: if this was 0, head covers
+	 * every record older than the clock's reading.
+	 */
+	__u32 writing;
+	/* Grows each time the CPU comes online, which leaves a reader's own perf events dead. */
+	__u32 online_count;
+};
+
+struct stackpulse_ring_reader {
+	__u64 tail;
+};
+
+/* Records are 8-byte aligned, and their padding is zero. */
+
+#define STACKPULSE_MAX_RECORD_SIZE (STACKPULSE_MAX_STACK_SIZE + (64 << 10))
+
+enum stackpulse_record_type {
+	STACKPULSE_RECORD_SAMPLE = 1,
+	STACKPULSE_RECORD_LOST = 2,
+};
+
+struct stackpulse_record {
+	__u32 type;
+	__u32 size; /* with this header; a multiple of 8 */
+	__u64 time; /* CLOCK_MONOTONIC of the initial time namespace, ns */
+};
+
+/* Samples lost on this CPU since its previous such record. */
+struct stackpulse_lost_record {
+	struct stackpulse_record header;
+	__u32 cpu;
+	__u32 reserved;
+	__u64 lost; /* for any cause */
+	__u64 ring_full;
+	__u64 nested;
+};
+
+/* Unless it is TAKEN, a sample has no registers, stack or labels. */
+enum stackpulse_user_state {
+	STACKPULSE_USER_TAKEN = 0,
+	STACKPULSE_USER_NONE = 1,      /* in exec or exit, or a kernel worker */
+	STACKPULSE_USER_32_BIT = 2,    /* not supported */
+	STACKPULSE_USER_SWITCHING = 3, /* an NMI hit the thread as it left the CPU */
+};
+
+/* Under CUT and UNREADABLE the labels present are right, but others may be missing. */
+enum stackpulse_label_state {
+	STACKPULSE_LABELS_READ = 0,
+	STACKPULSE_LABELS_NONE = 1,	      /* the thread has none set */
+	STACKPULSE_LABELS_NOT_REGISTERED = 2, /* the process has no label source */
+	STACKPULSE_LABELS_UNREADABLE = 3,
+	STACKPULSE_LABELS_CUT = 4, /* past a limit */
+};
+
+/* How the top of the stack was found. Absent pages are skipped only below a known top. */
+enum stackpulse_stack_bound {
+	STACKPULSE_BOUND_NONE = 0,   /* unknown: at most STACKPULSE_FOREIGN_STACK_SIZE is copied */
+	STACKPULSE_BOUND_MAIN = 1,   /* the process's initial stack pointer */
+	STACKPULSE_BOUND_THREAD = 2, /* the thread pointer, which C libraries put above the stack */
+	STACKPULSE_BOUND_SIGNAL = 3, /* the signal stack's; the stack beneath it was not found */
+};
+
+/* Why the copy ends. */
+enum stackpulse_stack_end {
+	STACKPULSE_END_TOP = 0,
+	STACKPULSE_END_CAP = 1,
+	STACKPULSE_END_UNREADABLE = 2,
+};
+
+#define STACKPULSE_SAMPLE_KERNEL (1U << 0)   /* the CPU was in kernel mode */
+#define STACKPULSE_SAMPLE_NMI (1U << 1)	     /* the overflow was a non-maskable interrupt */
+#define STACKPULSE_SAMPLE_DEFERRED (1U << 2) /* user state was read once interrupts were back on */
+
+struct stackpulse_sample_record {
+	struct stackpulse_record header;
+	__u64 cookie;
+	__u32 generation;
+	__u32 pid;
+	__u32 tid; /* 0 in the last moments of exit */
+	__u32 cpu;
+	char comm[16];	   /* NUL-terminated */
+	__u64 stack_top;   /* 0 under STACKPULSE_BOUND_NONE */
+	__u16 sections;	   /* the offset of the first section; they fill the rest of the record */
+	__u16 flags;	   /* STACKPULSE_SAMPLE_* */
+	__u8 user_state;   /* enum stackpulse_user_state */
+	__u8 label_state;  /* enum stackpulse_label_state */
+	__u8 stack_bound;  /* enum stackpulse_stack_bound */
+	__u8 stack_end;	   /* enum stackpulse_stack_end */
+	__u8 source_count; /* label sources that were consulted */
+	__u8 reserved[7];
+};
+
+enum stackpulse_section_type {
+	STACKPULSE_SECTION_KERNEL_FRAMES = 1, /* __u64s: the interrupted address, then return ones */
+	STACKPULSE_SECTION_REGISTERS = 2,     /* struct stackpulse_registers */
+	STACKPULSE_SECTION_LABELS = 3,	      /* struct stackpulse_label_entry, repeated */
+	STACKPULSE_SECTION_STACK = 4,	      /* a __u64 address, then the bytes there; may repeat */
+};
+
+/* @size bytes follow, then padding up to a multiple of 8. */
+struct stackpulse_section {
+	__u32 type;
+	__u32 size;
+};
+
+enum stackpulse_arch {
+	STACKPULSE_ARCH_X86_64 = 1, /* registers 0-15, and the instruction pointer as 16 */
+	STACKPULSE_ARCH_ARM64 = 2,  /* x0-x30, sp as 31, pc as 32 */
+};
+
+/* Followed by @count __u64 values, in DWARF's numbering. */
+struct stackpulse_registers {
+	__u32 arch;
+	__u32 count;
+	__u64 valid;	 /* a bit for each register */
+	__u64 code_mask; /* ANDed with a return address, removes pointer authentication */
+};
+
+/*
+ * Followed by the key, the value, and padding up to a multiple of 4. Both are any bytes, with no
+ * terminator. No key occurs twice in a sample.
+ */
+struct stackpulse_label_entry {
+	__u16 key_size;
+	__u16 value_size;
+};
+
+#endif /* _UAPI_STACKPULSE_ABI_H */

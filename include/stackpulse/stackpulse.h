@@ -1,0 +1,170 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * libstackpulse: attaches processes to a capture, registers their labels, follows their mappings,
+ * and delivers the samples of all CPUs in time order.
+ *
+ * Calls return a negative errno on failure and fill in @error, which may be NULL. The library
+ * never prints or exits. One thread at a time may use a capture. Structures that the library
+ * hands out by pointer may gain fields at their end.
+ */
+#ifndef STACKPULSE_H
+#define STACKPULSE_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include <stackpulse/abi.h>
+#include <stackpulse/version.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define STACKPULSE_DEFAULT_FREQUENCY 999
+#define STACKPULSE_MAX_FREQUENCY (1000000000 / STACKPULSE_MIN_CLOCK_PERIOD)
+
+struct stackpulse;
+
+struct stackpulse_error {
+	int code;	   /* a positive errno */
+	char message[508]; /* one line: the cause and the remedy */
+};
+
+/* Steer @device_fd, which someone else opened and reads; stackpulse_next() gives no samples. */
+#define STACKPULSE_OPTION_CONTROL_ONLY (1U << 0)
+
+/* Zero asks for a field's default. */
+struct stackpulse_options {
+	size_t size;	   /* sizeof(struct stackpulse_options) */
+	const char *event; /* "cycles" or "cpu-clock"; by default cycles where they are counted */
+	uint32_t frequency;
+	uint32_t ring_size; /* bytes a CPU, rounded up to a power of two */
+	uint32_t stack_size;
+	uint32_t max_processes;
+	uint32_t flags; /* STACKPULSE_OPTION_* */
+	int32_t device_fd;
+	/* Told of trouble that does not stop the capture. @message may hold a target's path. */
+	void (*warn)(void *context, const char *message);
+	void *context;
+};
+
+struct stackpulse_settings {
+	const char *event;
+	uint64_t period;	 /* events between samples */
+	uint64_t sample_ns;	 /* the CPU time that a sample stands for */
+	uint32_t time_estimated; /* nonzero if that comes from a measured cycle rate */
+	uint32_t ring_size;
+	uint32_t stack_size;
+};
+
+/* See enum stackpulse_counter_attribute. */
+struct stackpulse_counters {
+	uint64_t taken;
+	uint64_t recorded;
+	uint64_t lost;
+	uint64_t lost_ring_full;
+	uint64_t lost_nested;
+	uint64_t throttled;
+	uint64_t untracked;
+	uint64_t unsampled_cpus;
+	uint64_t lost_mappings; /* perf's mapping and task records */
+};
+
+/* Mapped code. It lives, and @fd stays open, until the capture is closed. */
+struct stackpulse_file {
+	const char *path; /* as the target saw it, or "[vdso]" or "[anon]" */
+	int fd;		  /* -1 if it is anonymous or could not be opened */
+	int anonymous;
+	uint32_t index; /* counts up from 0 */
+};
+
+struct stackpulse_mapping {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	const struct stackpulse_file *file;
+};
+
+/* One program image in one process, as it was at the sample's time. */
+struct stackpulse_process {
+	uint32_t pid;
+	const char *exe;     /* "" if unknown */
+	const char *cmdline; /* "" if unknown */
+	uint64_t tag;	     /* the caller's; 0 in a new image, and when the above change */
+};
+
+/* Any bytes, with no terminator. */
+struct stackpulse_label {
+	const char *key;
+	const char *value;
+	uint32_t key_size;
+	uint32_t value_size;
+};
+
+struct stackpulse_segment {
+	uint64_t address;
+	uint64_t size;
+	const uint8_t *bytes;
+};
+
+struct stackpulse_sample {
+	const struct stackpulse_sample_record *record;
+	struct stackpulse_process *process;
+	/* The record's, corrected by the mappings: a program with no label ABI has NONE. */
+	enum stackpulse_label_state label_state;
+	const struct stackpulse_label *labels;
+	size_t label_count;
+	const uint64_t *kernel_frames;
+	size_t kernel_frame_count;
+	const struct stackpulse_registers *registers; /* NULL unless user state was taken */
+	const uint64_t *register_values;
+	const struct stackpulse_segment *stack;
+	size_t segment_count;
+};
+
+/* Opens and configures a capture. @options may be NULL. ENODEV: the module is not loaded. */
+int stackpulse_open(const struct stackpulse_options *options, struct stackpulse **capture,
+		    struct stackpulse_error *error);
+void stackpulse_close(struct stackpulse *capture);
+
+/* @flags are STACKPULSE_ATTACH_*. */
+int stackpulse_attach(struct stackpulse *capture, uint32_t pid, uint32_t flags,
+		      struct stackpulse_error *error);
+int stackpulse_detach(struct stackpulse *capture, uint32_t pid, struct stackpulse_error *error);
+
+int stackpulse_start(struct stackpulse *capture, struct stackpulse_error *error);
+/* The batch that follows holds all remaining samples. */
+int stackpulse_stop(struct stackpulse *capture, struct stackpulse_error *error);
+
+/*
+ * Becomes readable when stackpulse_next() has work, and at least every 100 ms. Labels are
+ * registered inside stackpulse_next(), so answer it promptly.
+ */
+int stackpulse_fd(const struct stackpulse *capture);
+
+/*
+ * Returns 1 and a sample, which is valid until the next call on @capture; or 0 at the end of a
+ * batch. Never waits.
+ */
+int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample **sample,
+		    struct stackpulse_error *error);
+
+/* The executable mapping that holds @address, or NULL. Valid as long as the sample. */
+const struct stackpulse_mapping *stackpulse_find_mapping(const struct stackpulse_process *process,
+							 uint64_t address);
+
+const struct stackpulse_settings *stackpulse_get_settings(const struct stackpulse *capture);
+
+/* *@counters is valid until the next such call. */
+int stackpulse_read_counters(struct stackpulse *capture,
+			     const struct stackpulse_counters **counters,
+			     struct stackpulse_error *error);
+
+/* The samples' clock, in nanoseconds. */
+uint64_t stackpulse_now(const struct stackpulse *capture);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

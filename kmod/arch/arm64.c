@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <linux/bits.h>
+#include <linux/stacktrace.h>
+#include <linux/uaccess.h>
+
+#include "arch/arch.h"
+
+bool sp_arch_user_state_settled(struct pt_regs *regs)
+{
+	/* Nothing tells a pseudo-NMI whether it has landed inside an address-space switch. */
+	return false;
+}
+
+bool sp_arch_is_32_bit(struct pt_regs *user)
+{
+	return compat_user_mode(user);
+}
+
+unsigned long sp_arch_thread_pointer(void)
+{
+	return read_sysreg(tpidr_el0);
+}
+
+void sp_arch_save_registers(struct stackpulse_registers *out, const struct pt_regs *user)
+{
+	out->arch = STACKPULSE_ARCH_ARM64;
+	out->count = SP_ARCH_REGISTERS;
+	out->valid = GENMASK_ULL(SP_ARCH_REGISTERS - 1, 0);
+	out->code_mask = TASK_SIZE_64 - 1;
+	/* x0-x30, sp and pc lie in DWARF's order already. */
+	memcpy(out + 1, &user->user_regs, SP_ARCH_REGISTERS * sizeof(u64));
+}
+
+bool sp_arch_read_user(void *to, unsigned long from, size_t size)
+{
+	const void __user *source = (const void __user *)from;
+	unsigned long left;
+
+	if (!access_ok(source, size))
+		return false;
+	/* copy_from_user_nofault() can take a lock under hardened usercopy. */
+	pagefault_disable();
+	left = raw_copy_from_user(to, source, size);
+	pagefault_enable();
+	return !left;
+}
+
+unsigned int sp_arch_kernel_frames(struct pt_regs *regs, unsigned long *frames, unsigned int max)
+{
+	/* Only a walk from here is exported, so drop the interrupt's own frames from it. */
+	unsigned int count = stack_trace_save(frames, max, 0);
+	unsigned int first;
+
+	for (first = 0; first < count; first++) {
+		if (frames[first] == regs->pc) {
+			memmove(frames, frames + first, (count - first) * sizeof(*frames));
+			return count - first;
+		}
+	}
+	frames[0] = regs->pc;
+	return 1;
+}

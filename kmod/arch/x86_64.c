@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include <linux/bits.h>
+#include <linux/sched/task_stack.h>
+#include <linux/uaccess.h>
+#include <asm/msr.h>
+#include <asm/unwind.h>
+
+#include "arch/arch.h"
+#include "compat.h"
+
+bool sp_arch_user_state_settled(struct pt_regs *regs)
+{
+	/* Entry code and the context switch both run with interrupts off. */
+	if (regs->flags & X86_EFLAGS_IF)
+		return true;
+	/*
+	 * The user frame is whole once the stack pointer is beneath it. __switch_to() loads the
+	 * next thread's FS base while current is still the previous one, but on the next one's stack.
+	 */
+	return regs->sp >= (unsigned long)task_stack_page(current) &&
+	       regs->sp <= (unsigned long)task_pt_regs(current) &&
+	       sp_arch_thread_pointer() == current->thread.fsbase;
+}
+
+bool sp_arch_is_32_bit(struct pt_regs *user)
+{
+	return !user_64bit_mode(user);
+}
+
+unsigned long sp_arch_thread_pointer(void)
+{
+	u64 base;
+
+	/* thread.fsbase is stale after WRFSBASE, and refreshing it is not safe in NMI. */
+	rdmsrq(MSR_FS_BASE, base);
+	return base;
+}
+
+void sp_arch_save_registers(struct stackpulse_registers *out, const struct pt_regs *user)
+{
+	const u64 values[SP_ARCH_REGISTERS] = {
+		user->ax,  user->dx,  user->cx,	 user->bx,  user->si, user->di,
+		user->bp,  user->sp,  user->r8,	 user->r9,  user->r10, user->r11,
+		user->r12, user->r13, user->r14, user->r15, user->ip,
+	};
+
+	out->arch = STACKPULSE_ARCH_X86_64;
+	out->count = SP_ARCH_REGISTERS;
+	out->valid = GENMASK_ULL(SP_ARCH_REGISTERS - 1, 0);
+	out->code_mask = U64_MAX;
+	memcpy(out + 1, values, sizeof(values));
+}
+
+bool sp_arch_read_user(void *to, unsigned long from, size_t size)
+{
+	/* Some kernels' access_ok() lets non-canonical addresses through to the CPU. */
+	if (from > TASK_SIZE_MAX - size)
+		return false;
+	/* copy_from_user_nofault() can take a lock under hardened usercopy. */
+	return !copy_from_user_nmi(to, (const void __user *)from, size);
+}
+
+unsigned int sp_arch_kernel_frames(struct pt_regs *regs, unsigned long *frames, unsigned int max)
+{
+	struct unwind_state state;
+	unsigned int count = 0;
+
+	frames[count++] = regs->ip;
+	for (unwind_start(&state, current, regs, NULL); !unwind_done(&state) && count < max;
+	     unwind_next_frame(&state)) {
+		frames[count] = unwind_get_return_address(&state);
+		if (!frames[count])
+			break;
+		count++;
+	}
+	return count;
+}

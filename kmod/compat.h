@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef STACKPULSE_COMPAT_H
+#define STACKPULSE_COMPAT_H
+
+/* Every difference between supported kernels. */
+
+#include <linux/mm.h>
+#include <linux/sched.h>
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "stackpulse needs Linux 6.1 or later"
+#endif
+
+#if !defined(CONFIG_X86_64) && !defined(CONFIG_ARM64)
+#error "stackpulse supports x86-64 and arm64 only"
+#endif
+
+#if !defined(CONFIG_PERF_EVENTS) || !defined(CONFIG_TRACEPOINTS) || !defined(CONFIG_NET)
+#error "stackpulse needs a kernel with CONFIG_PERF_EVENTS, CONFIG_TRACEPOINTS and CONFIG_NET"
+#endif
+
+#if defined(CONFIG_ARM64) && !defined(CONFIG_STACKTRACE)
+#error "stackpulse needs a kernel with CONFIG_STACKTRACE on arm64"
+#endif
+
+/* Before 6.4, io_uring's were the only workers in a user's process. */
+#ifndef PF_USER_WORKER
+#define PF_USER_WORKER PF_IO_WORKER
+#endif
+
+#ifdef CONFIG_X86_64
+#include <asm/msr.h>
+/* Renamed in 6.16. Later kernels may make the new name a function. */
+#if !defined(rdmsrq) && defined(rdmsrl)
+#define rdmsrq rdmsrl
+#endif
+#endif
+
+#ifndef HAVE_VM_FLAGS_MOD
+static inline void vm_flags_mod(struct vm_area_struct *vma, unsigned long set, unsigned long clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
+#endif
+
+#endif

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* A capture's counters: one on each CPU, so that cost follows CPUs and not threads. */
+#include <linux/cpuhotplug.h>
+
+#include "capture.h"
+
+/* What perf leaves in hw.interrupts while it throttles a counter. */
+#define THROTTLED U64_MAX
+
+static enum cpuhp_state hotplug_state;
+
+static void on_overflow(struct perf_event *counter, struct perf_sample_data *data,
+			struct pt_regs *regs)
+{
+	struct sp_cpu *cpu = counter->overflow_handler_context;
+
+	/* Kernel counters get no throttle records. */
+	if (unlikely(counter->hw.interrupts == THROTTLED))
+		WRITE_ONCE(cpu->throttled, cpu->throttled + 1);
+	sp_sample(cpu, regs);
+}
+
+static void release_counter(struct sp_cpu *cpu)
+{
+	if (cpu->counter)
+		perf_event_release_kernel(cpu->counter);
+	cpu->counter = NULL;
+}
+
+static int create_counter(struct sp_event *event, struct sp_cpu *cpu)
+{
+	struct perf_event *counter;
+
+	lockdep_assert_held(&event->lock);
+	release_counter(cpu);
+	counter = perf_event_create_kernel_counter(&event->attr, cpu->ring.cpu, NULL, on_overflow,
+						   cpu);
+	/* A CPU that is offline gets its counter when it comes back. */
+	if (IS_ERR(counter))
+		return PTR_ERR(counter) == -ENODEV ? 0 : PTR_ERR(counter);
+	cpu->counter = counter;
+	if (event->enabled)
+		perf_event_enable(counter);
+	return 0;
+}
+
+/* Going offline detaches a CPU's counter for good. */
+static void renew_counters(struct work_struct *work)
+{
+	struct sp_capture *capture = container_of(work, struct sp_capture, event.renew);
+	struct sp_event *event = &capture->event;
+	unsigned int number;
+
+	mutex_lock(&event->lock);
+	for_each_possible_cpu(number) {
+		struct sp_cpu *cpu = capture->cpus[number];
+
+		if (!cpumask_test_and_clear_cpu(number, event->arrived))
+			continue;
+		if (!cpu || create_counter(event, cpu))
+			WRITE_ONCE(event->unsampled_cpus, event->unsampled_cpus + 1);
+	}
+	mutex_unlock(&event->lock);
+}
+
+/* Creating a counter can take the hotplug lock, which is held here, so leave that to a worker. */
+static int on_cpu_online(unsigned int number, struct hlist_node *node)
+{
+	struct sp_capture *capture = hlist_entry(node, struct sp_capture, event.hotplug);
+	struct sp_cpu *cpu = capture->cpus[number];
+
+	if (cpu)
+		WRITE_ONCE(cpu->ring.status->online_count, cpu->ring.status->online_count + 1);
+	cpumask_set_cpu(number, capture->event.arrived);
+	queue_work(system_long_wq, &capture->event.renew);
+	return 0;
+}
+
+int sp_event_register_hotplug(void)
+{
+	int state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "stackpulse:online", on_cpu_online,
+					    NULL);
+
+	if (state < 0)
+		return state;
+	hotplug_state = state;
+	return 0;
+}
+
+void sp_event_unregister_hotplug(void)
+{
+	cpuhp_remove_multi_state(hotplug_state);
+}
+
+int sp_event_init(struct sp_capture *capture)
+{
+	const struct sp_settings *settings = &capture->settings;
+	struct sp_event *event = &capture->event;
+	struct sp_cpu *cpu;
+	unsigned int number;
+	int err;
+
+	*event = (struct sp_event){
+		.attr.size = sizeof(event->attr),
+		.attr.type = settings->event_type,
+		.attr.config = settings->event_config,
+		.attr.sample_period = settings->period,
+		.attr.disabled = 1,
+		/* The handler cannot tell a virtual machine's registers from its host's. */
+		.attr.exclude_guest = 1,
+		/* No tick unthrottles an idle CPU's clock. Some PMUs refuse this flag. */
+		.attr.exclude_idle = settings->event_type == PERF_TYPE_SOFTWARE,
+	};
+	mutex_init(&event->lock);
+	INIT_WORK(&event->renew, renew_counters);
+	if (!zalloc_cpumask_var(&event->arrived, GFP_KERNEL_ACCOUNT))
+		return -ENOMEM;
+	err = cpuhp_state_add_instance_nocalls(hotplug_state, &event->hotplug);
+	if (err) {
+		free_cpumask_var(event->arrived);
+		return err;
+	}
+
+	mutex_lock(&event->lock);
+	for_each_ring(capture, number, cpu) {
+		err = create_counter(event, cpu);
+		if (err)
+			break;
+	}
+	mutex_unlock(&event->lock);
+	if (err)
+		sp_event_destroy(capture);
+	return err;
+}
+
+void sp_event_destroy(struct sp_capture *capture)
+{
+	struct sp_event *event = &capture->event;
+	struct sp_cpu *cpu;
+	unsigned int number;
+
+	cpuhp_state_remove_instance_nocalls(hotplug_state, &event->hotplug);
+	cancel_work_sync(&event->renew);
+	for_each_ring(capture, number, cpu)
+		release_counter(cpu);
+	free_cpumask_var(event->arrived);
+	mutex_destroy(&event->lock);
+}
+
+/* Disabling runs on each counter's own CPU, so afterwards no handler is running. */
+void sp_event_set_enabled(struct sp_capture *capture, bool enabled)
+{
+	struct sp_event *event = &capture->event;
+	struct sp_cpu *cpu;
+	unsigned int number;
+
+	mutex_lock(&event->lock);
+	event->enabled = enabled;
+	for_each_ring(capture, number, cpu) {
+		if (!cpu->counter)
+			continue;
+		if (enabled)
+			perf_event_enable(cpu->counter);
+		else
+			perf_event_disable(cpu->counter);
+	}
+	mutex_unlock(&event->lock);
+}

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef STACKPULSE_LABELS_H
+#define STACKPULSE_LABELS_H
+
+#include <stackpulse/abi.h>
+
+struct sp_draft;
+
+struct sp_label_source {
+	enum stackpulse_label_format format;
+	s64 offset; /* from the thread pointer */
+};
+
+struct sp_label_sources {
+	unsigned int count;
+	struct sp_label_source source[STACKPULSE_MAX_LABEL_SOURCES];
+};
+
+enum stackpulse_label_state sp_labels_copy(struct sp_draft *draft,
+					   const struct sp_label_sources *sources,
+					   unsigned long thread_pointer);
+
+#endif

@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The sampling half of the stackpulse profiler. <stackpulse/abi.h> specifies what it does. */
+#include <linux/module.h>
+#include <stackpulse/version.h>
+
+#include "compat.h"
+#include "device.h"
+#include "event.h"
+#include "netlink.h"
+#include "targets.h"
+
+static int __init stackpulse_init(void)
+{
+	int err = sp_targets_find_tracepoints();
+
+	if (err)
+		return err;
+	err = sp_event_register_hotplug();
+	if (err)
+		return err;
+	err = sp_netlink_register();
+	if (err)
+		goto unregister_hotplug;
+	/* Last: an open file could outlive a failed load. */
+	err = sp_device_register();
+	if (err)
+		goto unregister_netlink;
+	return 0;
+
+unregister_netlink:
+	sp_netlink_unregister();
+unregister_hotplug:
+	sp_event_unregister_hotplug();
+	return err;
+}
+
+/* Every capture holds the module, so none is left. */
+static void __exit stackpulse_exit(void)
+{
+	sp_device_unregister();
+	sp_netlink_unregister();
+	sp_event_unregister_hotplug();
+}
+
+module_init(stackpulse_init);
+module_exit(stackpulse_exit);
+
+MODULE_DESCRIPTION("Samples threads' stacks and labels on counter overflow");
+MODULE_LICENSE("Dual MIT/GPL");
+MODULE_VERSION(STACKPULSE_VERSION);

@@ -1,0 +1,171 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Turns an overflow into a sample. This may run in NMI: it takes no lock, allocates nothing,
+ * faults nothing in, and its work is bounded.
+ */
+#include <linux/hardirq.h>
+#include <linux/sched/task_stack.h>
+#include <linux/string.h>
+
+#include "arch/arch.h"
+#include "capture.h"
+#include "compat.h"
+#include "stack.h"
+
+static struct stackpulse_sample_record *begin_sample(struct sp_cpu *cpu, struct sp_draft *draft,
+						     const struct sp_hit *hit)
+{
+	struct stackpulse_sample_record *sample;
+
+	sample = sp_ring_begin(&cpu->ring, draft, STACKPULSE_RECORD_SAMPLE, sizeof(*sample));
+	if (!sample)
+		return NULL;
+	sample->cookie = hit->identity.cookie;
+	sample->generation = hit->identity.generation;
+	sample->pid = hit->identity.pid;
+	sample->tid = hit->tid;
+	sample->cpu = cpu->ring.cpu;
+	memcpy(sample->comm, hit->comm, sizeof(sample->comm));
+	sample->sections = sizeof(*sample);
+	sample->flags = hit->flags;
+	/* Until user state is added. */
+	sample->label_state = STACKPULSE_LABELS_UNREADABLE;
+	sample->stack_end = STACKPULSE_END_UNREADABLE;
+	return sample;
+}
+
+static void add_kernel_frames(struct sp_draft *draft, struct pt_regs *regs)
+{
+	struct stackpulse_section *section;
+	unsigned long *frames;
+
+	section = sp_section_open(draft, STACKPULSE_SECTION_KERNEL_FRAMES,
+				  STACKPULSE_MAX_KERNEL_FRAMES * sizeof(*frames));
+	if (!section)
+		return;
+	frames = (unsigned long *)(section + 1);
+	sp_draft_rewind(draft,
+			frames + sp_arch_kernel_frames(regs, frames, STACKPULSE_MAX_KERNEL_FRAMES));
+	sp_section_close(draft, section);
+}
+
+/* Exec swaps the address space long before it sets the registers and drops the label sources. */
+static bool has_user_state(const struct task_struct *task)
+{
+	return task->mm && !task->in_execve &&
+	       !(task->flags & (PF_EXITING | PF_KTHREAD | PF_USER_WORKER));
+}
+
+static void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
+			   struct stackpulse_sample_record *sample, const struct sp_hit *hit,
+			   struct pt_regs *user)
+{
+	struct stackpulse_section *section;
+	unsigned long thread_pointer;
+
+	if (!has_user_state(current)) {
+		sample->user_state = STACKPULSE_USER_NONE;
+		return;
+	}
+	if (sp_arch_is_32_bit(user)) {
+		sample->user_state = STACKPULSE_USER_32_BIT;
+		return;
+	}
+	section = sp_section_open(draft, STACKPULSE_SECTION_REGISTERS,
+				  sizeof(struct stackpulse_registers) +
+					  SP_ARCH_REGISTERS * sizeof(u64));
+	if (!section)
+		return;
+	sp_arch_save_registers((struct stackpulse_registers *)(section + 1), user);
+	sp_section_close(draft, section);
+
+	thread_pointer = sp_arch_thread_pointer();
+	sample->source_count = hit->sources.count;
+	sample->label_state = sp_labels_copy(draft, &hit->sources, thread_pointer);
+	sp_stack_copy(draft, sample, user_stack_pointer(user), thread_pointer,
+		      cpu->capture->settings.stack_size);
+}
+
+/* Runs as soon as interrupts are back on, which is before the thread resumes its own code. */
+static void finish_deferred(struct irq_work *work)
+{
+	struct sp_cpu *cpu = container_of(work, struct sp_cpu, deferred.work);
+	struct sp_deferred *deferred = &cpu->deferred;
+	size_t size = deferred->frame_count * sizeof(*deferred->frames);
+	struct stackpulse_sample_record *sample;
+	struct stackpulse_section *section;
+	struct sp_draft draft;
+
+	sample = begin_sample(cpu, &draft, &deferred->hit);
+	if (sample) {
+		section = sp_section_open(&draft, STACKPULSE_SECTION_KERNEL_FRAMES, size);
+		if (section) {
+			memcpy(section + 1, deferred->frames, size);
+			sp_section_close(&draft, section);
+		}
+		if (deferred->task == current)
+			add_user_state(cpu, &draft, sample, &deferred->hit, task_pt_regs(current));
+		else
+			sample->user_state = STACKPULSE_USER_SWITCHING;
+		sp_ring_commit(&cpu->ring, &draft);
+	}
+	/* An NMI may refill the slot from here on. */
+	barrier();
+	WRITE_ONCE(deferred->task, NULL);
+}
+
+static void defer(struct sp_cpu *cpu, const struct sp_hit *hit, struct pt_regs *regs)
+{
+	struct sp_deferred *deferred = &cpu->deferred;
+
+	if (READ_ONCE(deferred->task)) {
+		local64_inc(&cpu->ring.lost[SP_LOSS_NESTED]);
+		return;
+	}
+	deferred->task = current;
+	deferred->hit = *hit;
+	deferred->hit.flags |= STACKPULSE_SAMPLE_DEFERRED;
+	deferred->frame_count =
+		sp_arch_kernel_frames(regs, deferred->frames, ARRAY_SIZE(deferred->frames));
+	irq_work_queue(&deferred->work);
+}
+
+void sp_sample(struct sp_cpu *cpu, struct pt_regs *regs)
+{
+	struct stackpulse_sample_record *sample;
+	struct sp_draft draft;
+	struct sp_hit hit;
+	bool in_kernel;
+
+	if (!sp_targets_match_current(&cpu->capture->targets, &hit.identity, &hit.sources))
+		return;
+	in_kernel = !user_mode(regs);
+	hit.flags = (in_kernel ? STACKPULSE_SAMPLE_KERNEL : 0) |
+		    (in_nmi() ? STACKPULSE_SAMPLE_NMI : 0);
+	hit.tid = task_pid_nr_ns(current, cpu->capture->pid_ns);
+	strscpy_pad(hit.comm, current->comm, sizeof(hit.comm));
+
+	if (in_kernel && in_nmi() && has_user_state(current) && !sp_arch_user_state_settled(regs)) {
+		defer(cpu, &hit, regs);
+		return;
+	}
+	sample = begin_sample(cpu, &draft, &hit);
+	if (!sample)
+		return;
+	if (in_kernel)
+		add_kernel_frames(&draft, regs);
+	add_user_state(cpu, &draft, sample, &hit, in_kernel ? task_pt_regs(current) : regs);
+	sp_ring_commit(&cpu->ring, &draft);
+}
+
+void sp_sample_init(struct sp_cpu *cpu)
+{
+	/* Hard, or PREEMPT_RT would run it in a thread of its own. */
+	cpu->deferred.work = IRQ_WORK_INIT_HARD(finish_deferred);
+}
+
+/* Waits for the last sample, once no more overflows can come. */
+void sp_sample_drain(struct sp_cpu *cpu)
+{
+	irq_work_sync(&cpu->deferred.work);
+}

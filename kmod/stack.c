@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Copies the live part of the interrupted thread's user stack into its sample. An NMI cannot look
+ * up a VMA, so the stack's top is inferred from what the task itself records.
+ */
+#include <linux/mm.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+#include <asm/sigcontext.h>
+#include <asm/ucontext.h>
+
+#include "arch/arch.h"
+#include "ring.h"
+#include "stack.h"
+
+/* A top further above the stack pointer than this belongs to some other stack. */
+#define MAX_STACK_DEPTH SZ_8M
+/* How far below a signal stack's top its first frame can lie, beneath the vector registers. */
+#define MAX_SIGNAL_FRAME SZ_16K
+
+struct stack_copy {
+	struct sp_draft *draft;
+	unsigned long budget;
+	/* The segment that the last page went into, or NULL if that page was absent. */
+	struct stackpulse_section *segment;
+};
+
+static u64 *segment_address(struct stackpulse_section *segment)
+{
+	return (u64 *)(segment + 1);
+}
+
+/* Returns false if the bytes, all in one page, are absent or the ring has no room for them. */
+static bool copy_page_part(struct stack_copy *copy, unsigned long address, size_t size)
+{
+	struct stackpulse_section *segment = copy->segment;
+	u8 *start = copy->draft->next;
+	void *bytes;
+
+	copy->segment = NULL;
+	if (!segment) {
+		segment = sp_section_open(copy->draft, STACKPULSE_SECTION_STACK, sizeof(u64));
+		if (!segment)
+			return false;
+		*segment_address(segment) = address;
+	}
+	bytes = sp_draft_extend(copy->draft, size);
+	if (!bytes || !sp_arch_read_user(bytes, address, size)) {
+		sp_draft_rewind(copy->draft, start);
+		return false;
+	}
+	/* Sizes are multiples of 8, so closing adds no padding and the segment can still grow. */
+	sp_section_close(copy->draft, segment);
+	copy->segment = segment;
+	return true;
+}
+
+/* Copies from just below @sp up to @top. Absent pages use up the budget too, which bounds them. */
+static enum stackpulse_stack_end copy_range(struct stack_copy *copy, unsigned long sp,
+					    unsigned long top, bool skip_holes)
+{
+	unsigned long address = ALIGN_DOWN(sp - min(sp, SP_ARCH_RED_ZONE), 8);
+	bool copied = false;
+
+	copy->segment = NULL;
+	for (top = ALIGN_DOWN(top, 8); address < top;) {
+		size_t size = min3(top - address, PAGE_SIZE - offset_in_page(address), copy->budget);
+
+		if (!size)
+			return STACKPULSE_END_CAP;
+		copied = copy_page_part(copy, address, size);
+		address += size;
+		copy->budget -= size;
+		if (copy->draft->overflowed || (!copied && !skip_holes && address > sp))
+			break;
+	}
+	return copied ? STACKPULSE_END_TOP : STACKPULSE_END_UNREADABLE;
+}
+
+/*
+ * Finds the stack pointer that the outermost handler interrupted. Its context lies a varying way
+ * below the top, and is known by its record of the signal stack itself.
+ */
+static unsigned long interrupted_stack_pointer(const struct stack_copy *copy)
+{
+	const u8 *start = (u8 *)(segment_address(copy->segment) + 1);
+	long size = copy->draft->next - start;
+	long offset = size - offsetofend(struct ucontext, uc_mcontext.sp);
+
+	for (; offset >= 0 && size - offset <= MAX_SIGNAL_FRAME; offset -= 8) {
+		const struct ucontext *context = (void *)start + offset;
+
+		if ((unsigned long)context->uc_stack.ss_sp == current->sas_ss_sp &&
+		    context->uc_stack.ss_size == current->sas_ss_size &&
+		    !on_sig_stack(context->uc_mcontext.sp))
+			return context->uc_mcontext.sp;
+	}
+	return 0;
+}
+
+/* The nearer of the two candidates wins: a child forked by a thread runs on that thread's stack. */
+static void find_top(struct stackpulse_sample_record *sample, unsigned long sp,
+		     unsigned long thread_pointer)
+{
+	unsigned long main_top = READ_ONCE(current->mm->start_stack);
+	unsigned long nearest = min(main_top - sp, thread_pointer - sp);
+
+	if (nearest > MAX_STACK_DEPTH) {
+		sample->stack_bound = STACKPULSE_BOUND_NONE;
+		sample->stack_top = 0;
+	} else if (nearest == main_top - sp) {
+		sample->stack_bound = STACKPULSE_BOUND_MAIN;
+		sample->stack_top = main_top;
+	} else {
+		sample->stack_bound = STACKPULSE_BOUND_THREAD;
+		sample->stack_top = thread_pointer;
+	}
+}
+
+void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *sample,
+		   unsigned long sp, unsigned long thread_pointer, u32 cap)
+{
+	struct stack_copy copy = { .draft = draft, .budget = ALIGN_DOWN(cap, 8) };
+
+	if (on_sig_stack(sp)) {
+		sample->stack_bound = STACKPULSE_BOUND_SIGNAL;
+		sample->stack_top = current->sas_ss_sp + current->sas_ss_size;
+		sample->stack_end = copy_range(&copy, sp, sample->stack_top, true);
+		if (sample->stack_end != STACKPULSE_END_TOP)
+			return;
+		sp = interrupted_stack_pointer(&copy);
+		if (!sp)
+			return;
+	}
+
+	find_top(sample, sp, thread_pointer);
+	if (sample->stack_bound != STACKPULSE_BOUND_NONE) {
+		/* One word more, so that the range is not empty at a program's first instruction. */
+		sample->stack_end = copy_range(&copy, sp, sample->stack_top + sizeof(long), true);
+		return;
+	}
+	/* Past a hole in an unknown stack lie its neighbours. */
+	copy.budget = min_t(unsigned long, copy.budget, STACKPULSE_FOREIGN_STACK_SIZE);
+	sample->stack_end = copy_range(&copy, sp, ULONG_MAX, false);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef STACKPULSE_STACK_H
+#define STACKPULSE_STACK_H
+
+#include <stackpulse/abi.h>
+
+struct sp_draft;
+
+void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *sample,
+		   unsigned long sp, unsigned long thread_pointer, u32 cap);
+
+#endif

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#pragma once
+
+#include "process.h"
+#include "ring.h"
+#include "sample.h"
+
+struct sp_cpu {
+	unsigned int number;
+	struct sp_ring ring;
+	struct sp_sideband sideband;
+	uint32_t online_count; /* the ring's, when @sideband was opened */
+};
+
+/* The oldest unread record of a ring or of a sideband. */
+struct sp_stream {
+	uint64_t time;
+	struct sp_cpu *cpu;
+	bool is_sideband;
+};
+
+struct stackpulse {
+	struct stackpulse_options options;
+	struct stackpulse_settings settings;
+	struct stackpulse_counters counters;
+	int device;
+	struct sp_control control;
+	struct sp_processes processes;
+
+	struct sp_cpu *cpus;
+	size_t cpu_count;
+	int poller;
+	int timer;
+
+	/* A batch is all records up to @horizon, merged through a heap of the streams. */
+	bool in_batch;
+	bool sweeping;
+	bool sample_held; /* the top stream's record is with the caller */
+	uint64_t horizon;
+	uint64_t next_sweep;
+	struct sp_stream *heap;
+	size_t heap_size;
+	struct sp_sample sample;
+	struct sp_change change;
+};
+
+int sp_reader_open(struct stackpulse *capture, struct stackpulse_error *error);
+void sp_reader_close(struct stackpulse *capture);
+
+/* Makes the next call to stackpulse_next() begin a new batch. */
+void sp_reader_restart(struct stackpulse *capture);
+
+/* Scans and registers the processes that are due, and sets the time of the next wake-up. */
+int sp_reader_catch_up(struct stackpulse *capture, struct stackpulse_error *error);

@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "file.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <linux/fs.h>
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define DELETED " (deleted)"
+
+static int compare_inodes(const void *left, const void *right)
+{
+	const struct sp_file *a = left, *b = right;
+
+	if (a->inode != b->inode)
+		return a->inode < b->inode ? -1 : 1;
+	return (a->device > b->device) - (a->device < b->device);
+}
+
+static bool has_generation(int fd, uint32_t expected)
+{
+	unsigned long generation = 0;
+
+	return !expected || ioctl(fd, FS_IOC_GETVERSION, &generation) ||
+	       (uint32_t)generation == expected;
+}
+
+/*
+ * Opens @path if it is the file that was mapped. Overlayfs and btrfs give stat() another device
+ * than the mapping has, and overlayfs may tag the inode number's high bits.
+ */
+static int open_checked(const char *path, const struct sp_area *area)
+{
+	/* O_PATH first: the target chooses what is there, and opening a device or a FIFO acts. */
+	int handle = open(path, O_PATH | O_CLOEXEC);
+	struct stat status;
+	char again[32];
+	int fd = -1;
+
+	if (handle < 0)
+		return -1;
+	if (!fstat(handle, &status) && S_ISREG(status.st_mode) &&
+	    (uint32_t)status.st_ino == (uint32_t)area->inode) {
+		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
+		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	}
+	close(handle);
+	if (fd >= 0 && !has_generation(fd, area->inode_generation)) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+/* The mapping itself reaches deleted files; the paths still work once the process is gone. */
+static int open_mapped(uint32_t tid, const struct sp_area *area)
+{
+	char path[PATH_MAX + 32];
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, area->start,
+		 area->end);
+	fd = open_checked(path, area);
+	if (fd >= 0)
+		return fd;
+	snprintf(path, sizeof(path), "/proc/%u/root%s", tid, area->path);
+	fd = open_checked(path, area);
+	return fd >= 0 ? fd : open_checked(area->path, area);
+}
+
+/* Every 64-bit process has the same vDSO, so ours will do. Its section headers come last. */
+static int open_vdso(void)
+{
+	const Elf64_Ehdr *image = (void *)getauxval(AT_SYSINFO_EHDR);
+	int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd >= 0 && write(fd, image, image->e_shoff + image->e_shnum * image->e_shentsize) < 0) {
+		close(fd);
+		return -1;
+	}
+	return fd;
+}
+
+size_t sp_path_length(const char *path, size_t length)
+{
+	size_t mark = strlen(DELETED);
+
+	return length > mark && !memcmp(path + length - mark, DELETED, mark) ? length - mark : length;
+}
+
+static struct sp_file *add_file(struct sp_files *files, const char *path)
+{
+	size_t length = sp_path_length(path, strlen(path));
+	struct sp_file *file = calloc(1, sizeof(*file) + length + 1);
+
+	if (!file)
+		return NULL;
+	file->public.path = memcpy(file + 1, path, length);
+	file->public.fd = -1;
+	file->public.index = files->newest ? files->newest->public.index + 1 : 0;
+	file->older = files->newest;
+	files->newest = file;
+	return file;
+}
+
+static struct sp_file *get_fileless(struct sp_files *files, const char *name)
+{
+	bool is_vdso = !strcmp(name, "[vdso]");
+	struct sp_file **file = is_vdso ? &files->vdso : &files->anonymous;
+
+	if (*file)
+		return *file;
+	*file = add_file(files, is_vdso ? name : "[anon]");
+	if (*file && is_vdso)
+		(*file)->public.fd = open_vdso();
+	else if (*file)
+		(*file)->public.anonymous = 1;
+	return *file;
+}
+
+/* Holding a file keeps its inode number from being reused, but not from being overwritten. */
+static bool is_unchanged(const struct sp_file *file)
+{
+	struct stat status;
+
+	return !fstat(file->public.fd, &status) &&
+	       !memcmp(&status.st_mtim, &file->modified, sizeof(file->modified));
+}
+
+struct sp_file *sp_files_get(struct sp_files *files, uint32_t tid, const struct sp_area *area)
+{
+	const struct sp_file key = { .device = area->device, .inode = area->inode };
+	struct sp_file **slot, *file;
+	struct stat status;
+	int fd;
+
+	if (!area->inode)
+		return get_fileless(files, area->path);
+	slot = tfind(&key, &files->by_inode, compare_inodes);
+	if (slot && (*slot)->public.fd >= 0 && is_unchanged(*slot))
+		return *slot;
+	fd = open_mapped(tid, area);
+	if (fd < 0 && slot && (*slot)->public.fd < 0 && !strcmp((*slot)->public.path, area->path))
+		return *slot;
+
+	file = add_file(files, area->path);
+	if (!file) {
+		if (fd >= 0)
+			close(fd);
+		return NULL;
+	}
+	file->device = area->device;
+	file->inode = area->inode;
+	file->public.fd = fd;
+	if (fd >= 0 && !fstat(fd, &status)) {
+		file->modified = status.st_mtim;
+		sp_label_symbol_find(fd, &file->labels);
+	}
+	slot = tsearch(file, &files->by_inode, compare_inodes);
+	if (slot)
+		*slot = file;
+	return file;
+}
+
+static void keep(void *file)
+{
+	(void)file;
+}
+
+void sp_files_free(struct sp_files *files)
+{
+	tdestroy(files->by_inode, keep);
+	while (files->newest) {
+		struct sp_file *file = files->newest;
+
+		files->newest = file->older;
+		if (file->public.fd >= 0)
+			close(file->public.fd);
+		free(file);
+	}
+}

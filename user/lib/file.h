@@ -1,0 +1,57 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The files that targets map as code, each opened once and held. */
+#pragma once
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include <stackpulse/stackpulse.h>
+
+#include "label_symbol.h"
+
+/* An executable mapping as the kernel describes it. */
+struct sp_area {
+	uint64_t start;
+	uint64_t end;
+	uint64_t offset;
+	dev_t device;
+	uint64_t inode;
+	uint64_t inode_generation; /* 0 if unknown */
+	const char *path;
+};
+
+struct sp_file {
+	struct stackpulse_file public;
+	dev_t device;
+	uint64_t inode;
+	struct timespec modified;
+	struct sp_label_symbol labels;
+	bool warned;
+	struct sp_file *older;
+};
+
+struct sp_files {
+	void *by_inode; /* a tsearch() tree */
+	struct sp_file *newest;
+	struct sp_file *vdso;
+	struct sp_file *anonymous;
+};
+
+/* The file behind @area, which thread @tid has mapped. NULL only if out of memory. */
+struct sp_file *sp_files_get(struct sp_files *files, uint32_t tid, const struct sp_area *area);
+void sp_files_free(struct sp_files *files);
+
+/* The length of a path from the kernel, less the mark that it puts on a deleted file's. */
+size_t sp_path_length(const char *path, size_t length);
+
+static inline struct sp_file *sp_file_of(const struct stackpulse_mapping *mapping)
+{
+	return (struct sp_file *)mapping->file;
+}
+
+/* A file that could not be read may have labels too. */
+static inline bool sp_file_may_have_labels(const struct sp_file *file)
+{
+	return file->labels.kind != SP_SYMBOL_ABSENT ||
+	       (file->public.fd < 0 && !file->public.anonymous);
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The capture's members and their mappings, replayed in step with the samples. Where the replay
+ * has a gap, a process is stale until it is scanned from /proc; so running out of memory here
+ * costs a scan, and is no error.
+ */
+#pragma once
+
+#include <sys/queue.h>
+
+#include "control.h"
+#include "sideband.h"
+#include "space.h"
+
+struct sp_process {
+	struct stackpulse_process public;
+	char *exe;
+	char *cmdline;
+	struct sp_space space;
+	unsigned int label_files;    /* mapped files that have labels, or may have */
+	struct sp_identity identity; /* of the image that @space describes */
+	uint64_t scanned_at;	     /* older changes are in @space already */
+	bool stale;
+	bool sampled;
+	bool follows_children;
+	bool leader_exited;
+	bool reaped;
+	LIST_ENTRY(sp_process) link;
+
+	/* While it waits to be scanned or to have its labels registered. */
+	bool pending;
+	unsigned int attempts;
+	uint64_t retry_at;
+	struct sp_identity claim; /* the module's word from before the batch */
+	LIST_ENTRY(sp_process) pending_link;
+};
+
+struct sp_processes {
+	struct sp_control *control;
+	int64_t clock_offset;
+	struct sp_files files;
+	void *by_pid; /* a tsearch() tree */
+	LIST_HEAD(, sp_process) all;
+	LIST_HEAD(, sp_process) pending;
+	struct sp_process *last_sampled;
+	struct sp_process unknown; /* stands in where a sample's mappings are not known */
+	bool follows_children;	   /* for members that were not seen to fork */
+	bool members_unlisted;
+};
+
+void sp_processes_free(struct sp_processes *processes);
+
+/* Notes a process that was just attached. */
+void sp_processes_expect(struct sp_processes *processes, uint32_t pid, uint32_t flags);
+void sp_processes_apply(struct sp_processes *processes, const struct sp_change *change);
+/* After changes may have been missed. */
+void sp_processes_distrust(struct sp_processes *processes);
+/* Asks the module for members that no change told of, if there may be any. */
+int sp_processes_list_members(struct sp_processes *processes, struct stackpulse_error *error);
+
+struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
+					   const struct stackpulse_sample_record *sample);
+
+/* Returns -EAGAIN if it is worth another try, and -ESRCH if the process is gone. */
+int sp_process_scan(struct sp_processes *processes, struct sp_process *process);
+void sp_process_settle(struct sp_process *process);
+
+/* A process marked before a batch has no samples after it, and can then be dropped. */
+void sp_processes_mark_reaped(struct sp_processes *processes);
+void sp_processes_drop_reaped(struct sp_processes *processes);
+
+/* Whether mapping @index is the first of a run from one file that has labels, or may have. */
+bool sp_process_has_label_file_at(const struct sp_process *process, size_t index);

@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "sample.h"
+
+#include <sys/param.h>
+
+struct cursor {
+	const uint8_t *next;
+	size_t left;
+};
+
+/* Returns @size bytes and steps over their padding too, or returns NULL. */
+static const void *take(struct cursor *cursor, size_t size, size_t alignment)
+{
+	const uint8_t *start = cursor->next;
+	size_t step = MIN(roundup(size, alignment), cursor->left);
+
+	if (size > cursor->left)
+		return NULL;
+	cursor->next += step;
+	cursor->left -= step;
+	return start;
+}
+
+static bool parse_labels(struct sp_sample *sample, struct cursor contents)
+{
+	while (contents.left) {
+		const struct stackpulse_label_entry *entry = take(&contents, sizeof(*entry), 4);
+		const char *key =
+			entry ? take(&contents, entry->key_size + entry->value_size, 4) : NULL;
+
+		if (!key || sample->public.label_count == STACKPULSE_MAX_LABELS)
+			return false;
+		sample->labels[sample->public.label_count++] = (struct stackpulse_label){
+			key, key + entry->key_size, entry->key_size, entry->value_size
+		};
+	}
+	return true;
+}
+
+static bool parse_registers(struct stackpulse_sample *sample, struct cursor contents)
+{
+	sample->registers = take(&contents, sizeof(*sample->registers), 8);
+	if (sample->registers)
+		sample->register_values =
+			take(&contents, sample->registers->count * sizeof(uint64_t), 8);
+	return sample->registers && sample->register_values;
+}
+
+static bool parse_segment(struct sp_sample *sample, struct cursor contents)
+{
+	const uint64_t *address = take(&contents, sizeof(*address), 8);
+
+	if (!address || sample->public.segment_count == SP_MAX_SEGMENTS)
+		return false;
+	sample->segments[sample->public.segment_count++] =
+		(struct stackpulse_segment){ *address, contents.left, contents.next };
+	return true;
+}
+
+static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor contents)
+{
+	switch (type) {
+	case STACKPULSE_SECTION_KERNEL_FRAMES:
+		sample->public.kernel_frames = (const void *)contents.next;
+		sample->public.kernel_frame_count = contents.left / sizeof(uint64_t);
+		return true;
+	case STACKPULSE_SECTION_REGISTERS:
+		return parse_registers(&sample->public, contents);
+	case STACKPULSE_SECTION_LABELS:
+		return parse_labels(sample, contents);
+	case STACKPULSE_SECTION_STACK:
+		return parse_segment(sample, contents);
+	default:
+		return true;
+	}
+}
+
+bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *record)
+{
+	const struct stackpulse_sample_record *fixed = (const void *)record;
+	struct cursor rest = { (const void *)record, record->size };
+
+	if (record->size < sizeof(*fixed) || fixed->sections < sizeof(*fixed) ||
+	    !take(&rest, fixed->sections, 8))
+		return false;
+	sample->public = (struct stackpulse_sample){
+		.record = fixed,
+		.labels = sample->labels,
+		.stack = sample->segments,
+	};
+	while (rest.left) {
+		const struct stackpulse_section *section = take(&rest, sizeof(*section), 8);
+		const uint8_t *contents = section ? take(&rest, section->size, 8) : NULL;
+
+		if (!contents ||
+		    !parse_section(sample, section->type, (struct cursor){ contents, section->size }))
+			return false;
+	}
+	return true;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Finds the parts of a sample record. */
+#pragma once
+
+#include <stdbool.h>
+
+#include <stackpulse/stackpulse.h>
+
+/* Every other page of the largest stack may be absent, and a signal stack adds a piece. */
+#define SP_MAX_SEGMENTS (STACKPULSE_MAX_STACK_SIZE / 4096 / 2 + 4)
+
+struct sp_sample {
+	struct stackpulse_sample public;
+	struct stackpulse_label labels[STACKPULSE_MAX_LABELS];
+	struct stackpulse_segment segments[SP_MAX_SEGMENTS];
+};
+
+/* Sets all but the process and the label state. False if the record is malformed. */
+bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *record);

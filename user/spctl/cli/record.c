@@ -1,0 +1,182 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* `spctl record` and `spctl attach`. */
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "cli/record_options.h"
+#include "cli/summary.h"
+#include "record/child.h"
+#include "record/watch.h"
+
+struct recording {
+	struct record_options options;
+	struct session session;
+	struct output *output;
+	struct watch watch;
+	struct child child; /* its pid is 0 under attach */
+	bool cut_short;	    /* we ended the child, at --duration */
+};
+
+static void warn(const char *message)
+{
+	cli_warn("%s", message);
+}
+
+/* After the fork, so that the command inherits none of this. */
+static void prepare_process(void)
+{
+	struct rlimit files;
+
+	/* Every mapped file is held open. */
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+static bool attach(struct recording *recording, uint32_t pid, uint32_t flags, GError **error)
+{
+	if (!recording->options.no_children)
+		flags |= STACKPULSE_ATTACH_CHILDREN;
+	watch_add_process(&recording->watch, pid);
+	return session_attach(&recording->session, pid, flags, error);
+}
+
+static bool attach_targets(struct recording *recording, GError **error)
+{
+	const GArray *pids = recording->options.pids;
+
+	if (recording->child.pid)
+		return attach(recording, recording->child.pid, STACKPULSE_ATTACH_ON_EXEC, error);
+	for (size_t i = 0; i < pids->len; i++)
+		if (!attach(recording, g_array_index(pids, uint32_t, i), 0, error))
+			return false;
+	return true;
+}
+
+/* An earlier recording is moved aside only when nothing more can go wrong with the start. */
+static bool start(struct recording *recording, GError **error)
+{
+	struct record_options *options = &recording->options;
+	struct session *session = &recording->session;
+
+	prepare_process();
+	session->warn = warn;
+	if (!watch_open(&recording->watch, error) || !session_open(session, &options->capture, error))
+		return false;
+	recording->output = output_open(options->spool_path, error);
+	return recording->output &&
+	       session_begin_spool(session, output_fd(recording->output), options->spool_path,
+				   options->command_line, error) &&
+	       attach_targets(recording, error) && session_start(session, error) &&
+	       (!recording->child.pid || child_release(&recording->child, error)) &&
+	       output_publish(recording->output, error);
+}
+
+static bool run(struct recording *recording, GError **error)
+{
+	struct watch *watch = &recording->watch;
+
+	while (watch->running && !watch->signal) {
+		if (!session_run(&recording->session, watch->fd, recording->options.duration_ns,
+				 error))
+			return false;
+		if (!watch_update(watch, 0))
+			break;
+	}
+	return session_stop(&recording->session, error);
+}
+
+static void forward_signal(struct recording *recording)
+{
+	struct watch *watch = &recording->watch;
+	struct sigaction inherited;
+
+	/* A script's background job ignores SIGINT, and so then does our child. */
+	sigaction(watch->signal, NULL, &inherited);
+	if (inherited.sa_handler == SIG_IGN)
+		kill(recording->child.pid, SIGTERM);
+	else if (!watch->from_terminal)
+		kill(recording->child.pid, watch->signal);
+	watch->signal = 0;
+}
+
+static void end_child(struct recording *recording)
+{
+	if (!recording->child.pid || !recording->watch.running)
+		return;
+	if (recording->watch.signal) {
+		forward_signal(recording);
+	} else {
+		kill(recording->child.pid, SIGTERM);
+		recording->cut_short = true;
+	}
+}
+
+static bool record(struct recording *recording, GError **error)
+{
+	const struct record_options *options = &recording->options;
+
+	if (!start(recording, error) || !run(recording, error))
+		return false;
+	end_child(recording);
+	if (!session_finish(&recording->session, !options->no_symbolize, error))
+		return false;
+	if (options->export_path && !report_export(options->spool_path, options->export_path, error))
+		return false;
+	print_summary(&recording->session, options->spool_path, options->export_path);
+	return true;
+}
+
+/* A recording that fails leaves the command to run to its end. */
+static int wait_for_child(struct recording *recording)
+{
+	int status;
+
+	while (recording->child.channel < 0 && recording->watch.running) {
+		watch_update(&recording->watch, -1);
+		if (recording->watch.signal)
+			forward_signal(recording);
+	}
+	status = child_wait(&recording->child);
+	return recording->cut_short && status == SIGNAL_STATUS_BASE + SIGTERM ? 0 : status;
+}
+
+static int run_command(bool (*parse)(struct record_options *, int, char **), int argc, char **argv)
+{
+	struct recording recording = { 0 };
+	g_autoptr(GError) error = NULL;
+	int status = EXIT_SUCCESS;
+
+	if (!parse(&recording.options, argc, argv))
+		status = EXIT_MISUSE;
+	else if ((recording.options.command &&
+		  !child_fork(&recording.child, recording.options.command, &error)) ||
+		 !record(&recording, &error))
+		status = cli_fail("%s", error->message);
+
+	session_close(&recording.session);
+	output_close(recording.output);
+	if (recording.child.pid > 0) {
+		int child_status = wait_for_child(&recording);
+
+		status = status ? status : child_status;
+	}
+	record_options_clear(&recording.options);
+	return status;
+}
+
+int command_record(int argc, char **argv)
+{
+	return run_command(parse_record_options, argc, argv);
+}
+
+int command_attach(int argc, char **argv)
+{
+	return run_command(parse_attach_options, argc, argv);
+}

@@ -1,0 +1,27 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The command lines of `record` and `attach`. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include <stackpulse/stackpulse.h>
+
+struct record_options {
+	struct stackpulse_options capture;
+	char *event;
+	char *spool_path;
+	char *export_path; /* NULL unless -o names another format */
+	char *command_line;
+	uint64_t duration_ns; /* 0 for no limit */
+	gboolean no_children;
+	gboolean no_symbolize;
+	char **command; /* record's */
+	GArray *pids;	/* attach's, as uint32_t */
+};
+
+/* On misuse, these say why and return false. */
+bool parse_record_options(struct record_options *options, int argc, char **argv);
+bool parse_attach_options(struct record_options *options, int argc, char **argv);
+
+void record_options_clear(struct record_options *options);

@@ -1,0 +1,7 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#pragma once
+
+#include "record/session.h"
+
+/* Says on standard error how a recording went, and what to type next. */
+void print_summary(const struct session *session, const char *spool_path, const char *export_path);

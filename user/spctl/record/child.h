@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The command that `spctl record` runs. It waits before exec until sampling is ready. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+/* Plus the signal, this is the status of a command that a signal ended. */
+#define SIGNAL_STATUS_BASE 128
+
+struct child {
+	pid_t pid;
+	int channel; /* -1 once it is released */
+	const char *name;
+};
+
+bool child_fork(struct child *child, char **argv, GError **error);
+
+/* Lets it exec, and waits to hear whether that worked. */
+bool child_release(struct child *child, GError **error);
+
+/* Reaps it and returns its status as a shell would. One that was never released just exits. */
+int child_wait(struct child *child);

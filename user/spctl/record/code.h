@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The code that samples have landed in: each file's place in the spool, and its unwind rules. */
+#pragma once
+
+#include <stackpulse/stackpulse.h>
+
+#include "spool/writer.h"
+#include "unwind/file.h"
+
+struct code;
+
+struct code *code_new(struct spool_writer *writer);
+void code_free(struct code *code);
+
+struct unwind_file *code_rules(struct code *code, const struct stackpulse_file *file);
+uint32_t code_kernel_frame(struct code *code, uint64_t address);
+uint32_t code_unmapped_frame(struct code *code, uint64_t address);
+
+bool code_write_names(struct code *code, GError **error);

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "record/session.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "record/module.h"
+
+#define NS_PER_MS 1000000
+/* What a crash may cost. */
+#define FLUSH_INTERVAL_NS (1000 * (uint64_t)NS_PER_MS)
+
+static bool check(int result, const struct stackpulse_error *cause, GError **error)
+{
+	if (result < 0)
+		g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(cause->code),
+				    cause->message);
+	return result >= 0;
+}
+
+static void note_warning(void *data, const char *message)
+{
+	struct session *session = data;
+
+	session->warn(message);
+	spool_add_note(session->writer, message);
+}
+
+bool session_open(struct session *session, struct stackpulse_options *options, GError **error)
+{
+	struct stackpulse_error cause;
+	int result;
+
+	options->warn = note_warning;
+	options->context = session;
+	result = stackpulse_open(options, &session->capture, &cause);
+	if (result == -ENODEV) {
+		if (!module_load(error))
+			return false;
+		result = stackpulse_open(options, &session->capture, &cause);
+	}
+	return check(result, &cause, error);
+}
+
+void session_close(struct session *session)
+{
+	recorder_free(session->recorder);
+	if (session->writer)
+		spool_writer_free(session->writer);
+	stackpulse_close(session->capture);
+}
+
+bool session_begin_spool(struct session *session, int fd, const char *name, const char *command,
+			 GError **error)
+{
+	const struct stackpulse_settings *settings = stackpulse_get_settings(session->capture);
+	g_autofree char *boot_id = NULL;
+	struct utsname system;
+	struct spool_info info = {
+		.source = "module",
+		.event = settings->event,
+		.period = settings->period,
+		.sample_ns = settings->sample_ns,
+		.time_estimated = settings->time_estimated,
+		.stack_size = settings->stack_size,
+		.host = system.nodename,
+		.kernel = system.release,
+		.arch = system.machine,
+		.command = command,
+	};
+
+	uname(&system);
+	g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot_id, NULL, NULL);
+	info.boot_id = boot_id ? g_strchomp(boot_id) : "";
+	info.start_ns = stackpulse_now(session->capture);
+	info.start_epoch_ns = g_get_real_time() * 1000;
+	session->writer = spool_writer_new(fd, name, &info, error);
+	if (session->writer)
+		session->recorder = recorder_new(session->writer);
+	return session->writer;
+}
+
+bool session_attach(struct session *session, uint32_t pid, uint32_t flags, GError **error)
+{
+	struct stackpulse_error cause;
+
+	return check(stackpulse_attach(session->capture, pid, flags, &cause), &cause, error);
+}
+
+bool session_start(struct session *session, GError **error)
+{
+	struct stackpulse_error cause;
+	int result = stackpulse_start(session->capture, &cause);
+
+	session->start_ns = stackpulse_now(session->capture);
+	return check(result, &cause, error);
+}
+
+static bool drain(struct session *session, GError **error)
+{
+	const struct stackpulse_sample *sample;
+	struct stackpulse_error cause;
+	int result;
+
+	while ((result = stackpulse_next(session->capture, &sample, &cause)) > 0)
+		recorder_add(session->recorder, sample);
+	return check(result, &cause, error);
+}
+
+static bool flush(struct session *session, uint64_t now, GError **error)
+{
+	const struct stackpulse_counters *counters;
+	struct stackpulse_error cause;
+
+	if (!check(stackpulse_read_counters(session->capture, &counters, &cause), &cause, error))
+		return false;
+	session->counters = (struct spool_counters){
+		.time_ns = now,
+		.lost_ring_full = counters->lost_ring_full,
+		.lost_nested = counters->lost_nested,
+		.throttled = counters->throttled,
+		.lost_mappings = counters->lost_mappings,
+		.untracked_processes = counters->untracked,
+		.unsampled_cpus = counters->unsampled_cpus,
+	};
+	return spool_flush(session->writer, &session->counters, error);
+}
+
+bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GError **error)
+{
+	struct pollfd watched[] = { { stop_fd, POLLIN, 0 },
+				    { stackpulse_fd(session->capture), POLLIN, 0 } };
+	uint64_t deadline = duration_ns ? session->start_ns + duration_ns : UINT64_MAX;
+	uint64_t now = stackpulse_now(session->capture), next_flush = now + FLUSH_INTERVAL_NS;
+
+	while (now < deadline) {
+		poll(watched, G_N_ELEMENTS(watched),
+		     MIN(deadline - now, FLUSH_INTERVAL_NS) / NS_PER_MS + 1);
+		if (watched[0].revents)
+			break;
+		if (!drain(session, error))
+			return false;
+		now = stackpulse_now(session->capture);
+		if (now >= next_flush) {
+			if (!flush(session, now, error))
+				return false;
+			next_flush = now + FLUSH_INTERVAL_NS;
+		}
+	}
+	return true;
+}
+
+bool session_stop(struct session *session, GError **error)
+{
+	struct stackpulse_error cause;
+	int result = stackpulse_stop(session->capture, &cause);
+	uint64_t end = stackpulse_now(session->capture);
+
+	return check(result, &cause, error) && drain(session, error) && flush(session, end, error);
+}
+
+bool session_finish(struct session *session, bool with_names, GError **error)
+{
+	return (!with_names || recorder_write_names(session->recorder, error)) &&
+	       spool_finish(session->writer, error);
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* One recording: a capture, drained into a spool. */
+#pragma once
+
+#include "record/recorder.h"
+
+struct session {
+	struct stackpulse *capture;
+	struct spool_writer *writer;
+	struct recorder *recorder;
+	struct spool_counters counters;
+	uint64_t start_ns;
+	void (*warn)(const char *message);
+};
+
+/* Opens the capture, after loading the module if that is installed but not loaded. */
+bool session_open(struct session *session, struct stackpulse_options *options, GError **error);
+void session_close(struct session *session);
+
+/* Begins the spool in @fd, which @name describes. Comes before any attach, whose warnings it keeps. */
+bool session_begin_spool(struct session *session, int fd, const char *name, const char *command,
+			 GError **error);
+bool session_attach(struct session *session, uint32_t pid, uint32_t flags, GError **error);
+bool session_start(struct session *session, GError **error);
+
+/* Records until @stop_fd is readable, or for @duration_ns unless that is 0. */
+bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GError **error);
+
+/* Stops sampling, and stores what is left. */
+bool session_stop(struct session *session, GError **error);
+bool session_finish(struct session *session, bool with_names, GError **error);

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What ends a recording: a signal, or the exit of all its targets. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct watch {
+	int fd; /* readable when watch_update() has something to note */
+	int signals;
+	unsigned int running;
+	int signal;	    /* the last one received, or 0 */
+	bool from_terminal; /* the terminal has then sent it to our child as well */
+};
+
+/* From here on SIGINT, SIGTERM and SIGHUP arrive only through @watch. */
+bool watch_open(struct watch *watch, GError **error);
+void watch_add_process(struct watch *watch, pid_t pid);
+
+/* Notes one event, waiting up to @timeout_ms for it; -1 is for ever. False if none came. */
+bool watch_update(struct watch *watch, int timeout_ms);

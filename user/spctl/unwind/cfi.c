@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "unwind/cfi.h"
+
+#include <dwarf.h>
+
+#include "unwind/expression.h"
+
+/* Where a row says the caller's value of one register is. */
+struct place {
+	enum { UNDEFINED, UNCHANGED, AT_ADDRESS, IS_VALUE, BROKEN } kind;
+	Dwarf_Op *operations;
+	size_t count;
+	Dwarf_Op storage[3];
+};
+
+static void find_place(Dwarf_Frame *row, int number, struct place *place)
+{
+	uint8_t last;
+
+	if (dwarf_frame_register(row, number, place->storage, &place->operations, &place->count)) {
+		place->kind = BROKEN;
+	} else if (!place->count) {
+		/* libdw's defaults leave some callee-saved registers undefined, rbx among them. */
+		place->kind = !place->operations || (CALLEE_SAVED_REGISTERS >> number & 1) ?
+				      UNCHANGED :
+				      UNDEFINED;
+	} else {
+		last = place->operations[place->count - 1].atom;
+		place->kind = last == DW_OP_stack_value || last == DW_OP_regx ? IS_VALUE : AT_ADDRESS;
+	}
+}
+
+static bool narrow(uint64_t wide, int32_t *offset)
+{
+	*offset = (int32_t)wide;
+	return *offset == (int64_t)wide;
+}
+
+/* Whether @place is a nonzero offset from the CFA, or unchanged, which gives 0. */
+static bool reduce_place(const struct place *place, int32_t *offset)
+{
+	*offset = 0;
+	if (place->kind == UNCHANGED)
+		return true;
+	return place->kind == AT_ADDRESS && place->count == 2 &&
+	       place->operations[0].atom == DW_OP_call_frame_cfa &&
+	       place->operations[1].atom == DW_OP_plus_uconst &&
+	       narrow(place->operations[1].number, offset) && *offset;
+}
+
+/* The usual case, whether the row says so or says nothing. */
+static bool caller_sp_is_cfa(const struct place *place)
+{
+	return place->kind == UNDEFINED || place->kind == UNCHANGED ||
+	       (place->kind == IS_VALUE && place->count == 2 &&
+		place->operations[0].atom == DW_OP_call_frame_cfa);
+}
+
+struct unwind_rule unwind_cfi_reduce(Dwarf_Frame *row)
+{
+	struct unwind_rule rule = { .kind = RULE_GENERAL };
+	struct place return_address, fp, sp;
+	bool is_signal;
+	int return_register = dwarf_frame_info(row, NULL, NULL, &is_signal);
+	Dwarf_Op *cfa;
+	size_t count;
+
+	if (return_register < 0 || return_register >= REGISTER_COUNT)
+		return rule;
+	find_place(row, return_register, &return_address);
+	find_place(row, REGISTER_FP, &fp);
+	find_place(row, REGISTER_SP, &sp);
+
+	if (return_address.kind == UNDEFINED)
+		rule.kind = RULE_ROOT;
+	else if (is_signal)
+		rule.kind = RULE_SIGNAL;
+	else if (return_register == REGISTER_RETURN && caller_sp_is_cfa(&sp) &&
+		 !dwarf_frame_cfa(row, &cfa, &count) && count == 1 && cfa->atom == DW_OP_bregx &&
+		 (cfa->number == REGISTER_SP || cfa->number == REGISTER_FP) &&
+		 narrow(cfa->number2, &rule.cfa_offset) &&
+		 reduce_place(&return_address, &rule.return_offset) &&
+		 reduce_place(&fp, &rule.fp_offset))
+		rule.kind = cfa->number == REGISTER_SP ? RULE_FROM_SP : RULE_FROM_FP;
+	return rule;
+}
+
+static enum unwind_end recover(Dwarf_Frame *row, int number, struct unwind_expression *expression,
+			       uint64_t *value)
+{
+	struct place place;
+	enum unwind_end end;
+
+	find_place(row, number, &place);
+	if (number == REGISTER_SP && caller_sp_is_cfa(&place)) {
+		*value = expression->cfa;
+		return UNWIND_STEPPED;
+	}
+	if (place.kind == UNCHANGED && unwind_register_get(expression->registers, number, value))
+		return UNWIND_STEPPED;
+	if (place.kind != AT_ADDRESS && place.kind != IS_VALUE)
+		return UNWIND_BAD_INFO;
+
+	expression->operations = place.operations;
+	expression->count = place.count;
+	end = unwind_evaluate(expression, value);
+	if (end == UNWIND_STEPPED && place.kind == AT_ADDRESS &&
+	    !unwind_stack_read(expression->stack, *value, value))
+		return UNWIND_NOT_COPIED;
+	return end;
+}
+
+enum unwind_end unwind_cfi_step(Dwarf_Frame *row, const struct unwind_stack *stack,
+				struct unwind_registers *registers)
+{
+	struct unwind_expression expression = { .registers = registers, .stack = stack };
+	int return_register = dwarf_frame_info(row, NULL, NULL, NULL);
+	struct unwind_registers caller = { 0 };
+	enum unwind_end end;
+	Dwarf_Op *cfa;
+	uint64_t value;
+
+	if (return_register < 0 || return_register >= REGISTER_COUNT ||
+	    dwarf_frame_cfa(row, &cfa, &expression.count))
+		return UNWIND_BAD_INFO;
+	expression.operations = cfa;
+	end = unwind_evaluate(&expression, &expression.cfa);
+	if (end != UNWIND_STEPPED)
+		return end;
+
+	/* Any register but these two may be lost: a later step that needs it will say so. */
+	for (int number = 0; number < REGISTER_COUNT; number++) {
+		end = recover(row, number, &expression, &value);
+		if (end == UNWIND_STEPPED)
+			unwind_register_set(&caller, number, value);
+		else if (number == REGISTER_SP || number == return_register)
+			return end;
+	}
+	unwind_register_set(&caller, REGISTER_PC, caller.value[return_register]);
+	*registers = caller;
+	return UNWIND_STEPPED;
+}

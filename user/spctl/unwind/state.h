@@ -1,0 +1,76 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What an unwind step reads: registers, and a copy of the stack. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Registers have DWARF's numbers. */
+#ifdef __x86_64__
+enum { REGISTER_FP = 6, REGISTER_SP = 7, REGISTER_RETURN = 16, REGISTER_PC = 16, REGISTER_COUNT };
+#define CALLEE_SAVED_REGISTERS 0xf048ULL /* rbx, rbp, r12-r15 */
+#else
+enum { REGISTER_FP = 29, REGISTER_RETURN = 30, REGISTER_SP = 31, REGISTER_PC = 32, REGISTER_COUNT };
+#define CALLEE_SAVED_REGISTERS 0x3ff80000ULL /* x19-x29 */
+#endif
+
+struct unwind_registers {
+	uint64_t valid;
+	uint64_t value[REGISTER_COUNT];
+};
+
+struct unwind_segment {
+	uint64_t address;
+	uint64_t size;
+	const uint8_t *bytes;
+};
+
+struct unwind_stack {
+	const struct unwind_segment *segments;
+	size_t count;
+};
+
+/* How a step, or a whole walk, ended. */
+enum unwind_end {
+	UNWIND_STEPPED,
+	UNWIND_ROOT,
+	UNWIND_GUESSED_ROOT,
+	UNWIND_NOT_COPIED, /* it needed stack bytes that the sample lacks */
+	UNWIND_NO_INFO,
+	UNWIND_BAD_INFO,
+	UNWIND_UNMAPPED,
+	UNWIND_FILE_UNREADABLE,
+};
+
+static inline bool unwind_register_get(const struct unwind_registers *registers, uint64_t number,
+				       uint64_t *value)
+{
+	if (number >= REGISTER_COUNT || !(registers->valid >> number & 1))
+		return false;
+	*value = registers->value[number];
+	return true;
+}
+
+static inline void unwind_register_set(struct unwind_registers *registers, unsigned int number,
+				       uint64_t value)
+{
+	registers->valid |= 1ULL << number;
+	registers->value[number] = value;
+}
+
+static inline bool unwind_stack_read(const struct unwind_stack *stack, uint64_t address,
+				     uint64_t *word)
+{
+	for (size_t i = 0; i < stack->count; i++) {
+		const struct unwind_segment *segment = &stack->segments[i];
+		uint64_t offset = address - segment->address;
+
+		if (offset < segment->size && segment->size - offset >= sizeof(*word)) {
+			memcpy(word, segment->bytes + offset, sizeof(*word));
+			return true;
+		}
+	}
+	return false;
+}

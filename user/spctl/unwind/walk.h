@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Walks a copied stack from its registers to its root. */
+#pragma once
+
+#include "unwind/file.h"
+#include "unwind/state.h"
+
+/* More than the largest copy can hold, so only CFI that loops gets this far. */
+#define UNWIND_MAX_FRAMES (1 << 17)
+
+struct unwind_mapping {
+	uint64_t start;
+	uint64_t size;
+	uint64_t offset;
+	struct unwind_file *file;
+};
+
+struct unwind_input {
+	struct unwind_registers registers;
+	uint64_t code_mask; /* removes pointer authentication from return addresses */
+	struct unwind_stack stack;
+	uint64_t initial_sp; /* the process's, or 0 if this is another stack */
+	bool (*find_mapping)(void *data, uint64_t address, struct unwind_mapping *mapping);
+	void *data;
+};
+
+struct unwinder;
+
+struct unwinder *unwinder_new(void);
+void unwinder_free(struct unwinder *unwinder);
+
+/*
+ * Writes the frames' names, leaf first, and says why they end. Frames found by a guess are kept
+ * only if they lead to a root. Changes @input's registers.
+ */
+enum unwind_end unwind_walk(struct unwinder *unwinder, struct unwind_input *input,
+			    uint32_t frames[UNWIND_MAX_FRAMES], size_t *count);
