@@ -157,5 +157,5 @@ load spool
 	run -0 pprof -top -tagfocus username=alice cpu.pb.gz
 	[[ $output == 'File: gone'*"Build ID: $(readelf -n "$PROGRAM" | awk '/Build ID/ { print $3 }')"* ]]
 	grep -E '^ +100ms .* parse$' <<<"$output"
-	pprof -raw cpu.pb.gz | grep -F 'render <stdin>:4'
+	pprof -raw cpu.pb.gz | grep -E 'render .*<stdin>:4 '
 }
