@@ -77,8 +77,10 @@ static int set_up(struct sp_capture *capture, const char **reason)
 	int err = allocate_rings(capture);
 
 	if (err) {
-		*reason = err == -ENOSPC ? "rings would take over a quarter of memory; use smaller ones" :
-					   "no memory for the rings; use smaller ones";
+		if (err == -ENOSPC)
+			*reason = "rings would take over a quarter of memory; use smaller ones";
+		else
+			*reason = "no memory for the rings; use smaller ones";
 		return err;
 	}
 	err = sp_targets_init(&capture->targets, capture->settings.max_processes, capture->pid_ns);
@@ -88,7 +90,10 @@ static int set_up(struct sp_capture *capture, const char **reason)
 	}
 	err = sp_event_init(capture);
 	if (err) {
-		*reason = "cannot create a counter for this event; try the software clock";
+		if (err == -ENOMEM)
+			*reason = "no memory for the counters";
+		else
+			*reason = "cannot create a counter for this event; try the software clock";
 		if (err == -ENOENT)
 			err = -EOPNOTSUPP;
 		goto destroy_targets;

@@ -62,7 +62,7 @@ static __poll_t readiness(struct sp_capture *capture)
 	if (state == STACKPULSE_STATE_NEW)
 		return 0;
 	for_each_ring(capture, number, cpu)
-		if (sp_ring_unread(&cpu->ring) >= (stopped ? 1 : cpu->ring.watermark))
+		if (stopped ? sp_ring_unread(&cpu->ring) : sp_ring_needs_reader(&cpu->ring))
 			return events | EPOLLIN | EPOLLRDNORM;
 	return events;
 }
@@ -103,7 +103,7 @@ static ssize_t device_read(struct file *file, char __user *buffer, size_t size, 
 	struct sp_capture *capture = file->private_data;
 
 	for (;;) {
-		/* Read before the rings, so that the end is not reported ahead of the last records. */
+		/* Read first, so that the end is not reported ahead of the last records. */
 		enum stackpulse_state state = sp_capture_state(capture);
 		ssize_t length = 0;
 

@@ -98,6 +98,7 @@ int sp_event_init(struct sp_capture *capture)
 	struct sp_event *event = &capture->event;
 	struct sp_cpu *cpu;
 	unsigned int number;
+	bool counting = false;
 	int err;
 
 	*event = (struct sp_event){
@@ -126,8 +127,12 @@ int sp_event_init(struct sp_capture *capture)
 		err = create_counter(event, cpu);
 		if (err)
 			break;
+		counting |= !!cpu->counter;
 	}
 	mutex_unlock(&event->lock);
+	/* Some CPU is online, so if all said ENODEV, it is the PMU that is missing. */
+	if (!err && !counting)
+		err = -EOPNOTSUPP;
 	if (err)
 		sp_event_destroy(capture);
 	return err;

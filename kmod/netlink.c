@@ -119,20 +119,21 @@ static int parse_event(struct genl_info *info, struct sp_settings *settings)
 	else
 		return refuse(info, -EOPNOTSUPP, "the event must be cycles or cpu-clock");
 	if (settings->period < min_period || settings->period > STACKPULSE_MAX_PERIOD)
-		return refuse(info, -ERANGE, "the period must be from 50 us or 10000 cycles to 2^40");
+		return refuse(info, -ERANGE, "the period must be 50 us or 10000 cycles to 2^40");
 	return 0;
 }
 
 static int configure(struct sp_capture *capture, struct genl_info *info)
 {
 	u32 ring_size = optional_u32(info, STACKPULSE_A_RING_SIZE, 0);
+	u32 processes =
+		optional_u32(info, STACKPULSE_A_MAX_PROCESSES, STACKPULSE_DEFAULT_PROCESSES);
 	struct sp_settings settings = {
 		.ring_size = ring_size,
 		.watermark = optional_u32(info, STACKPULSE_A_WATERMARK, ring_size / 4),
 		.stack_size =
 			optional_u32(info, STACKPULSE_A_STACK_SIZE, STACKPULSE_DEFAULT_STACK_SIZE),
-		.max_processes =
-			optional_u32(info, STACKPULSE_A_MAX_PROCESSES, STACKPULSE_DEFAULT_PROCESSES),
+		.max_processes = processes,
 	};
 	const char *reason;
 	int err = parse_event(info, &settings);
@@ -162,7 +163,7 @@ static int explain_process_error(struct genl_info *info, int err)
 	case -EAGAIN:
 		return refuse(info, err, "the process is inside exec; ask again");
 	case -ESTALE:
-		return refuse(info, err, "the process has exec'd or been replaced; inspect it again");
+		return refuse(info, err, "the process exec'd or was replaced; inspect it again");
 	default:
 		return err;
 	}
@@ -279,7 +280,7 @@ static int answer(struct sp_capture *capture, struct genl_info *info,
 	int err;
 
 	if (!reply)
-		return refuse(info, -ENOMEM, "no memory for the answer");
+		return refuse(info, -ENOMEM, "no memory for the reply");
 	header = genlmsg_put_reply(reply, info, &family, 0, info->genlhdr->cmd);
 	err = header ? describe(capture, info, reply) : -EMSGSIZE;
 	if (err) {
@@ -338,7 +339,7 @@ static int handle_request(struct sk_buff *request, struct genl_info *info)
 	if (capture)
 		err = dispatch(capture, info);
 	else
-		err = refuse(info, -EBADF, "name a capture by your descriptor of " STACKPULSE_DEVICE);
+		err = refuse(info, -EBADF, "that is no descriptor of " STACKPULSE_DEVICE);
 	if (file)
 		fput(file);
 	return err;
@@ -388,7 +389,7 @@ static int dump_captures(struct sk_buff *message, struct netlink_callback *callb
 	return message->len ?: err;
 }
 
-#define REQUEST(command, attributes) \
+#define REQUEST(command, attributes)                                                            \
 	.cmd = STACKPULSE_CMD_##command, .doit = handle_request, .policy = attributes##_policy, \
 	.maxattr = ARRAY_SIZE(attributes##_policy) - 1
 

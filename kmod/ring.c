@@ -106,7 +106,7 @@ static void open_draft(struct sp_ring *ring, struct sp_draft *draft, u32 spare)
 	u32 room = valid_tail(ring, ring->head, tail) ? ring->size - (ring->head - tail) : 0;
 
 	WRITE_ONCE(ring->status->writing, 1);
-	/* Pairs with the reader's fence after its clock reading: it sees the flag, or we're later. */
+	/* Pairs with the fence after the reader's clock reading: it sees this, or we are later. */
 	smp_mb();
 	draft->next = at(ring, ring->head);
 	draft->end = draft->next + (room > spare ? room - spare : 0);
@@ -190,11 +190,12 @@ void sp_ring_commit(struct sp_ring *ring, struct sp_draft *draft)
 		draft->record->size = draft->next - (u8 *)draft->record;
 		WRITE_ONCE(ring->recorded, ring->recorded + 1);
 	}
+	WRITE_ONCE(ring->dropping, draft->overflowed);
 	close_draft(ring, draft);
 	barrier();
 	WRITE_ONCE(ring->busy, false);
 
-	if (sp_ring_unread(ring) >= ring->watermark && wq_has_sleeper(ring->readers))
+	if (sp_ring_needs_reader(ring) && wq_has_sleeper(ring->readers))
 		irq_work_queue(&ring->wake);
 }
 
@@ -229,6 +230,12 @@ int sp_ring_mmap(struct sp_ring *ring, unsigned long region, struct vm_area_stru
 u64 sp_ring_unread(const struct sp_ring *ring)
 {
 	return READ_ONCE(ring->status->head) - READ_ONCE(ring->reader->tail);
+}
+
+/* A ring can be too full for a sample while still below its watermark, and would stay so. */
+bool sp_ring_needs_reader(const struct sp_ring *ring)
+{
+	return sp_ring_unread(ring) >= (READ_ONCE(ring->dropping) ? 1 : ring->watermark);
 }
 
 /* Copies out as many whole records as fit. Callers are serialised. */

@@ -27,6 +27,7 @@ struct sp_ring {
 
 	u64 head;
 	bool busy;
+	bool dropping; /* the last sample did not fit */
 	u64 recorded;
 	local64_t lost[SP_LOSS_CAUSES];
 	u64 lost_reported[SP_LOSS_CAUSES];
@@ -56,6 +57,7 @@ void sp_ring_report_loss(struct sp_ring *ring);
 /* The consumer. */
 int sp_ring_mmap(struct sp_ring *ring, unsigned long region, struct vm_area_struct *vma);
 u64 sp_ring_unread(const struct sp_ring *ring);
+bool sp_ring_needs_reader(const struct sp_ring *ring);
 ssize_t sp_ring_read(struct sp_ring *ring, char __user *buffer, size_t size);
 
 /* Adds @size bytes to the record. If they don't fit, returns NULL and the record is dropped. */

@@ -140,8 +140,8 @@ void sp_sample(struct sp_cpu *cpu, struct pt_regs *regs)
 	if (!sp_targets_match_current(&cpu->capture->targets, &hit.identity, &hit.sources))
 		return;
 	in_kernel = !user_mode(regs);
-	hit.flags = (in_kernel ? STACKPULSE_SAMPLE_KERNEL : 0) |
-		    (in_nmi() ? STACKPULSE_SAMPLE_NMI : 0);
+	hit.flags =
+		(in_kernel ? STACKPULSE_SAMPLE_KERNEL : 0) | (in_nmi() ? STACKPULSE_SAMPLE_NMI : 0);
 	hit.tid = task_pid_nr_ns(current, cpu->capture->pid_ns);
 	strscpy_pad(hit.comm, current->comm, sizeof(hit.comm));
 

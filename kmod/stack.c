@@ -64,7 +64,8 @@ static enum stackpulse_stack_end copy_range(struct stack_copy *copy, unsigned lo
 
 	copy->segment = NULL;
 	for (top = ALIGN_DOWN(top, 8); address < top;) {
-		size_t size = min3(top - address, PAGE_SIZE - offset_in_page(address), copy->budget);
+		unsigned long left_in_page = PAGE_SIZE - offset_in_page(address);
+		size_t size = min3(top - address, left_in_page, copy->budget);
 
 		if (!size)
 			return STACKPULSE_END_CAP;
@@ -135,7 +136,7 @@ void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *samp
 
 	find_top(sample, sp, thread_pointer);
 	if (sample->stack_bound != STACKPULSE_BOUND_NONE) {
-		/* One word more, so that the range is not empty at a program's first instruction. */
+		/* One word more, or the range is empty at a program's first instruction. */
 		sample->stack_end = copy_range(&copy, sp, sample->stack_top + sizeof(long), true);
 		return;
 	}

@@ -22,6 +22,7 @@ struct sp_member {
 	struct hlist_node node;
 	const struct signal_struct *key;
 	u32 flags; /* STACKPULSE_ATTACH_* */
+	u64 walk;  /* the last attach whose tree of processes it was in */
 	struct sp_identity identity;
 	seqcount_raw_spinlock_t sources_seq;
 	struct sp_label_sources sources;
@@ -59,8 +60,7 @@ static struct sp_member *take_free_member(struct sp_targets *targets)
 }
 
 /* A process that is a member already follows its children if either request says so. */
-static bool add(struct sp_targets *targets, struct task_struct *task, u32 flags,
-		const struct sp_label_sources *sources)
+static struct sp_member *add(struct sp_targets *targets, struct task_struct *task, u32 flags)
 {
 	struct sp_member *member = find(targets, task);
 
@@ -68,11 +68,11 @@ static bool add(struct sp_targets *targets, struct task_struct *task, u32 flags,
 	if (member) {
 		WRITE_ONCE(member->flags, ((member->flags | flags) & STACKPULSE_ATTACH_CHILDREN) |
 						  (member->flags & flags));
-		return true;
+		return member;
 	}
 	member = take_free_member(targets);
 	if (!member)
-		return false;
+		return NULL;
 
 	*member = (struct sp_member){
 		.key = task->signal,
@@ -82,10 +82,8 @@ static bool add(struct sp_targets *targets, struct task_struct *task, u32 flags,
 		.targets = targets,
 	};
 	seqcount_raw_spinlock_init(&member->sources_seq, &targets->lock);
-	if (sources)
-		member->sources = *sources;
 	hlist_add_head_rcu(&member->node, bucket(targets, task));
-	return true;
+	return member;
 }
 
 static void recycle(struct rcu_head *rcu)
@@ -118,26 +116,33 @@ static void replace_sources(struct sp_member *member, const struct sp_label_sour
 	write_seqcount_end(&member->sources_seq);
 }
 
-/* Only a child that is being born still has its parent's memory, and so its label sources. */
-static void adopt(struct sp_targets *targets, const struct task_struct *parent,
-		  struct task_struct *child, bool newborn)
+static struct sp_member *adopt(struct sp_targets *targets, const struct sp_member *parent,
+			       struct task_struct *task)
 {
-	struct sp_member *member;
-	unsigned long irq_flags;
+	struct sp_member *child = add(targets, task, parent->flags);
 
-	/* Locking even for a stranger orders its fork against an attach that is walking past it. */
-	raw_spin_lock_irqsave(&targets->lock, irq_flags);
-	member = find(targets, parent);
-	if (member && (member->flags & STACKPULSE_ATTACH_CHILDREN) &&
-	    !add(targets, child, member->flags, newborn ? &member->sources : NULL))
+	if (!child)
 		WRITE_ONCE(targets->untracked, targets->untracked + 1);
-	raw_spin_unlock_irqrestore(&targets->lock, irq_flags);
+	return child;
 }
 
-static void on_fork(void *targets, struct task_struct *parent, struct task_struct *child)
+static void on_fork(void *data, struct task_struct *forker, struct task_struct *task)
 {
-	if (child->signal != parent->signal)
-		adopt(targets, parent, child, true);
+	struct sp_targets *targets = data;
+	struct sp_member *parent, *child;
+	unsigned long irq_flags;
+
+	if (task->signal == forker->signal)
+		return;
+	/* Locking even for a stranger orders its fork against an attach that is walking past it. */
+	raw_spin_lock_irqsave(&targets->lock, irq_flags);
+	parent = find(targets, forker);
+	if (parent && (parent->flags & STACKPULSE_ATTACH_CHILDREN)) {
+		child = adopt(targets, parent, task);
+		if (child)
+			replace_sources(child, &parent->sources);
+	}
+	raw_spin_unlock_irqrestore(&targets->lock, irq_flags);
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
@@ -213,11 +218,13 @@ static void release(struct sp_targets *targets, int probe_count)
 	rcu_barrier();
 	kvfree(targets->pool);
 	kvfree(targets->buckets);
+	mutex_destroy(&targets->attach_lock);
 }
 
 int sp_targets_init(struct sp_targets *targets, u32 capacity, struct pid_namespace *pid_ns)
 {
-	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NOWARN;
+	/* A request for too much should fail, not call the OOM killer. */
+	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
 	int i, err;
 
 	*targets = (struct sp_targets){
@@ -225,6 +232,7 @@ int sp_targets_init(struct sp_targets *targets, u32 capacity, struct pid_namespa
 		.pid_ns = pid_ns,
 		.capacity = capacity,
 	};
+	mutex_init(&targets->attach_lock);
 	raw_spin_lock_init(&targets->lock);
 	targets->buckets = kvcalloc(BIT(targets->bucket_bits), sizeof(*targets->buckets), gfp);
 	targets->pool = kvmalloc_array(capacity, sizeof(*targets->pool), gfp);
@@ -253,22 +261,33 @@ static struct task_struct *find_process(struct sp_targets *targets, u32 pid)
 	return pid_task(find_pid_ns(pid, targets->pid_ns), PIDTYPE_TGID);
 }
 
-/* The task list has parents before their children, so one pass finds every generation. */
-static void adopt_descendants(struct sp_targets *targets)
+/*
+ * The task list has parents before their children, so one pass finds every generation. The mark
+ * keeps it out of other members' trees, where it would bring back what was detached.
+ */
+static void adopt_descendants(struct sp_targets *targets, u64 walk)
 {
-	struct task_struct *task, *parent;
+	struct sp_member *parent, *child;
+	struct task_struct *task;
 
 	for_each_process(task) {
 		if (!pid_alive(task))
 			continue;
-		parent = rcu_dereference(task->real_parent);
-		if (find(targets, parent))
-			adopt(targets, parent, task, false);
+		parent = find(targets, rcu_dereference(task->real_parent));
+		if (!parent || parent->walk != walk)
+			continue;
+		raw_spin_lock_irq(&targets->lock);
+		child = adopt(targets, parent, task);
+		if (child)
+			child->walk = walk;
+		raw_spin_unlock_irq(&targets->lock);
 	}
 }
 
-int sp_targets_attach(struct sp_targets *targets, u32 pid, u32 flags)
+static int try_attach(struct sp_targets *targets, u32 pid, u32 flags)
 {
+	u64 walk = ++targets->last_walk;
+	struct sp_member *member;
 	struct task_struct *task;
 	int err = 0;
 
@@ -280,13 +299,31 @@ int sp_targets_attach(struct sp_targets *targets, u32 pid, u32 flags)
 		err = -ESRCH;
 	} else {
 		raw_spin_lock_irq(&targets->lock);
-		if (!add(targets, task, flags, NULL))
+		member = add(targets, task, flags);
+		if (member)
+			member->walk = walk;
+		else
 			err = -ENOSPC;
 		raw_spin_unlock_irq(&targets->lock);
 	}
 	if (!err && (flags & STACKPULSE_ATTACH_CHILDREN))
-		adopt_descendants(targets);
+		adopt_descendants(targets, walk);
 	rcu_read_unlock();
+	return err;
+}
+
+int sp_targets_attach(struct sp_targets *targets, u32 pid, u32 flags)
+{
+	int err;
+
+	mutex_lock(&targets->attach_lock);
+	err = try_attach(targets, pid, flags);
+	if (err == -ENOSPC) {
+		/* A detached member's place is free only after a grace period. */
+		rcu_barrier();
+		err = try_attach(targets, pid, flags);
+	}
+	mutex_unlock(&targets->attach_lock);
 	return err;
 }
 

@@ -3,6 +3,7 @@
 #define STACKPULSE_TARGETS_H
 
 #include <linux/llist.h>
+#include <linux/mutex.h>
 #include <linux/spinlock.h>
 
 #include "labels.h"
@@ -21,6 +22,10 @@ struct sp_targets {
 	struct hlist_head *buckets;
 	unsigned int bucket_bits;
 	struct pid_namespace *pid_ns;
+
+	/* Serialises attaching, so that a member's mark is that of the walk in progress. */
+	struct mutex attach_lock;
+	u64 last_walk;
 
 	/* Guards all changes. Raw, since probes run where PREEMPT_RT cannot sleep. */
 	raw_spinlock_t lock;

@@ -43,7 +43,8 @@
  *
  * Below, attribute names lack STACKPULSE_A_, and those in brackets are optional. Every request but
  * the dump carries CAPTURE (EBADF if it is no capture). Unknown attributes and flags are refused,
- * and a refusal carries an extended-ack message. CONFIGURE comes first (EBADFD otherwise).
+ * and the refusal of a known command carries an extended-ack message. A setting outside its limits
+ * gets ERANGE. All commands but GET_CAPTURE need CONFIGURE first (EBADFD).
  */
 enum stackpulse_command {
 	/*
@@ -55,8 +56,8 @@ enum stackpulse_command {
 	/*
 	 * PID, [ATTACH_FLAGS]
 	 * Makes a process a member: all its threads, present and future, are sampled. It is never
-	 * stopped or signalled. ESRCH: no such process. EINVAL: PID is a thread. ENOSPC: the process
-	 * table is full; descendants that don't fit are counted as UNTRACKED.
+	 * stopped or signalled. ESRCH: no such process. EINVAL: PID is a thread. ENOSPC: the
+	 * process table is full; descendants that don't fit are counted as UNTRACKED.
 	 */
 	STACKPULSE_CMD_ATTACH = 2,
 	/* PID. Removes that one member; its descendants stay. ESRCH: it is no member. */
@@ -71,12 +72,17 @@ enum stackpulse_command {
 	/*
 	 * PROCESS, [LABEL_SOURCES]
 	 * Replaces a member's label sources. Fork inherits them and exec drops them. Get PROCESS
-	 * before inspecting the target: ESTALE then means that it has since exec'd or been replaced.
+	 * before inspecting the target: ESTALE then means that it has exec'd or been replaced.
+	 * E2BIG: there are more than STACKPULSE_MAX_LABEL_SOURCES.
 	 */
 	STACKPULSE_CMD_SET_LABELS = 6,
 	/* Starts or resumes sampling. */
 	STACKPULSE_CMD_START = 7,
-	/* On return every sample and loss is in the rings, and the counters are final. */
+	/*
+	 * On return every sample and loss is in the rings, and the counters are final. Only a ring
+	 * with an invalid tail, or still full from an earlier STOP, can lack room for its last
+	 * LOST record: make room and repeat STOP.
+	 */
 	STACKPULSE_CMD_STOP = 8,
 	/*
 	 * Answered by ID, OWNER, STATE and, once configured, the settings and COUNTERS. As a dump,
@@ -171,20 +177,22 @@ enum stackpulse_counter_attribute {
  * Rings
  *
  * Each CPU's ring has three regions, each mapped whole and MAP_SHARED at its own offset. mmap()
- * fails with EAGAIN before CONFIGURE, ENXIO for a CPU with no ring, ERANGE past the last CPU, EINVAL
- * for a wrong length and EPERM for a forbidden protection. Children do not inherit the mappings.
+ * fails with EAGAIN before CONFIGURE, ENXIO for a CPU with no ring, ERANGE past the last CPU,
+ * EINVAL for a wrong length, offset or sharing, and EPERM for a forbidden protection. Children do
+ * not inherit the mappings. Neither mmap() nor read() asks for a capability.
  *
  * Positions count bytes and never wrap; a record starts at data + position % data_size. Load head
  * with acquire ordering, use the records from tail up to it, then store tail with release ordering.
- * While tail is no position that the ring has had, it counts as full.
+ * A tail that is unaligned, or not within data_size behind head, is invalid, and makes the ring
+ * count as full. Any other wrong tail garbles only what this reader sees.
  *
- * poll() reports POLLIN when a ring has reached the watermark. A stopped capture reports POLLHUP,
- * and POLLIN while any record is left.
+ * poll() reports POLLIN when a ring has reached the watermark, or holds records and had no room
+ * for its latest sample. A stopped capture reports POLLHUP, and POLLIN while any record is left.
  *
  * read() moves tail too. It returns whole records, in time order only within each CPU, and looks
  * for new ones every 100 ms unless O_NONBLOCK is set (EAGAIN). It returns 0 once a stopped capture
- * is drained. EMSGSIZE: the next record exceeds the buffer; none exceeds STACKPULSE_MAX_RECORD_SIZE.
- * EIO: a tail is invalid.
+ * is drained. EMSGSIZE: the next record exceeds the buffer, which STACKPULSE_MAX_RECORD_SIZE
+ * rules out. EIO: a tail is invalid.
  */
 enum stackpulse_region {
 	STACKPULSE_REGION_STATUS = 0, /* one read-only page: struct stackpulse_ring_status */
@@ -264,16 +272,17 @@ enum stackpulse_stack_bound {
 	STACKPULSE_BOUND_SIGNAL = 3, /* the signal stack's; the stack beneath it was not found */
 };
 
-/* Why the copy ends. */
+/* Why the copy ends. It starts at the stack pointer, less x86-64's 128-byte red zone. */
 enum stackpulse_stack_end {
 	STACKPULSE_END_TOP = 0,
-	STACKPULSE_END_CAP = 1,
+	STACKPULSE_END_CAP = 1, /* skipped pages count towards it */
 	STACKPULSE_END_UNREADABLE = 2,
 };
 
 #define STACKPULSE_SAMPLE_KERNEL (1U << 0)   /* the CPU was in kernel mode */
 #define STACKPULSE_SAMPLE_NMI (1U << 1)	     /* the overflow was a non-maskable interrupt */
-#define STACKPULSE_SAMPLE_DEFERRED (1U << 2) /* user state was read once interrupts were back on */
+#define STACKPULSE_SAMPLE_DEFERRED (1U << 2) /* user state was read once interrupts were back on \
+					      */
 
 struct stackpulse_sample_record {
 	struct stackpulse_record header;
@@ -295,10 +304,10 @@ struct stackpulse_sample_record {
 };
 
 enum stackpulse_section_type {
-	STACKPULSE_SECTION_KERNEL_FRAMES = 1, /* __u64s: the interrupted address, then return ones */
+	STACKPULSE_SECTION_KERNEL_FRAMES = 1, /* __u64s: the interrupted address, then callers */
 	STACKPULSE_SECTION_REGISTERS = 2,     /* struct stackpulse_registers */
 	STACKPULSE_SECTION_LABELS = 3,	      /* struct stackpulse_label_entry, repeated */
-	STACKPULSE_SECTION_STACK = 4,	      /* a __u64 address, then the bytes there; may repeat */
+	STACKPULSE_SECTION_STACK = 4,	      /* a __u64 address, then its bytes; may repeat */
 };
 
 /* @size bytes follow, then padding up to a multiple of 8. */

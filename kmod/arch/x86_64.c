@@ -15,7 +15,7 @@ bool sp_arch_user_state_settled(struct pt_regs *regs)
 		return true;
 	/*
 	 * The user frame is whole once the stack pointer is beneath it. __switch_to() loads the
-	 * next thread's FS base while current is still the previous one, but on the next one's stack.
+	 * next thread's FS base before current changes, but does so on the next one's stack.
 	 */
 	return regs->sp >= (unsigned long)task_stack_page(current) &&
 	       regs->sp <= (unsigned long)task_pt_regs(current) &&
@@ -39,7 +39,7 @@ unsigned long sp_arch_thread_pointer(void)
 void sp_arch_save_registers(struct stackpulse_registers *out, const struct pt_regs *user)
 {
 	const u64 values[SP_ARCH_REGISTERS] = {
-		user->ax,  user->dx,  user->cx,	 user->bx,  user->si, user->di,
+		user->ax,  user->dx,  user->cx,	 user->bx,  user->si,  user->di,
 		user->bp,  user->sp,  user->r8,	 user->r9,  user->r10, user->r11,
 		user->r12, user->r13, user->r14, user->r15, user->ip,
 	};
