@@ -43,6 +43,6 @@ $(WORKLOADS)/libcustomlabels-v1-initial-exec.so: $(LABEL_WRITER)
 $(WORKLOADS)/server-v%-library: tests/workloads/server.c $(WORKLOADS)/libcustomlabels-v%.so $(WORK)
 	$(WORKLOAD_CC) -DLABEL_ABI=1 -o $@ $< -L$(@D) -lcustomlabels-v$* -Wl,-rpath,'$$ORIGIN'
 
-programs: $(addprefix $(WORKLOADS)/,stacks family deep_loop \
+programs: $(addprefix $(WORKLOADS)/,stacks family storm deep_loop \
 	$(foreach abi,0 1,server-v$(abi)-executable server-v$(abi)-library) \
 	server-v7-executable server-v1-initial-exec-library)

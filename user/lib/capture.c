@@ -225,5 +225,5 @@ int stackpulse_read_counters(struct stackpulse *capture,
 
 uint64_t stackpulse_now(const struct stackpulse *capture)
 {
-	return sp_clock_read(CLOCK_MONOTONIC) - capture->processes.clock_offset;
+	return sp_processes_now(&capture->processes);
 }

@@ -222,6 +222,13 @@ int sp_control_identify(struct sp_control *control, uint32_t pid, struct sp_iden
 	return finish(control, &request, NULL);
 }
 
+bool sp_control_is_current(struct sp_control *control, const struct sp_identity *identity)
+{
+	struct sp_identity now;
+
+	return !sp_control_identify(control, identity->pid, &now) && sp_same_identity(&now, identity);
+}
+
 struct listing {
 	void (*visit)(void *data, uint32_t pid);
 	void *data;

@@ -44,6 +44,7 @@ int sp_control_counters(struct sp_control *control, struct stackpulse_counters *
 			struct stackpulse_error *error);
 
 int sp_control_identify(struct sp_control *control, uint32_t pid, struct sp_identity *identity);
+bool sp_control_is_current(struct sp_control *control, const struct sp_identity *identity);
 int sp_control_each_member(struct sp_control *control, void (*visit)(void *data, uint32_t pid),
 			   void *data, struct stackpulse_error *error);
 int sp_control_set_labels(struct sp_control *control, const struct sp_identity *identity,

@@ -7,7 +7,7 @@
 
 #include "clock.h"
 #include "error.h"
-#include "procfs.h"
+#include "snapshot.h"
 #include "tls.h"
 
 /* A library is mapped before it is relocated: look again soon at first, then about each second. */
@@ -24,8 +24,8 @@ static void warn_once(const struct stackpulse_options *options, struct sp_file *
 	file->warned = true;
 }
 
-static enum outcome locate(const struct sp_process *process,
-			   const struct stackpulse_mapping *mapping,
+static enum outcome locate(const struct sp_snapshot *snapshot,
+			   const struct stackpulse_mapping *mapping, bool patient,
 			   const struct stackpulse_options *options, int64_t *offset)
 {
 	struct sp_file *file = sp_file_of(mapping);
@@ -37,7 +37,7 @@ static enum outcome locate(const struct sp_process *process,
 	if (symbol->kind != SP_SYMBOL_PRESENT)
 		return NEVER;
 	if (symbol->in_executable ||
-	    (!symbol->has_descriptor && !strcmp(file->public.path, process->public.exe))) {
+	    (!symbol->has_descriptor && !strcmp(file->public.path, snapshot->exe))) {
 		*offset = symbol->local_exec_offset;
 		return FOUND;
 	}
@@ -46,93 +46,91 @@ static enum outcome locate(const struct sp_process *process,
 			  "it has no TLS descriptor; build it with -mtls-dialect=gnu2 (desc on arm64)");
 		return NEVER;
 	}
-	state = sp_tls_read_descriptor(sp_procfs_live_thread(process->public.pid),
+	state = sp_tls_read_descriptor(snapshot->tid,
 				       mapping->start - mapping->offset + symbol->descriptor, offset);
 	/* Not final: an old loader resolves descriptors on first use. */
-	if (state == SP_DESCRIPTOR_DYNAMIC && process->attempts >= QUICK_ATTEMPTS)
+	if (state == SP_DESCRIPTOR_DYNAMIC && !patient)
 		warn_once(options, file, "its TLS is allocated late; load it at start-up, not by dlopen");
 	return state == SP_DESCRIPTOR_STATIC ? FOUND : NOT_YET;
 }
 
-/* Returns whether the process needs no further attempt. */
-static bool register_process(struct sp_processes *processes, struct sp_process *process,
-			     const struct stackpulse_options *options)
+/* Returns the number of sources, and clears @complete if another may be found later. */
+static size_t locate_all(const struct sp_snapshot *snapshot, bool patient,
+			 const struct stackpulse_options *options, struct sp_label_source *sources,
+			 bool *complete)
 {
-	struct sp_label_source sources[STACKPULSE_MAX_LABEL_SOURCES];
-	bool complete = true;
 	size_t count = 0;
-	int err;
 
-	for (size_t i = 0; i < process->space.count; i++) {
-		const struct stackpulse_mapping *mapping = &process->space.mappings[i];
+	for (size_t i = 0; i < snapshot->space.count; i++) {
+		const struct stackpulse_mapping *mapping = &snapshot->space.mappings[i];
 		enum outcome outcome;
 
-		if (!sp_process_has_label_file_at(process, i))
+		if (!sp_space_has_label_file_at(&snapshot->space, i))
 			continue;
 		if (count == STACKPULSE_MAX_LABEL_SOURCES) {
 			warn_once(options, sp_file_of(mapping), "a process has at most 4 label sources");
 			continue;
 		}
-		outcome = locate(process, mapping, options, &sources[count].offset);
+		outcome = locate(snapshot, mapping, patient, options, &sources[count].offset);
 		if (outcome == FOUND)
 			sources[count++].format = sp_file_of(mapping)->labels.format;
-		complete &= outcome != NOT_YET;
+		*complete &= outcome != NOT_YET;
 	}
-	err = sp_control_set_labels(processes->control, &process->claim, sources, count);
-	return err == -ESRCH || (!err && complete);
+	return count;
 }
 
-static void retry_later(struct sp_process *process, uint64_t now)
+/* The replayed mappings lag behind the process, which may have exec'd since; so look afresh. */
+static int register_process(struct sp_processes *processes, struct sp_process *process,
+			    const struct stackpulse_options *options)
+{
+	struct sp_label_source sources[STACKPULSE_MAX_LABEL_SOURCES];
+	struct sp_snapshot snapshot;
+	bool complete = true;
+	size_t count;
+	int err = sp_snapshot_take(&snapshot, processes->control, &processes->files,
+				   process->public.pid);
+
+	if (err)
+		return err;
+	count = locate_all(&snapshot, process->attempts < QUICK_ATTEMPTS, options, sources, &complete);
+	err = sp_control_set_labels(processes->control, &snapshot.identity, sources, count);
+	process->registered_at = sp_processes_now(processes);
+	sp_snapshot_clear(&snapshot);
+	return err || complete ? err : -EAGAIN;
+}
+
+static void attend(struct sp_processes *processes, struct sp_process *process,
+		   const struct stackpulse_options *options)
 {
 	unsigned int slow_attempts = MAX(process->attempts, QUICK_ATTEMPTS) - QUICK_ATTEMPTS;
+	int err = process->stale ? sp_process_scan(processes, process) : 0;
 
-	process->retry_at = now + (NS_PER_MS << MIN(slow_attempts, MAX_BACKOFF_SHIFT));
-	process->attempts++;
-	process->claim.cookie = 0;
-}
-
-static void handle_failure(struct sp_process *process, int err, uint64_t now)
-{
-	if (err == -ESRCH)
+	if (!err && process->pending)
+		err = register_process(processes, process, options);
+	if (!err || err == -ESRCH) {
 		sp_process_settle(process);
-	else if (err)
-		retry_later(process, now);
-}
-
-void sp_labels_claim(struct sp_processes *processes, uint64_t now)
-{
-	struct sp_process *process, *next;
-
-	for (process = LIST_FIRST(&processes->pending); process; process = next) {
-		next = LIST_NEXT(process, pending_link);
-		if (process->retry_at <= now && !process->stale)
-			handle_failure(process,
-				       sp_control_identify(processes->control, process->public.pid,
-							   &process->claim),
-				       now);
+		return;
 	}
+	process->retry_at =
+		sp_processes_now(processes) + (NS_PER_MS << MIN(slow_attempts, MAX_BACKOFF_SHIFT));
+	process->attempts++;
 }
 
-uint64_t sp_labels_register(struct sp_processes *processes,
-			    const struct stackpulse_options *options, uint64_t now)
+void sp_labels_register(struct sp_processes *processes, const struct stackpulse_options *options)
 {
+	uint64_t now = sp_processes_now(processes), due = UINT64_MAX;
 	struct sp_process *process, *next;
-	uint64_t due = UINT64_MAX;
 
+	if (now < processes->next_due)
+		return;
 	for (process = LIST_FIRST(&processes->pending); process; process = next) {
 		next = LIST_NEXT(process, pending_link);
-		if (process->stale && process->retry_at <= now)
-			handle_failure(process, sp_process_scan(processes, process), now);
-		if (!process->stale && process->claim.cookie) {
-			if (register_process(processes, process, options))
-				sp_process_settle(process);
-			else
-				retry_later(process, now);
-		}
+		if (process->retry_at <= now)
+			attend(processes, process, options);
 		if (process->pending)
 			due = MIN(due, process->retry_at);
 	}
-	return due;
+	processes->next_due = due;
 }
 
 enum stackpulse_label_state sp_labels_state(const struct sp_process *process,

@@ -7,8 +7,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "clock.h"
 #include "procfs.h"
+#include "snapshot.h"
 
 static int compare_pids(const void *left, const void *right)
 {
@@ -31,7 +31,7 @@ static void make_pending(struct sp_processes *processes, struct sp_process *proc
 		LIST_INSERT_HEAD(&processes->pending, process, pending_link);
 	process->pending = true;
 	process->attempts = 0;
-	process->retry_at = 0;
+	process->retry_at = processes->next_due = 0;
 }
 
 void sp_process_settle(struct sp_process *process)
@@ -39,7 +39,6 @@ void sp_process_settle(struct sp_process *process)
 	if (process->pending)
 		LIST_REMOVE(process, pending_link);
 	process->pending = false;
-	process->claim.cookie = 0;
 }
 
 static void make_stale(struct sp_processes *processes, struct sp_process *process)
@@ -117,40 +116,10 @@ static struct sp_process *find_or_add(struct sp_processes *processes, uint32_t p
 	return process;
 }
 
-bool sp_process_has_label_file_at(const struct sp_process *process, size_t index)
-{
-	const struct stackpulse_mapping *mapping = &process->space.mappings[index];
-
-	return sp_file_may_have_labels(sp_file_of(mapping)) &&
-	       (!index || mapping[-1].file != mapping->file);
-}
-
-static void count_label_files(struct sp_process *process)
-{
-	process->label_files = 0;
-	for (size_t i = 0; i < process->space.count; i++)
-		process->label_files += sp_process_has_label_file_at(process, i);
-}
-
-static struct sp_file *add_area(struct sp_processes *processes, struct sp_space *space,
-				uint32_t tid, const struct sp_area *area)
-{
-	struct sp_file *file = sp_files_get(&processes->files, tid, area);
-	struct stackpulse_mapping mapping = { area->start, area->end, area->offset, NULL };
-
-	if (!file)
-		return NULL;
-	mapping.file = &file->public;
-	/* The kernel gives these an offset that means nothing. */
-	if (!area->inode)
-		mapping.offset = file->public.anonymous ? area->start : 0;
-	return sp_space_insert(space, &mapping) ? file : NULL;
-}
-
 static void apply_map(struct sp_processes *processes, struct sp_process *process,
 		      const struct sp_area *area)
 {
-	const struct sp_file *file = add_area(processes, &process->space, process->public.pid, area);
+	const struct sp_file *file = sp_space_add_area(&process->space, &processes->files, process->public.pid, area);
 	unsigned int label_files = process->label_files;
 
 	if (!file) {
@@ -161,7 +130,7 @@ static void apply_map(struct sp_processes *processes, struct sp_process *process
 	if (!process->exe && !process->stale && area->inode)
 		set_names(process, strdup(file->public.path), process->cmdline);
 	if (label_files || sp_file_may_have_labels(file))
-		count_label_files(process);
+		process->label_files = sp_space_count_label_files(&process->space);
 	if (label_files != process->label_files || sp_file_may_have_labels(file))
 		make_pending(processes, process);
 }
@@ -185,8 +154,8 @@ static void apply_fork(struct sp_processes *processes, const struct sp_change *c
 	set_names(child, parent->exe ? strdup(parent->exe) : NULL,
 		  parent->cmdline ? strdup(parent->cmdline) : NULL);
 	child->label_files = parent->label_files;
-	/* The parent may have been registered only after this fork. */
-	if (child->label_files)
+	/* It inherits only what was registered before the fork. */
+	if (parent->pending || parent->registered_at > change->time)
 		make_pending(processes, child);
 }
 
@@ -209,60 +178,28 @@ void sp_processes_apply(struct sp_processes *processes, const struct sp_change *
 	}
 }
 
-struct scan {
-	struct sp_processes *processes;
-	struct sp_space space;
-	uint32_t tid;
-	bool failed;
-};
-
-static void scan_area(void *data, const struct sp_area *area)
-{
-	struct scan *scan = data;
-
-	scan->failed |= !add_area(scan->processes, &scan->space, scan->tid, area);
-}
-
-static bool still_is(struct sp_processes *processes, const struct sp_identity *identity)
-{
-	struct sp_identity now;
-
-	return !sp_control_identify(processes->control, identity->pid, &now) &&
-	       sp_same_identity(&now, identity);
-}
-
 /* If the process is gone, what was known of it stays. */
 int sp_process_scan(struct sp_processes *processes, struct sp_process *process)
 {
-	uint64_t started = sp_clock_read(CLOCK_MONOTONIC) - processes->clock_offset;
-	struct scan scan = { .processes = processes };
-	struct sp_identity identity;
-	int err = sp_control_identify(processes->control, process->public.pid, &identity);
-	char *exe;
+	uint64_t started = sp_processes_now(processes);
+	bool had_labels = process->label_files;
+	struct sp_snapshot snapshot;
+	int err = sp_snapshot_take(&snapshot, processes->control, &processes->files,
+				   process->public.pid);
 
 	/* Its exit may be among what was missed. */
 	process->leader_exited = true;
 	if (err)
-		return err == -ESRCH ? err : -EAGAIN;
-	scan.tid = sp_procfs_live_thread(identity.pid);
-	exe = sp_procfs_exe(scan.tid);
-	if (!exe)
-		return -ESRCH;
-	if (!sp_procfs_each_area(scan.tid, scan_area, &scan) || scan.failed ||
-	    !still_is(processes, &identity)) {
-		sp_space_clear(&scan.space);
-		free(exe);
-		return -EAGAIN;
-	}
-
+		return err;
 	begin_image(process);
-	set_names(process, exe, NULL);
-	process->space = scan.space;
+	set_names(process, snapshot.exe, NULL);
+	process->space = snapshot.space;
+	process->identity = snapshot.identity;
 	process->scanned_at = started;
-	process->leader_exited = scan.tid != identity.pid;
-	count_label_files(process);
-	make_pending(processes, process);
-	process->identity = process->claim = identity;
+	process->leader_exited = snapshot.tid != process->public.pid;
+	process->label_files = sp_space_count_label_files(&process->space);
+	if (had_labels || process->label_files)
+		make_pending(processes, process);
 	return 0;
 }
 
@@ -307,7 +244,7 @@ static void read_cmdline(struct sp_processes *processes, struct sp_process *proc
 {
 	char *cmdline = sp_procfs_cmdline(sp_procfs_live_thread(process->public.pid));
 
-	if (cmdline && still_is(processes, &process->identity))
+	if (cmdline && sp_control_is_current(processes->control, &process->identity))
 		set_names(process, process->exe, cmdline);
 	else
 		free(cmdline);

@@ -8,6 +8,7 @@
 
 #include <sys/queue.h>
 
+#include "clock.h"
 #include "control.h"
 #include "sideband.h"
 #include "space.h"
@@ -20,6 +21,7 @@ struct sp_process {
 	unsigned int label_files;    /* mapped files that have labels, or may have */
 	struct sp_identity identity; /* of the image that @space describes */
 	uint64_t scanned_at;	     /* older changes are in @space already */
+	uint64_t registered_at;
 	bool stale;
 	bool sampled;
 	bool follows_children;
@@ -31,7 +33,6 @@ struct sp_process {
 	bool pending;
 	unsigned int attempts;
 	uint64_t retry_at;
-	struct sp_identity claim; /* the module's word from before the batch */
 	LIST_ENTRY(sp_process) pending_link;
 };
 
@@ -42,6 +43,7 @@ struct sp_processes {
 	void *by_pid; /* a tsearch() tree */
 	LIST_HEAD(, sp_process) all;
 	LIST_HEAD(, sp_process) pending;
+	uint64_t next_due; /* no pending process is due before; UINT64_MAX if there is none */
 	struct sp_process *last_sampled;
 	struct sp_process unknown; /* stands in where a sample's mappings are not known */
 	bool follows_children;	   /* for members that were not seen to fork */
@@ -69,5 +71,7 @@ void sp_process_settle(struct sp_process *process);
 void sp_processes_mark_reaped(struct sp_processes *processes);
 void sp_processes_drop_reaped(struct sp_processes *processes);
 
-/* Whether mapping @index is the first of a run from one file that has labels, or may have. */
-bool sp_process_has_label_file_at(const struct sp_process *process, size_t index);
+static inline uint64_t sp_processes_now(const struct sp_processes *processes)
+{
+	return sp_clock_read(CLOCK_MONOTONIC) - processes->clock_offset;
+}

@@ -161,7 +161,6 @@ static void begin_batch(struct stackpulse *capture)
 		capture->next_sweep = now + SWEEP_INTERVAL;
 		sp_processes_mark_reaped(&capture->processes);
 	}
-	sp_labels_claim(&capture->processes, now);
 
 	capture->horizon = stackpulse_now(capture);
 	/* Pairs with the module's fence between setting `writing` and reading the clock. */
@@ -183,13 +182,14 @@ static void begin_batch(struct stackpulse *capture)
 
 int sp_reader_catch_up(struct stackpulse *capture, struct stackpulse_error *error)
 {
-	uint64_t now = stackpulse_now(capture), due, delay;
 	int err = sp_processes_list_members(&capture->processes, error);
 	struct itimerspec alarm = { 0 };
+	uint64_t now, due;
 
-	due = sp_labels_register(&capture->processes, &capture->options, now);
-	delay = due > now ? MIN(due - now, BATCH_INTERVAL) : 1;
-	alarm.it_value.tv_nsec = delay;
+	sp_labels_register(&capture->processes, &capture->options);
+	now = stackpulse_now(capture);
+	due = capture->processes.next_due;
+	alarm.it_value.tv_nsec = due > now ? MIN(due - now, BATCH_INTERVAL) : 1;
 	timerfd_settime(capture->timer, 0, &alarm, NULL);
 	return err;
 }
@@ -278,6 +278,9 @@ int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample *
 	for (release_sample(capture); capture->heap_size; release_sample(capture)) {
 		struct sp_cpu *cpu = capture->heap[0].cpu;
 
+		/* Samples are being taken without labels meanwhile, so don't wait for the batch. */
+		if (capture->processes.next_due != UINT64_MAX)
+			sp_labels_register(&capture->processes, &capture->options);
 		if (capture->heap[0].is_sideband) {
 			apply_change(capture, &cpu->sideband);
 			advance_top(capture);

@@ -47,6 +47,38 @@ bool sp_space_insert(struct sp_space *space, const struct stackpulse_mapping *ma
 	return true;
 }
 
+struct sp_file *sp_space_add_area(struct sp_space *space, struct sp_files *files, uint32_t tid,
+				  const struct sp_area *area)
+{
+	struct sp_file *file = sp_files_get(files, tid, area);
+	struct stackpulse_mapping mapping = { area->start, area->end, area->offset, NULL };
+
+	if (!file)
+		return NULL;
+	mapping.file = &file->public;
+	/* The kernel gives these an offset that means nothing. */
+	if (!area->inode)
+		mapping.offset = file->public.anonymous ? area->start : 0;
+	return sp_space_insert(space, &mapping) ? file : NULL;
+}
+
+bool sp_space_has_label_file_at(const struct sp_space *space, size_t index)
+{
+	const struct stackpulse_mapping *mapping = &space->mappings[index];
+
+	return sp_file_may_have_labels(sp_file_of(mapping)) &&
+	       (!index || mapping[-1].file != mapping->file);
+}
+
+unsigned int sp_space_count_label_files(const struct sp_space *space)
+{
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < space->count; i++)
+		count += sp_space_has_label_file_at(space, i);
+	return count;
+}
+
 bool sp_space_copy(struct sp_space *to, const struct sp_space *from)
 {
 	sp_space_clear(to);

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-#include <stackpulse/stackpulse.h>
+#include "file.h"
 
 struct sp_space {
 	struct stackpulse_mapping *mappings; /* sorted and disjoint */
@@ -13,8 +13,15 @@ struct sp_space {
 
 /* Unmapping is never reported, so a new mapping replaces whatever it overlaps. */
 bool sp_space_insert(struct sp_space *space, const struct stackpulse_mapping *mapping);
+/* Inserts @area with its file, which it returns; NULL if out of memory. */
+struct sp_file *sp_space_add_area(struct sp_space *space, struct sp_files *files, uint32_t tid,
+				  const struct sp_area *area);
 bool sp_space_copy(struct sp_space *to, const struct sp_space *from);
 void sp_space_clear(struct sp_space *space);
 
 /* The index of the first mapping that ends above @address. */
 size_t sp_space_search(const struct sp_space *space, uint64_t address);
+
+/* Whether mapping @index is the first of a run from one file that has labels, or may have. */
+bool sp_space_has_label_file_at(const struct sp_space *space, size_t index);
+unsigned int sp_space_count_label_files(const struct sp_space *space);

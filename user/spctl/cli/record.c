@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* `spctl record` and `spctl attach`. */
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <sys/resource.h>
 
@@ -65,10 +66,6 @@ static bool start(struct recording *recording, GError **error)
 	struct record_options *options = &recording->options;
 	struct session *session = &recording->session;
 
-	prepare_process();
-	session->warn = warn;
-	if (!watch_open(&recording->watch, error) || !session_open(session, &options->capture, error))
-		return false;
 	recording->output = output_open(options->spool_path, error);
 	return recording->output &&
 	       session_begin_spool(session, output_fd(recording->output), options->spool_path,
@@ -118,10 +115,27 @@ static void end_child(struct recording *recording)
 	}
 }
 
+/* The caller reads the samples; we keep its targets' labels registered. */
+static bool steer(struct recording *recording, GError **error)
+{
+	if (!attach_targets(recording, error) || !session_start(&recording->session, error))
+		return false;
+	puts("ready");
+	fflush(stdout);
+	return run(recording, error);
+}
+
 static bool record(struct recording *recording, GError **error)
 {
-	const struct record_options *options = &recording->options;
+	struct record_options *options = &recording->options;
 
+	prepare_process();
+	recording->session.warn = warn;
+	if (!watch_open(&recording->watch, error) ||
+	    !session_open(&recording->session, &options->capture, error))
+		return false;
+	if (options->capture.flags & STACKPULSE_OPTION_CONTROL_ONLY)
+		return steer(recording, error);
 	if (!start(recording, error) || !run(recording, error))
 		return false;
 	end_child(recording);

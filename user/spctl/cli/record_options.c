@@ -80,6 +80,7 @@ static bool parse_texts(struct record_options *options, const struct texts *text
 		.stack_size = stack_bytes,
 		.ring_size = ring_bytes,
 	};
+	options->output_given = texts->output;
 	return choose_paths(options, texts->output ? texts->output : DEFAULT_SPOOL);
 }
 
@@ -165,9 +166,12 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("--pid PID[,PID...]");
 	g_auto(GStrv) lists = NULL;
+	int device_fd = INT_MIN;
 	const GOptionEntry entries[] = {
 		{ "pid", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &lists, "the processes to profile",
 		  "PID[,PID...]" },
+		{ "device-fd", 0, 0, G_OPTION_ARG_INT, &device_fd,
+		  "steer the caller's open " STACKPULSE_DEVICE ", and store nothing", "N" },
 		G_OPTION_ENTRY_NULL,
 	};
 
@@ -180,6 +184,14 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!parse_shared(options, context, &argc, &argv))
 		return false;
+	if (device_fd != INT_MIN) {
+		if (options->output_given) {
+			cli_misuse("with --device-fd the caller reads the samples; leave -o out");
+			return false;
+		}
+		options->capture.flags |= STACKPULSE_OPTION_CONTROL_ONLY;
+		options->capture.device_fd = device_fd;
+	}
 	options->pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	for (char **list = lists; list && *list; list++)
 		if (!parse_pids(options->pids, *list))

@@ -12,6 +12,7 @@ struct record_options {
 	char *event;
 	char *spool_path;
 	char *export_path; /* NULL unless -o names another format */
+	bool output_given;
 	char *command_line;
 	uint64_t duration_ns; /* 0 for no limit */
 	gboolean no_children;

@@ -25,7 +25,8 @@ static void note_warning(void *data, const char *message)
 	struct session *session = data;
 
 	session->warn(message);
-	spool_add_note(session->writer, message);
+	if (session->writer)
+		spool_add_note(session->writer, message);
 }
 
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error)
@@ -114,6 +115,8 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 	const struct stackpulse_counters *counters;
 	struct stackpulse_error cause;
 
+	if (!session->writer)
+		return true;
 	if (!check(stackpulse_read_counters(session->capture, &counters, &cause), &cause, error))
 		return false;
 	session->counters = (struct spool_counters){

@@ -6,7 +6,7 @@
 
 struct session {
 	struct stackpulse *capture;
-	struct spool_writer *writer;
+	struct spool_writer *writer; /* NULL where the caller reads the capture itself */
 	struct recorder *recorder;
 	struct spool_counters counters;
 	uint64_t start_ns;

@@ -76,7 +76,7 @@ static void describe(struct unwind_file *file, struct unwind_site *site)
 	Dwarf_Frame *row;
 
 	/* A frame record is the caller's frame pointer, then the return address. */
-	site->rule = (struct unwind_rule){ RULE_GUESS, 16, -8, -16 };
+	site->rule = (struct unwind_rule){ RULE_GUESS, 16, -8, -16, false };
 	if (!file->image && !file->anonymous)
 		site->rule.kind = RULE_FILE_UNREADABLE;
 	if (!file->image || !elf_image_address(file->image, site->offset, &address))

@@ -2,6 +2,7 @@
 /* How to get from one code address to its caller, reduced to what nearly all code needs. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum rule_kind {
@@ -21,4 +22,5 @@ struct unwind_rule {
 	int32_t cfa_offset;    /* from the base register to the caller's stack pointer */
 	int32_t return_offset; /* from there to the return address; 0 if it is in the link register */
 	int32_t fp_offset;     /* from there to the saved frame pointer; 0 if that is unchanged */
+	bool after_clone;      /* a new thread, which clone() gave 0, has no caller yet */
 };

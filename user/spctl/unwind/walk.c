@@ -175,8 +175,13 @@ enum unwind_end unwind_walk(struct unwinder *unwinder, struct unwind_input *inpu
 			    uint32_t frames[UNWIND_MAX_FRAMES], size_t *count)
 {
 	struct walk walk = { .input = input, .sites = unwinder->sites };
+	bool result_is_zero = !input->registers.value[0];
 	enum unwind_end end = walk_frames(&walk, frames, count);
 
+	if (*count && walk.sites[0]->rule.after_clone && result_is_zero) {
+		*count = 1;
+		return UNWIND_ROOT;
+	}
 	if (!walk.first_guess)
 		return end;
 	if (end == UNWIND_ROOT)

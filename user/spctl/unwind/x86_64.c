@@ -9,16 +9,25 @@ bool unwind_arch_rule(const struct elf_image *image, uint64_t address, struct un
 {
 	/* mov $15,%rax; syscall. As a return address, it is looked up one byte early. */
 	static const uint8_t sigreturn[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
+	/* syscall; test %rax,%rax; jl ...: glibc ends clone()'s CFI here, up to the parent's ret. */
+	static const uint8_t clone_result[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
+	const unsigned int clone_length = 10;
 	GElf_Shdr section;
 
 	if (elf_image_holds(image, address + 1, sigreturn, sizeof(sigreturn))) {
 		*rule = (struct unwind_rule){ .kind = RULE_SIGNAL };
 		return true;
 	}
+	for (unsigned int back = 0; back < clone_length; back++) {
+		if (elf_image_holds(image, address - back, clone_result, sizeof(clone_result))) {
+			*rule = (struct unwind_rule){ RULE_FROM_SP, 8, -8, 0, true };
+			return true;
+		}
+	}
 	/* These stubs only jump. */
 	if (elf_image_in_section(image, ".plt.sec", address, &section) ||
 	    elf_image_in_section(image, ".plt.got", address, &section)) {
-		*rule = (struct unwind_rule){ RULE_FROM_SP, 8, -8, 0 };
+		*rule = (struct unwind_rule){ RULE_FROM_SP, 8, -8, 0, false };
 		return true;
 	}
 	return false;

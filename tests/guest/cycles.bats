@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats
+# The PMU's overflow interrupt, which only the arm64 guest has.
+
+load helpers
+
+@test "cycles is the default event, and its time is within 10% of the CPU clock" {
+	local clock
+	clock=$(spctl record --no-symbolize -- "$WORKLOADS/server-v1-executable" 1500 |
+		sed -n 's/^cpu_ns //p')
+	info_holds ".event == \"cycles\" and .time_estimated and
+		(.recorded * .sample_ns / $clock | . > 0.9 and . < 1.1)"
+	jq -r "\"# sampled \(.recorded * .sample_ns) ns of $clock\"" info.json >&3
+}
+
+@test "-e cpu-clock still chooses the software clock" {
+	spctl record -e cpu-clock --no-symbolize -- "$WORKLOADS/stacks" inlined 200
+	info_holds '.event == "cpu-clock" and .complete > 50'
+}

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash disable=SC2154,SC2034
+# For tests of spctl through the real module. Each runs in an empty folder of a guest.
+
+bats_require_minimum_version 1.5.0
+
+WORKLOADS=$STACKPULSE_BUILD/tests/workloads
+BATS_TEST_TIMEOUT=300
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	started=()
+}
+
+teardown() {
+	((${#started[@]} == 0)) || kill -KILL "${started[@]}" 2>/dev/null || true
+}
+
+# Runs a command in the background, and sets $pid.
+background() {
+	"$@" 3>&- &
+	pid=$!
+	started+=("$pid")
+}
+
+# eventually COMMAND...: waits up to a minute for it to succeed.
+eventually() {
+	local end=$((SECONDS + 60))
+	until "$@"; do
+		((SECONDS < end)) || return 1
+		sleep 0.1
+	done
+}
+
+# Starts a workload, waits until it is ready, and sets $target.
+start_target() {
+	background "$@" >target.out
+	target=$pid
+	eventually grep -q ready target.out
+}
+
+# The spool gets its name once sampling has begun.
+start_spctl() {
+	background spctl "$@" 2>spctl.err
+	spctl=$pid
+	eventually test -e stackpulse.spool
+}
+
+# Writes the recording's stacks to the file `folded`.
+fold() {
+	spctl report --format folded "$@" >folded
+}
+
+# The number of samples in `folded` whose line matches $1 and, if it is given, not $2.
+samples() {
+	WANTED=$1 UNWANTED=${2:-^$} awk '
+		$0 ~ ENVIRON["WANTED"] && $0 !~ ENVIRON["UNWANTED"] { sum += $NF }
+		END { print sum + 0 }' folded
+}
+
+# Checks arithmetic, and shows the numbers if it is false.
+holds() {
+	(($1)) || {
+		echo "false: $1"
+		[[ ! -e folded ]] || awk '{ print $NF, $0 }' folded | sort -rn | cut -c 1-400 | head -n 15
+		return 1
+	}
+}
+
+# Checks a jq condition on `spctl info --json`.
+info_holds() {
+	spctl info --json "${@:2}" >info.json
+	jq -e "$1" info.json >/dev/null || {
+		echo "false: $1"
+		cat info.json
+		return 1
+	}
+}
+
+# The server gives alice a third of its requests' time, each user's in a function of its own.
+check_server_profile() {
+	local alice bob
+	fold --group-by username "$@"
+	alice=$(samples '^username=alice;')
+	bob=$(samples '^username=bob;')
+	holds "$alice + $bob >= 1000"
+	holds "1000 * $alice / ($alice + $bob) >= 283 && 1000 * $alice / ($alice + $bob) <= 383"
+	holds "$(samples for_alice '^username=(alice|\(unknown\));') == 0"
+	holds "$(samples for_bob '^username=(bob|\(unknown\));') == 0"
+}
+
+# refused STATUS PATTERN COMMAND...: it fails with one line, which matches PATTERN.
+refused() {
+	run "-$1" --separate-stderr "${@:3}"
+	echo "$stderr"
+	[[ ${#stderr_lines[@]} == 1 && $stderr =~ $2 && -z $output ]]
+}

@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats disable=SC2154
+# Samples from real NMIs. Needs scripts/vm --test-hooks.
+
+load helpers
+
+HOOK=/sys/module/stackpulse/parameters
+
+has_covered() {
+	local window
+	for window; do (($(<"$HOOK/nmi_$window") >= 3)) || return; done
+}
+
+# under_nmis 'WINDOW...' SPCTL-OPTION... -- WORKLOAD...: records until NMIs have hit each window.
+under_nmis() {
+	local end=$((SECONDS + 200)) windows
+	read -ra windows <<<"$1"
+	echo $((300 + ${STACKPULSE_SEED:-0} % 200)) >"$HOOK/nmi_interval_us"
+	start_spctl record --no-symbolize "${@:2}"
+	sleep 8
+	until has_covered "${windows[@]}" || ((SECONDS > end)); do sleep 2; done
+	kill -TERM "$spctl"
+	wait "$spctl" || [[ $? == 143 ]]
+	echo 0 >"$HOOK/nmi_interval_us"
+	(cd "$HOOK" && grep . nmi_[hw]* nmi_in_*) | xargs echo '#' >&3
+	has_covered "${windows[@]}"
+}
+
+@test "NMIs during system calls, faults, switches, exec and exit give right stacks and labels" {
+	under_nmis 'half_saved wrong_tls' -F 1 -- taskset -c 1 "$WORKLOADS/storm" 600000
+	fold --group-by @comm,role
+	for role in ping pong spawner; do
+		holds "$(samples "^@comm=$role;role=$role;[^[].*;${role}[; ]") > 20"
+		holds "$(samples "^@comm=$role;" "^@comm=$role;role=($role|\\((unknown|none)\\));") == 0"
+		holds "$(samples ";${role}[; ]" "^@comm=($role|storm);") == 0"
+	done
+	holds "$(samples '^@comm=p[io]ng;.*incomplete' 'incomplete: context switch') == 0"
+	holds "$(samples 'incomplete: context switch') > 0"
+	holds "$(samples 'incomplete: context switch' 'role=\(unknown\)') == 0"
+	holds "$(samples 'no user stack') > 0"
+}
+
+@test "an NMI inside the clock's handler is counted as lost, and damages nothing" {
+	under_nmis in_handler -F 499 -- taskset -c 1 "$WORKLOADS/stacks" recursion 600000 1000
+	info_holds '.lost_nested > 0 and .taken == .recorded + .lost'
+	fold
+	[[ $(awk '/;burn[; ]/ { print /^_start;/, gsub(/;recurse/, "") }' folded | sort -u) == "1 1000" ]]
+}

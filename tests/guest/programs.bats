@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats
+# Debian's own programs, which have no frame pointers.
+
+load helpers
+
+is_whole() {
+	spctl record --no-symbolize -- "$BATS_TEST_DIRNAME/../workloads/debian-program" "$1" small
+	info_holds '.recorded > 500 and .lost == 0 and .complete >= 0.99 * (.recorded - .no_user_stack)'
+	jq -r --arg name "$1" '"# \($name): \(.complete) of \(.recorded - .no_user_stack) whole"' \
+		info.json >&3
+}
+
+@test "xz has 99% whole stacks" { is_whole xz; }
+@test "python3 has 99% whole stacks" { is_whole python3; }
+@test "g++ -O2 has 99% whole stacks" { is_whole g++; }

@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats disable=SC2154
+
+load helpers
+
+MAIN='^_start;([^;]*;){2}main'
+
+# Every sample in burn() has exactly the chain $1 above burn_for().
+has_chain() {
+	spctl record --no-symbolize "${@:3}" -- "$WORKLOADS/stacks" "${2% *}" 300 "${2#* }"
+	fold
+	holds "$(samples ';burn[; ]') > 50"
+	holds "$(samples ';burn[; ]' "$1;burn_for;burn[; ]") == 0"
+}
+
+@test "a recursion of 1,000 frames is whole" {
+	has_chain "$MAIN;run_recursion(;recurse)+" "recursion 1000"
+	[[ $(awk '/;burn[; ]/ { print gsub(/;recurse/, "") }' folded | sort -u) == 1000 ]]
+}
+
+@test "a thread's stack is whole" {
+	has_chain '^[^[;]*;[^;]*;in_thread;recurse;recurse;recurse' "thread 3"
+}
+
+@test "untouched pages inside the stack are skipped" { has_chain "$MAIN;run_hole" hole; }
+@test "a realigned frame is unwound" { has_chain "$MAIN;run_realigned" realigned; }
+@test "an inlined caller is a frame" { has_chain "$MAIN;run_inlined;inlined_caller" inlined; }
+
+@test "a signal handler leads to the interrupted code" {
+	has_chain "$MAIN;run_signal;raise;.*;in_handler" signal
+}
+
+@test "a handler on a signal stack leads to the main stack" {
+	has_chain "$MAIN;run_altstack;run_signal;raise;.*;in_handler" altstack
+}
+
+@test "a stack past --stack-size says so, and keeps its leaf end" {
+	has_chain '^\[incomplete: stack size\](;recurse)+' "recursion 1000" --stack-size 4k
+}
+
+@test "kernel frames lie on top of the user stack, without the handler's own" {
+	spctl record -- "$WORKLOADS/stacks" syscalls 400
+	fold
+	holds "$(samples 'getrandom[^;]*_\[k\]') > 50"
+	holds "$(samples 'getentropy.*_\[k\]' "$MAIN;run_syscalls;getentropy(;[^;]*_\\[k\\])+ ") == 0"
+	holds "$(samples 'sp_sample|on_overflow') == 0"
+}
+
+@test "names survive the deletion of the program" {
+	cp "$WORKLOADS/stacks" "odd name; é"
+	start_spctl record -- "./odd name; é" inlined 1500
+	rm "odd name; é"
+	wait "$spctl"
+	fold
+	holds "$(samples "$MAIN;run_inlined;inlined_caller;burn_for;burn") > 50"
+}
