@@ -7,6 +7,9 @@ BUILD ?= build
 all: $(BUILD)/spctl
 
 include mk/user.mk
+include mk/library.mk
+include mk/module.mk
+include mk/install.mk
 include mk/tests.mk
 
 .PHONY: clean

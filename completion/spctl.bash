@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash disable=SC2207 # the words have no spaces
+# bash completion for spctl. Commands and options are read from its help.
+
+_spctl_offer() {
+	COMPREPLY=($(compgen -W "$1" -- "$cur"))
+}
+
+_spctl_commands() {
+	"$1" --help | sed -n '/^Usage:/,$s/^  \([a-z][a-z]*\) .*/\1/p'
+}
+
+_spctl_options() {
+	"$1" help "$2" 2>/dev/null | sed -n 's/^  \(-., \)\?\(--[a-z-]*\).*/\2/p'
+}
+
+_spctl() {
+	local cur prev words cword split i
+	_init_completion -s || return
+
+	if ((cword == 1)) || [[ ${words[1]} == help ]]; then
+		_spctl_offer "$(_spctl_commands "$1") help --help --version"
+		return
+	fi
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		if [[ ${words[1]} == record && ${COMP_WORDS[i]} == -- ]]; then
+			_command_offset $((i + 1))
+			return
+		fi
+	done
+
+	case $prev in
+	-e | --event) _spctl_offer 'cycles cpu-clock' ;;
+	-f | --format) _spctl_offer 'tree top folded pprof' ;;
+	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cpu' ;;
+	-p | --pid) _spctl_offer "$(cd /proc && echo [0-9]*)" ;;
+	-o | --output) _filedir ;;
+	-F | --frequency | -d | --duration | -w | --where | --*-size | --device-fd) ;;
+	*)
+		if [[ $split == true ]]; then
+			return
+		elif [[ $cur != -* && ${words[1]} =~ ^(report|info)$ ]]; then
+			_filedir
+		else
+			_spctl_offer "$(_spctl_options "$1" "${words[1]}")"
+		fi
+		;;
+	esac
+}
+
+complete -F _spctl spctl

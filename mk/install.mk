@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# `make install` and `make uninstall`. With DESTDIR they only copy and delete files there.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+DOCDIR := $(DATADIR)/doc/stackpulse
+ZSHDIR ?= $(DATADIR)/zsh/site-functions
+
+# DKMS and Debian's kernel packages look here, whatever PREFIX is.
+DKMS_SOURCES := /usr/src/stackpulse-$(VERSION)
+KERNEL_HOOKS := /etc/kernel/postinst.d/stackpulse /etc/kernel/header_postinst.d/stackpulse
+
+HEADERS := $(wildcard include/stackpulse/*.h)
+MANUALS := $(wildcard man/*.[1-8])
+manual_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+
+# $(call install_template,SOURCE,TARGET)
+define install_template
+sed -e 's|@VERSION@|$(VERSION)|; s|@LIB_PACKAGES@|$(LIB_PACKAGES)|; s|@PREFIX@|$(PREFIX)|' \
+	-e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@DOCDIR@|$(DOCDIR)|' $(1) | \
+	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)"
+
+endef
+
+# A PREFIX of one's own needs no root, and is not in the loader's cache.
+refresh_loader = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ]; then /sbin/ldconfig; fi)
+
+.PHONY: install install-user install-module check-install
+install: install-module install-user
+
+check-install:
+	$(if $(DESTDIR),,@scripts/package/dkms-module check)
+
+install-user: $(BUILD)/spctl $(SHARED_LIBRARY) $(BUILD)/libstackpulse.a
+	install -D -t "$(DESTDIR)$(BINDIR)" $(BUILD)/spctl
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libstackpulse.a
+	install -t "$(DESTDIR)$(LIBDIR)" $(SHARED_LIBRARY)
+	ln -sf $(notdir $(SHARED_LIBRARY)) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libstackpulse.so"
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/stackpulse" $(HEADERS)
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard README.md docs/*.md)
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(wildcard user/examples/*.c user/examples/*.py)
+	install -D -m 644 completion/spctl.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl"
+	install -D -m 644 completion/spctl.zsh "$(DESTDIR)$(ZSHDIR)/_spctl"
+	@$(call install_template,user/lib/libstackpulse.pc.in,$(LIBDIR)/pkgconfig/libstackpulse.pc)
+	@$(foreach manual,$(MANUALS),$(call install_template,$(manual),$(call manual_path,$(manual))))
+	$(refresh_loader)
+
+# Outside DESTDIR the sources are staged first, so that unchanged ones are not compiled again.
+STAGED_SOURCES = $(if $(DESTDIR),$(DESTDIR)$(DKMS_SOURCES),$(BUILD)/dkms)
+# Only Debian's family runs such hooks. Elsewhere DKMS's own autoinstall does their job.
+WANTED_HOOKS = $(if $(wildcard /etc/debian_version),$(KERNEL_HOOKS))
+
+install-module: check-install
+	rm -rf "$(STAGED_SOURCES)"
+	$(call copy_module_sources,$(STAGED_SOURCES))
+ifeq ($(DESTDIR),)
+	env -u MAKEFLAGS scripts/package/dkms-module install $(VERSION) $(STAGED_SOURCES); \
+		status=$$?; rm -rf $(STAGED_SOURCES); exit $$status
+endif
+	for hook in $(WANTED_HOOKS); do install -D scripts/package/kernel-hook "$(DESTDIR)$$hook" || exit; done
+
+.PHONY: uninstall uninstall-user uninstall-module
+uninstall: uninstall-module uninstall-user
+
+uninstall-user:
+	rm -f "$(DESTDIR)$(BINDIR)/spctl" "$(DESTDIR)$(LIBDIR)"/libstackpulse.a \
+		"$(DESTDIR)$(LIBDIR)"/libstackpulse.so* "$(DESTDIR)$(LIBDIR)/pkgconfig/libstackpulse.pc" \
+		"$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl" "$(DESTDIR)$(ZSHDIR)/_spctl" \
+		$(foreach manual,$(MANUALS),"$(DESTDIR)$(call manual_path,$(manual))")
+	rm -rf "$(DESTDIR)$(INCLUDEDIR)/stackpulse" "$(DESTDIR)$(DOCDIR)"
+	$(refresh_loader)
+
+uninstall-module:
+	$(if $(DESTDIR),rm -rf "$(DESTDIR)$(DKMS_SOURCES)",scripts/package/dkms-module uninstall)
+	rm -f $(foreach hook,$(KERNEL_HOOKS),"$(DESTDIR)$(hook)")
