@@ -46,6 +46,18 @@ start_spctl() {
 	eventually test -e stackpulse.spool
 }
 
+has_enough_samples() {
+	sleep 1
+	spctl info --json 2>/dev/null | grep -Eq '"recorded": ([3-9][0-9]{3}|[0-9]{5,})'
+}
+
+# Counts samples and not seconds, since the emulator may be short of CPU. Returns spctl's status.
+stop_after_enough_samples() {
+	eventually has_enough_samples || return
+	kill -TERM "$spctl"
+	wait "$spctl"
+}
+
 # Writes the recording's stacks to the file `folded`.
 fold() {
 	spctl report --format folded "$@" >folded

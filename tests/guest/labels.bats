@@ -8,17 +8,10 @@ launched() {
 	check_server_profile
 }
 
-has_samples() {
-	spctl info --json 2>/dev/null | grep -Eq "\"recorded\": *([2-9][0-9]{3}|[0-9]{5,})"
-}
-
 attached() {
 	start_target "$WORKLOADS/$1" 600000
 	start_spctl attach --pid "$target" -F 1999 --no-symbolize
-	sleep 1.2
-	eventually has_samples
-	kill -TERM "$spctl"
-	wait "$spctl"
+	stop_after_enough_samples
 	kill "$target"
 	check_server_profile
 	# Labels are registered before sampling starts.

@@ -38,7 +38,8 @@ static const struct unit frequencies[] = {
 };
 
 /* Reads one number and its unit. Returns the rest, or NULL. */
-static const char *parse_term(const char *text, const struct unit *units, double *value)
+static const char *parse_term(const char *text, const struct unit *units, bool is_first,
+			      double *value)
 {
 	/* Cut out first, or strtod() would take signs, exponents and hexadecimal. */
 	g_autofree char *digits = g_strndup(text, strspn(text, "0123456789."));
@@ -48,13 +49,13 @@ static const char *parse_term(const char *text, const struct unit *units, double
 	char *end;
 
 	*value = g_ascii_strtod(digits, &end);
-	if (end == digits || *end)
+	/* Only a lone number may leave its unit out: "1h30" does not mean 30 seconds more. */
+	if (end == digits || *end || (!length && (*unit || !is_first)))
 		return NULL;
 	for (; units->names; units++) {
 		if (strstr(units->names, name)) {
 			*value *= units->factor;
-			/* Only the last term may leave its unit out. */
-			return !length && *unit ? NULL : unit + length + strspn(unit + length, " ");
+			return unit + length + strspn(unit + length, " ");
 		}
 	}
 	return NULL;
@@ -67,7 +68,7 @@ static bool parse(const char *text, const struct unit *units, bool is_sum, uint6
 	double total = 0, term = 0;
 
 	do {
-		rest = parse_term(rest, units, &term);
+		rest = parse_term(rest, units, rest == lower, &term);
 		total += term;
 	} while (is_sum && rest && *rest);
 	*result = MIN(total + 0.5, HUGE_QUANTITY);
