@@ -13,6 +13,7 @@ int command_record(int argc, char **argv);
 int command_attach(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_info(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 
 /* One line on standard error, with control characters and invalid UTF-8 escaped. */
 void cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);

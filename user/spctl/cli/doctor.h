@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The checks of `spctl doctor`. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum verdict {
+	VERDICT_OK,
+	VERDICT_WARNING, /* recording works, but less well or not for long */
+	VERDICT_PROBLEM,
+};
+
+struct doctor {
+	unsigned int problems;
+};
+
+/* Prints one line. Unless @verdict is OK, the text ends with the remedy. */
+void doctor_say(struct doctor *doctor, enum verdict verdict, const char *subject,
+		const char *format, ...) G_GNUC_PRINTF(4, 5);
+
+/* The kernel, privileges, lockdown and the PMU. */
+void doctor_check_host(struct doctor *doctor);
+
+/* Headers, DKMS, the module, its signature and its version. Loads the module if it can. */
+void doctor_check_module(struct doctor *doctor);
