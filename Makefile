@@ -10,6 +10,7 @@ include mk/user.mk
 include mk/library.mk
 include mk/module.mk
 include mk/install.mk
+include mk/package.mk
 include mk/tests.mk
 
 .PHONY: clean
