@@ -7,13 +7,18 @@ bats_require_minimum_version 1.5.0
 WORKLOADS=$STACKPULSE_BUILD/tests/workloads
 BATS_TEST_TIMEOUT=300
 
+# Unpacking the C library's debug file takes the emulator seconds, and only some machines have it.
+setup_file() {
+	[[ ! -d /usr/lib/debug/.build-id ]] || mount -t tmpfs none /usr/lib/debug
+}
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	started=()
 }
 
 teardown() {
-	((${#started[@]} == 0)) || kill -KILL "${started[@]}" 2>/dev/null || true
+	((${#started[@]} == 0)) || { kill -KILL "${started[@]}"; wait "${started[@]}"; } 2>/dev/null || true
 }
 
 # Runs a command in the background, and sets $pid.
@@ -74,7 +79,7 @@ samples() {
 holds() {
 	(($1)) || {
 		echo "false: $1"
-		[[ ! -e folded ]] || awk '{ print $NF, $0 }' folded | sort -rn | cut -c 1-400 | head -n 15
+		[[ ! -e folded ]] || awk '{ print $NF, $0 }' folded | sort -rn | cut -c 1-300 | head -n 8
 		return 1
 	}
 }

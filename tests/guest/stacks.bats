@@ -3,7 +3,7 @@
 
 load helpers
 
-MAIN='^_start;([^;]*;){2}main'
+MAIN='^_start;[^;]*;[^;]*;main'
 
 # Every sample in burn() has exactly the chain $1 above burn_for().
 has_chain() {

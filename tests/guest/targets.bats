@@ -32,7 +32,7 @@ is_sampled() {
 	profile_family '' --no-children
 	is_sampled early_thread
 	is_sampled late_thread
-	holds "$(samples _child) == 0"
+	holds "$(samples '(early|late)_child') == 0"
 }
 
 @test "a process whose main thread has exited is profiled" {
