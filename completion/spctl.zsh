@@ -1,7 +1,7 @@
 #compdef spctl
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 
-local -a commands=(
+local -a subcommands=(
 	'record:run a command and profile it'
 	'attach:profile running processes'
 	'report:show or export a recording'
@@ -21,7 +21,7 @@ local -a sampling=(
 )
 
 if ((CURRENT == 2)) || [[ $words[2] == help ]]; then
-	_describe command commands || compadd -- --help --version
+	_describe command subcommands || compadd -- --help --version
 	return
 fi
 
@@ -29,7 +29,14 @@ shift words
 ((CURRENT--))
 case $words[1] in
 record)
-	_arguments -S $help $sampling '*::command:_normal'
+	local dashes=$words[(ie)--]
+	if ((dashes < CURRENT)); then
+		shift dashes words
+		((CURRENT -= dashes))
+		_normal
+	else
+		_arguments $help $sampling
+	fi
 	;;
 attach)
 	_arguments $help $sampling \

@@ -22,7 +22,7 @@ module:
 	@test -e $(KERNEL_BUILD)/Makefile || { echo "stackpulse: no kernel headers in" \
 		"$(KERNEL_BUILD); install them, or set KERNEL_BUILD" >&2; exit 1; }
 	$(call copy_module_sources,$(MODULE_FOLDER))
-	$(MAKE) -C $(KERNEL_BUILD) M=$(abspath $(MODULE_FOLDER))/kmod modules
+	$(MAKE) -C $(KERNEL_BUILD) M=$(abspath $(MODULE_FOLDER))/kmod CONFIG_DEBUG_INFO_BTF_MODULES= modules
 
 ifneq ($(wildcard $(KERNEL_BUILD)/Makefile),)
 all: module
