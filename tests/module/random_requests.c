@@ -1,0 +1,188 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Random and malformed requests from several threads, while their captures are being closed. */
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "support/labels.h"
+#include "support/process.h"
+
+#define REQUESTS 100000
+#define THREADS 4
+#define REQUESTS_PER_CLOSE 500
+#define COMMANDS (STACKPULSE_CMD_GET_CAPTURE + 1)
+
+static int captures[3];
+static pid_t pids[4];
+static atomic_uint sent, accepted[COMMANDS], refused[COMMANDS];
+
+static struct nl_msg *random_configure(uint64_t *generator, int capture)
+{
+	struct settings settings = usual;
+
+	/* Single bits, which one changed byte seldom turns into a valid but crushing setting. */
+	settings.period = 1 << 24;
+	settings.ring_size = PAGE << random_next(generator) % 4;
+	settings.stack_size = random_next(generator) % (2 * PAGE);
+	return configure_request(capture, &settings);
+}
+
+static struct nl_msg *random_labels(uint64_t *generator, int capture, pid_t pid)
+{
+	struct identity identity = { .pid = pid, .cookie = random_next(generator) % 4 };
+	struct source sources[STACKPULSE_MAX_LABEL_SOURCES + 2];
+
+	for (size_t i = 0; i < ARRAY_SIZE(sources); i++) {
+		sources[i].format = 1 + random_next(generator) % 2;
+		sources[i].offset = random_next(generator);
+		sources[i].offset >>= random_next(generator) % 64;
+	}
+	return labels_request(capture, identity, sources,
+			      random_next(generator) % ARRAY_SIZE(sources));
+}
+
+static struct nl_msg *well_formed(uint64_t *generator, uint8_t number)
+{
+	int capture = RANDOM_OF(generator, captures);
+	pid_t pid = RANDOM_OF(generator, pids);
+	struct nl_msg *request;
+
+	if (number == STACKPULSE_CMD_CONFIGURE)
+		return random_configure(generator, capture);
+	if (number == STACKPULSE_CMD_SET_LABELS)
+		return random_labels(generator, capture, pid);
+	request = request_for(capture, number);
+	if (number <= STACKPULSE_CMD_GET_PROCESS)
+		nla_put_u32(request, STACKPULSE_A_PID, pid);
+	if (number == STACKPULSE_CMD_ATTACH)
+		nla_put_u32(request, STACKPULSE_A_ATTACH_FLAGS, random_next(generator) % 4);
+	if (number == STACKPULSE_CMD_LIST_PROCESSES)
+		nla_put_u32(request, STACKPULSE_A_CURSOR, random_next(generator) % 4);
+	return request;
+}
+
+/* Never the message's type, so that it goes to no other family. */
+static void damage(uint64_t *generator, struct nl_msg *request)
+{
+	struct nlmsghdr *header = nlmsg_hdr(request);
+	uint8_t *payload = nlmsg_data(header);
+	size_t size = nlmsg_datalen(header), place = random_next(generator) % size;
+	uint64_t noise[4];
+
+	for (size_t i = 0; i < ARRAY_SIZE(noise); i++)
+		noise[i] = random_next(generator);
+	switch (random_next(generator) % 8) {
+	case 0:
+		header->nlmsg_len -= place + 1;
+		break;
+	case 1:
+		nla_put(request, noise[0] % (__STACKPULSE_A_END + 2) | (noise[1] & NLA_F_NESTED),
+			noise[2] % sizeof(noise), noise);
+		break;
+	case 2:
+		for (; place < size; place++)
+			payload[place] = random_next(generator);
+		break;
+	case 3:
+		payload[0] = noise[0] % (COMMANDS + 1);
+		break;
+	case 4:
+		header->nlmsg_flags |= noise[0] & (NLM_F_DUMP | NLM_F_ECHO | NLM_F_MULTI);
+		break;
+	case 5:
+		payload[place] ^= 1 << noise[0] % 8;
+		break;
+	default:
+		payload[place] = noise[0];
+	}
+}
+
+static void check_refusal(int error, bool damaged)
+{
+	const uintmax_t documented[] = { EINVAL, ERANGE, EOPNOTSUPP, EBADF,  EBADFD, EBUSY,
+					 ESRCH,	 ESTALE, E2BIG,	     ENOSPC, EAGAIN };
+
+	if (!damaged)
+		assert_true(error != EINVAL && error != ERANGE && error != EOPNOTSUPP);
+	assert_in_set(error, documented, ARRAY_SIZE(documented));
+	/* Netlink itself turns away a short header or an unknown command, without a word. */
+	if (error != EINVAL && error != EOPNOTSUPP)
+		assert_string_not_equal(reply.message, "");
+}
+
+static void replace_capture(int capture)
+{
+	int fresh = open_capture();
+
+	assert_int_equal(dup2(fresh, capture), capture);
+	close(fresh);
+}
+
+static void *send_requests(void *generator)
+{
+	for (int i = 1; i <= REQUESTS / THREADS; i++) {
+		uint8_t number = 1 + random_next(generator) % (COMMANDS - 1);
+		struct nl_msg *request = well_formed(generator, number);
+		bool damaged = random_next(generator) % 4;
+		int error;
+
+		if (damaged)
+			damage(generator, request);
+		error = submit(request);
+		sent++;
+		if (error)
+			check_refusal(error, damaged);
+		if (error || !damaged)
+			(error ? refused : accepted)[number]++;
+		if (i % REQUESTS_PER_CLOSE == 0)
+			replace_capture(RANDOM_OF(generator, captures));
+	}
+	disconnect();
+	return NULL;
+}
+
+static void send_from_threads(void *seed)
+{
+	uint64_t generators[THREADS];
+	pthread_t threads[THREADS];
+
+	/* The sender is a target too, so that samples race with the commands. */
+	pids[0] = getpid();
+	pids[1] = getppid();
+	pids[2] = spawn(doze, NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(captures); i++)
+		captures[i] = open_capture();
+	for (int i = 0; i < THREADS; i++) {
+		generators[i] = random_next(seed);
+		assert_int_equal(pthread_create(&threads[i], NULL, send_requests, &generators[i]),
+				 0);
+	}
+	for (int i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	end_all_children();
+
+	assert_int_equal(sent, REQUESTS);
+	for (int number = STACKPULSE_CMD_CONFIGURE; number < COMMANDS; number++) {
+		assert_int_not_equal(accepted[number], 0);
+		assert_int_not_equal(refused[number], 0);
+	}
+}
+
+TEST(every_request_is_answered_and_the_module_still_works)
+{
+	uint64_t seed = random_seed();
+
+	alarm(600);
+	run_in_child(send_from_threads, &seed);
+	assert_int_equal(count_captures(), 0);
+	label_put(&set_v0, "still", "working");
+	expect_labels(running_capture(&usual), STACKPULSE_LABELS_READ, set_v0.slots, 1);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		LISTED(every_request_is_answered_and_the_module_still_works),
+	};
+
+	return cmocka_run_group_tests_name("random_requests", tests, NULL, NULL);
+}
