@@ -41,12 +41,14 @@ load spool
 	[ -c /dev/null ]
 }
 
-@test "-o makes a private file, keeps the earlier one, and follows a link" {
+@test "-o makes a private file, keeps the earlier one, and spares the file behind a link" {
 	spool <<<'5|0|0|1||main'
 	echo earlier >out.folded
 	ln -s out.folded link
 	spctl report -f folded -o link
-	[ -L link ]
+	[ -L link.old ]
+	prints cat out.folded link <<<$'earlier\nmain 5'
+	spctl report -o out.folded
 	[ "$(stat -c %a out.folded)" = 600 ]
 	prints cat out.folded.old out.folded <<<$'earlier\nmain 5'
 }

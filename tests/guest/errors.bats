@@ -7,11 +7,11 @@ load helpers
 # As `refused`, and nothing in the folder changes.
 spares_files() {
 	mkdir -p output
-	cd output
+	cd output || return
 	echo earlier >stackpulse.spool
 	refused "$@"
 	[[ $(ls -A) == stackpulse.spool && $(<stackpulse.spool) == earlier ]]
-	cd ..
+	cd "$BATS_TEST_TMPDIR" || return
 }
 
 @test "no such pid" {

@@ -65,7 +65,7 @@ stop_after_enough_samples() {
 
 # Writes the recording's stacks to the file `folded`.
 fold() {
-	spctl report --format folded "$@" >folded
+	spctl report --format=folded "$@" >folded
 }
 
 # The number of samples in `folded` whose line matches $1 and, if it is given, not $2.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bats disable=SC2154
+# shellcheck shell=bats disable=SC2154,SC2030,SC2031
 
 load helpers
 

@@ -13,7 +13,7 @@
 
 #define STACK_ADDRESS 0x1000
 #define OP(name, operand) ((Dwarf_Op){ .atom = DW_OP_##name, .number = (operand) })
-#define EVALUATE(pc, result, ...)                     \
+#define EVALUATE(pc, result, ...)                         \
 	evaluate(pc, result, (Dwarf_Op[]){ __VA_ARGS__ }, \
 		 sizeof((Dwarf_Op[]){ __VA_ARGS__ }) / sizeof(Dwarf_Op))
 
@@ -40,8 +40,8 @@ static void a_plt_frame_depends_on_the_instruction(void **state)
 	(void)state;
 	for (uint64_t pc = 0x4020; pc < 0x4030; pc++) {
 		assert_int_equal(EVALUATE(pc, &cfa, OP(breg7, 8), OP(breg16, 0), OP(lit15, 0),
-					  OP(and, 0), OP(lit11, 0), OP(ge, 0), OP(lit3, 0), OP(shl, 0),
-					  OP(plus, 0)),
+					  OP(and, 0), OP(lit11, 0), OP(ge, 0), OP(lit3, 0),
+					  OP(shl, 0), OP(plus, 0)),
 				 UNWIND_STEPPED);
 		assert_int_equal(cfa, STACK_ADDRESS + (pc < 0x402b ? 8 : 16));
 	}

@@ -19,15 +19,15 @@
 
 static int gate[2];
 
-#define MEMBER(name)                                 \
-	static DISTINCT void *name(void *unused)     \
-	{                                            \
-		char go;                             \
-                                                     \
-		label_put("role", #name);            \
-		if (read(gate[0], &go, 1) == 1)      \
-			burn_for(BURN_MS);           \
-		return unused;                       \
+#define MEMBER(name)                             \
+	static DISTINCT void *name(void *unused) \
+	{                                        \
+		char go;                         \
+                                                 \
+		label_put("role", #name);        \
+		if (read(gate[0], &go, 1) == 1)  \
+			burn_for(BURN_MS);       \
+		return unused;                   \
 	}
 
 MEMBER(early_thread)

@@ -51,7 +51,8 @@ static int copy_options(struct stackpulse_options *to, const struct stackpulse_o
 				       "an option is unknown to this libstackpulse; upgrade it");
 	memcpy(to, from, MIN(sizeof(*to), from->size));
 	if (to->flags & ~STACKPULSE_OPTION_CONTROL_ONLY)
-		return sp_fail(error, EINVAL, "a flag is unknown to this libstackpulse; upgrade it");
+		return sp_fail(error, EINVAL,
+			       "a flag is unknown to this libstackpulse; upgrade it");
 	if (to->ring_size > STACKPULSE_MAX_RING_SIZE)
 		return sp_fail(error, ERANGE, "the ring size is too large; use at most 256 MiB");
 	return 0;
@@ -65,8 +66,8 @@ static void fill_defaults(struct stackpulse_options *options)
 		options->stack_size = STACKPULSE_DEFAULT_STACK_SIZE;
 	if (!options->max_processes)
 		options->max_processes = STACKPULSE_DEFAULT_PROCESSES;
-	options->ring_size = options->ring_size ? round_ring_size(options->ring_size) :
-						  default_ring_size(options->stack_size);
+	options->ring_size = options->ring_size ? round_ring_size(options->ring_size)
+						: default_ring_size(options->stack_size);
 }
 
 static bool is_locked_down(void)
@@ -83,8 +84,9 @@ static bool is_locked_down(void)
 static int explain_open_failure(int code, struct stackpulse_error *error)
 {
 	if ((code == ENOENT || code == ENODEV) && access("/sys/module/stackpulse", F_OK))
-		return sp_fail(error, ENODEV,
-			       "the stackpulse module is not loaded; run `sudo modprobe stackpulse`");
+		return sp_fail(
+			error, ENODEV,
+			"the stackpulse module is not loaded; run `sudo modprobe stackpulse`");
 	if (code == ENOENT)
 		return sp_fail(error, code, "the module is loaded, but %s is missing; %s",
 			       STACKPULSE_DEVICE, "in a container, pass that device in");
@@ -95,7 +97,8 @@ static int explain_open_failure(int code, struct stackpulse_error *error)
 		return sp_fail(error, code, "no permission to open %s; %s", STACKPULSE_DEVICE,
 			       "run as root (sudo), outside any user namespace");
 	if (code == EBUSY)
-		return sp_fail(error, code, "the module has its limit of %d captures; end one first",
+		return sp_fail(error, code,
+			       "the module has its limit of %d captures; end one first",
 			       STACKPULSE_MAX_CAPTURES);
 	return sp_fail(error, code, "cannot open %s: %s", STACKPULSE_DEVICE, strerror(code));
 }

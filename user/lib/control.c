@@ -29,16 +29,20 @@ int sp_control_open(struct sp_control *control, int device, struct stackpulse_er
 		return sp_out_of_memory(error);
 	err = genl_connect(control->socket);
 	if (err)
-		return sp_fail(error, EIO, "cannot open a netlink socket: %s; allow AF_NETLINK here",
+		return sp_fail(error, EIO,
+			       "cannot open a netlink socket: %s; allow AF_NETLINK here",
 			       nl_geterror(err));
 	/* Refusals then carry their reason right after the error, with no copy of the request. */
-	setsockopt(nl_socket_get_fd(control->socket), SOL_NETLINK, NETLINK_EXT_ACK, &on, sizeof(on));
-	setsockopt(nl_socket_get_fd(control->socket), SOL_NETLINK, NETLINK_CAP_ACK, &on, sizeof(on));
+	setsockopt(nl_socket_get_fd(control->socket), SOL_NETLINK, NETLINK_EXT_ACK, &on,
+		   sizeof(on));
+	setsockopt(nl_socket_get_fd(control->socket), SOL_NETLINK, NETLINK_CAP_ACK, &on,
+		   sizeof(on));
 
 	control->family = genl_ctrl_resolve(control->socket, STACKPULSE_GENL_NAME);
 	if (control->family < 0)
-		return sp_fail(error, ENODEV,
-			       "the stackpulse module is not loaded; run `sudo modprobe stackpulse`");
+		return sp_fail(
+			error, ENODEV,
+			"the stackpulse module is not loaded; run `sudo modprobe stackpulse`");
 	return 0;
 }
 
@@ -226,7 +230,8 @@ bool sp_control_is_current(struct sp_control *control, const struct sp_identity 
 {
 	struct sp_identity now;
 
-	return !sp_control_identify(control, identity->pid, &now) && sp_same_identity(&now, identity);
+	return !sp_control_identify(control, identity->pid, &now) &&
+	       sp_same_identity(&now, identity);
 }
 
 struct listing {

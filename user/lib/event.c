@@ -43,7 +43,8 @@ static double measure_cycle_rate(void)
 	counted = counted && read(counter, &end, sizeof(end)) == sizeof(end) &&
 		  end.running_ns > start.running_ns;
 	close(counter);
-	return counted ? (double)(end.cycles - start.cycles) / (end.running_ns - start.running_ns) : 0;
+	return counted ? (double)(end.cycles - start.cycles) / (end.running_ns - start.running_ns)
+		       : 0;
 }
 
 /* Past the kernel's limit counters are throttled, and samples no longer weigh the same. */
@@ -62,16 +63,18 @@ static int check_frequency(uint32_t frequency, struct stackpulse_error *error)
 	known = fscanf(file, "%u", &limit) == 1;
 	fclose(file);
 	if (known && frequency > limit)
-		return sp_fail(error, ERANGE,
-			       "%u Hz is over this kernel's limit of %u; sample more slowly, or raise %s",
-			       frequency, limit, SAMPLE_RATE_LIMIT);
+		return sp_fail(
+			error, ERANGE,
+			"%u Hz is over this kernel's limit of %u; sample more slowly, or raise %s",
+			frequency, limit, SAMPLE_RATE_LIMIT);
 	return 0;
 }
 
 int sp_event_choose(const char *name, uint32_t frequency, struct sp_event *event,
 		    struct stackpulse_error *error)
 {
-	bool wants_cycles = name && (!strcasecmp(name, "cycles") || !strcasecmp(name, "cpu-cycles"));
+	bool wants_cycles =
+		name && (!strcasecmp(name, "cycles") || !strcasecmp(name, "cpu-cycles"));
 	uint64_t sample_ns = NS_PER_SECOND / frequency;
 	double rate = 0;
 	int err;
@@ -88,8 +91,9 @@ int sp_event_choose(const char *name, uint32_t frequency, struct sp_event *event
 		*event = (struct sp_event){ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
 					    rate * sample_ns, sample_ns };
 	else if (wants_cycles)
-		return sp_fail(error, EOPNOTSUPP,
-			       "this machine has no cycle counter to use; choose the event cpu-clock");
+		return sp_fail(
+			error, EOPNOTSUPP,
+			"this machine has no cycle counter to use; choose the event cpu-clock");
 	else
 		*event = (struct sp_event){ "cpu-clock", PERF_TYPE_SOFTWARE,
 					    PERF_COUNT_SW_CPU_CLOCK, sample_ns, sample_ns };

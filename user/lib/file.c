@@ -94,7 +94,8 @@ size_t sp_path_length(const char *path, size_t length)
 {
 	size_t mark = strlen(DELETED);
 
-	return length > mark && !memcmp(path + length - mark, DELETED, mark) ? length - mark : length;
+	return length > mark && !memcmp(path + length - mark, DELETED, mark) ? length - mark
+									     : length;
 }
 
 static struct sp_file *add_file(struct sp_files *files, const char *path)
@@ -104,7 +105,7 @@ static struct sp_file *add_file(struct sp_files *files, const char *path)
 
 	if (!file)
 		return NULL;
-	file->public.path = memcpy(file + 1, path, length);
+	file->public.path = strncat((char *)(file + 1), path, length);
 	file->public.fd = -1;
 	file->public.index = files->newest ? files->newest->public.index + 1 : 0;
 	file->older = files->newest;

@@ -14,7 +14,11 @@
 #define QUICK_ATTEMPTS 20
 #define MAX_BACKOFF_SHIFT 10
 
-enum outcome { FOUND, NOT_YET, NEVER };
+enum outcome {
+	FOUND,
+	NOT_YET,
+	NEVER
+};
 
 static void warn_once(const struct stackpulse_options *options, struct sp_file *file,
 		      const char *problem)
@@ -33,7 +37,8 @@ static enum outcome locate(const struct sp_snapshot *snapshot,
 	enum sp_descriptor_state state;
 
 	if (symbol->kind == SP_SYMBOL_UNKNOWN_VERSION)
-		warn_once(options, file, "its custom-labels version is not 0 or 1; use one of those");
+		warn_once(options, file,
+			  "its custom-labels version is not 0 or 1; use one of those");
 	if (symbol->kind != SP_SYMBOL_PRESENT)
 		return NEVER;
 	if (symbol->in_executable ||
@@ -42,15 +47,17 @@ static enum outcome locate(const struct sp_snapshot *snapshot,
 		return FOUND;
 	}
 	if (!symbol->has_descriptor) {
-		warn_once(options, file,
-			  "it has no TLS descriptor; build it with -mtls-dialect=gnu2 (desc on arm64)");
+		warn_once(
+			options, file,
+			"it has no TLS descriptor; build it with -mtls-dialect=gnu2 (desc on arm64)");
 		return NEVER;
 	}
-	state = sp_tls_read_descriptor(snapshot->tid,
-				       mapping->start - mapping->offset + symbol->descriptor, offset);
+	state = sp_tls_read_descriptor(
+		snapshot->tid, mapping->start - mapping->offset + symbol->descriptor, offset);
 	/* Not final: an old loader resolves descriptors on first use. */
 	if (state == SP_DESCRIPTOR_DYNAMIC && !patient)
-		warn_once(options, file, "its TLS is allocated late; load it at start-up, not by dlopen");
+		warn_once(options, file,
+			  "its TLS is allocated late; load it at start-up, not by dlopen");
 	return state == SP_DESCRIPTOR_STATIC ? FOUND : NOT_YET;
 }
 
@@ -68,7 +75,8 @@ static size_t locate_all(const struct sp_snapshot *snapshot, bool patient,
 		if (!sp_space_has_label_file_at(&snapshot->space, i))
 			continue;
 		if (count == STACKPULSE_MAX_LABEL_SOURCES) {
-			warn_once(options, sp_file_of(mapping), "a process has at most 4 label sources");
+			warn_once(options, sp_file_of(mapping),
+				  "a process has at most 4 label sources");
 			continue;
 		}
 		outcome = locate(snapshot, mapping, patient, options, &sources[count].offset);
@@ -92,7 +100,8 @@ static int register_process(struct sp_processes *processes, struct sp_process *p
 
 	if (err)
 		return err;
-	count = locate_all(&snapshot, process->attempts < QUICK_ATTEMPTS, options, sources, &complete);
+	count = locate_all(&snapshot, process->attempts < QUICK_ATTEMPTS, options, sources,
+			   &complete);
 	err = sp_control_set_labels(processes->control, &snapshot.identity, sources, count);
 	process->registered_at = sp_processes_now(processes);
 	sp_snapshot_clear(&snapshot);

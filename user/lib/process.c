@@ -119,7 +119,8 @@ static struct sp_process *find_or_add(struct sp_processes *processes, uint32_t p
 static void apply_map(struct sp_processes *processes, struct sp_process *process,
 		      const struct sp_area *area)
 {
-	const struct sp_file *file = sp_space_add_area(&process->space, &processes->files, process->public.pid, area);
+	const struct sp_file *file =
+		sp_space_add_area(&process->space, &processes->files, process->public.pid, area);
 	unsigned int label_files = process->label_files;
 
 	if (!file) {
@@ -222,7 +223,7 @@ void sp_processes_distrust(struct sp_processes *processes)
 	struct sp_process *process;
 
 	LIST_FOREACH(process, &processes->all, link)
-		make_stale(processes, process);
+	make_stale(processes, process);
 	processes->members_unlisted = true;
 }
 
@@ -271,7 +272,8 @@ struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 		process = processes->last_sampled = find_or_add(processes, sample->pid);
 	if (!process)
 		return stand_in(processes, sample->pid);
-	/* In exec, the mappings are already the new image's while the generation is the old one's. */
+	/* In exec, the mappings are already the new image's while the generation is the old one's.
+	 */
 	if (sample->user_state == STACKPULSE_USER_NONE)
 		return process;
 
@@ -294,8 +296,7 @@ void sp_processes_mark_reaped(struct sp_processes *processes)
 	struct sp_process *process;
 
 	LIST_FOREACH(process, &processes->all, link)
-		process->reaped =
-			process->leader_exited && kill(process->public.pid, 0) && errno == ESRCH;
+	process->reaped = process->leader_exited && kill(process->public.pid, 0) && errno == ESRCH;
 }
 
 void sp_processes_drop_reaped(struct sp_processes *processes)
@@ -315,7 +316,7 @@ const struct stackpulse_mapping *stackpulse_find_mapping(const struct stackpulse
 	const struct sp_space *space = &((const struct sp_process *)process)->space;
 	size_t index = sp_space_search(space, address);
 
-	return index < space->count && space->mappings[index].start <= address ?
-		       &space->mappings[index] :
-		       NULL;
+	return index < space->count && space->mappings[index].start <= address
+		       ? &space->mappings[index]
+		       : NULL;
 }

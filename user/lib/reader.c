@@ -42,17 +42,18 @@ static int open_sideband(struct stackpulse *capture, struct sp_cpu *cpu,
 	if (err == -ENODEV)
 		return 0;
 	if (err)
-		return sp_fail(error, -err, "cannot follow mappings through perf: %s; %s",
-			       strerror(-err),
-			       err == -EMFILE ? "raise `ulimit -n`" :
-						"run as root, or set kernel.perf_event_paranoid to 2");
+		return sp_fail(
+			error, -err, "cannot follow mappings through perf: %s; %s", strerror(-err),
+			err == -EMFILE ? "raise `ulimit -n`"
+				       : "run as root, or set kernel.perf_event_paranoid to 2");
 	return watch(capture, cpu->sideband.fd, error);
 }
 
 static int map_rings(struct stackpulse *capture, struct stackpulse_error *error)
 {
 	for (unsigned int number = 0;; number++) {
-		struct sp_cpu *cpu = reallocarray(capture->cpus, capture->cpu_count + 1, sizeof(*cpu));
+		struct sp_cpu *cpu =
+			reallocarray(capture->cpus, capture->cpu_count + 1, sizeof(*cpu));
 		int err;
 
 		if (!cpu)
@@ -261,8 +262,9 @@ static int deliver(struct stackpulse *capture, const struct stackpulse_record *r
 	struct sp_process *process;
 
 	if (!sp_sample_parse(&capture->sample, record))
-		return sp_fail(error, EPROTO,
-			       "a sample is malformed; install matching versions of module and library");
+		return sp_fail(
+			error, EPROTO,
+			"a sample is malformed; install matching versions of module and library");
 	process = sp_processes_for_sample(&capture->processes, sample->record);
 	sample->process = &process->public;
 	sample->label_state = sp_labels_state(process, sample->record);

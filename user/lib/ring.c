@@ -9,8 +9,8 @@
 static void *map_region(int device, unsigned int cpu, enum stackpulse_region region, size_t size)
 {
 	int protection = region == STACKPULSE_REGION_READER ? PROT_READ | PROT_WRITE : PROT_READ;
-	void *address =
-		mmap(NULL, size, protection, MAP_SHARED, device, STACKPULSE_MMAP_OFFSET(cpu, region));
+	void *address = mmap(NULL, size, protection, MAP_SHARED, device,
+			     STACKPULSE_MMAP_OFFSET(cpu, region));
 
 	return address == MAP_FAILED ? NULL : address;
 }

@@ -30,9 +30,9 @@ static bool parse_labels(struct sp_sample *sample, struct cursor contents)
 
 		if (!key || sample->public.label_count == STACKPULSE_MAX_LABELS)
 			return false;
-		sample->labels[sample->public.label_count++] = (struct stackpulse_label){
-			key, key + entry->key_size, entry->key_size, entry->value_size
-		};
+		sample->labels[sample->public.label_count++] =
+			(struct stackpulse_label){ key, key + entry->key_size, entry->key_size,
+						   entry->value_size };
 	}
 	return true;
 }
@@ -92,8 +92,8 @@ bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *r
 		const struct stackpulse_section *section = take(&rest, sizeof(*section), 8);
 		const uint8_t *contents = section ? take(&rest, section->size, 8) : NULL;
 
-		if (!contents ||
-		    !parse_section(sample, section->type, (struct cursor){ contents, section->size }))
+		if (!contents || !parse_section(sample, section->type,
+						(struct cursor){ contents, section->size }))
 			return false;
 	}
 	return true;

@@ -134,8 +134,8 @@ static enum sp_change_kind decode(struct sp_change *change)
 		};
 		return SP_CHANGE_MAP;
 	case PERF_RECORD_COMM:
-		return task->header.misc & PERF_RECORD_MISC_COMM_EXEC ? SP_CHANGE_EXEC :
-									SP_CHANGE_NONE;
+		return task->header.misc & PERF_RECORD_MISC_COMM_EXEC ? SP_CHANGE_EXEC
+								      : SP_CHANGE_NONE;
 	case PERF_RECORD_FORK:
 		change->parent = task->parent_pid;
 		return task->pid == task->tid ? SP_CHANGE_FORK : SP_CHANGE_NONE;

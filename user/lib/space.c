@@ -23,7 +23,8 @@ bool sp_space_insert(struct sp_space *space, const struct stackpulse_mapping *ma
 {
 	size_t first = sp_space_search(space, mapping->start), after = first, count = 0;
 	struct stackpulse_mapping pieces[3];
-	struct stackpulse_mapping *all = reallocarray(space->mappings, space->count + 2, sizeof(*all));
+	struct stackpulse_mapping *all =
+		reallocarray(space->mappings, space->count + 2, sizeof(*all));
 
 	if (!all)
 		return false;

@@ -50,7 +50,7 @@ enum sp_descriptor_state sp_tls_read_descriptor(uint32_t tid, uint64_t address, 
 	    !read_target(tid, code, resolver, sizeof(code)) ||
 	    !read_target(tid, offset, address + sizeof(resolver), sizeof(*offset)))
 		return SP_DESCRIPTOR_UNRESOLVED;
-	return memmem(code, sizeof(code), static_resolver, sizeof(static_resolver)) ?
-		       SP_DESCRIPTOR_STATIC :
-		       SP_DESCRIPTOR_DYNAMIC;
+	return memmem(code, sizeof(code), static_resolver, sizeof(static_resolver))
+		       ? SP_DESCRIPTOR_STATIC
+		       : SP_DESCRIPTOR_DYNAMIC;
 }

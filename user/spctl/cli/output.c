@@ -21,12 +21,19 @@ static bool is_same_file(const struct stat *a, const struct stat *b)
 	return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-/* Renaming a link would replace the link itself, which may be /dev/stderr. */
-static char *follow_link(const char *path)
+/*
+ * A link such as /dev/stdout is written through. Any other link to a regular file is itself moved
+ * aside: following it would let the folder's owner choose which file root replaces.
+ */
+static int standard_stream_behind(const char *path, const struct stat *target)
 {
-	char *target = g_file_test(path, G_FILE_TEST_IS_SYMLINK) ? realpath(path, NULL) : NULL;
+	struct stat stream;
 
-	return target ? target : g_strdup(path);
+	for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
+		if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) && fstat(fd, &stream) == 0 &&
+		    is_same_file(target, &stream))
+			return fd;
+	return -1;
 }
 
 static int open_temporary(struct output *output)
@@ -43,16 +50,19 @@ static int open_temporary(struct output *output)
 /* Returns -1 and sets errno on failure. */
 static int open_destination(struct output *output, const char *path)
 {
-	struct stat status, standard_output;
+	struct stat status;
+	int fd;
 
 	if (stat(path, &status) != 0)
 		return errno == ENOENT && *path ? open_temporary(output) : -1;
-	if (g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-	    fstat(STDOUT_FILENO, &standard_output) == 0 && is_same_file(&status, &standard_output))
-		return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+	fd = standard_stream_behind(path, &status);
+	if (fd >= 0)
+		return fcntl(fd, F_DUPFD_CLOEXEC, 0);
 	if (S_ISREG(status.st_mode))
 		return open_temporary(output);
-	return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	/* Not through a link, which could be turned to a regular file meanwhile. */
+	return open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY |
+				  (g_str_has_prefix(path, "/dev/") ? 0 : O_NOFOLLOW));
 }
 
 struct output *output_open(const char *path, GError **error)
@@ -67,7 +77,7 @@ struct output *output_open(const char *path, GError **error)
 		return NULL;
 	}
 	output = g_new0(struct output, 1);
-	output->path = follow_link(path);
+	output->path = g_strdup(path);
 	output->fd = open_destination(output, path);
 	if (output->fd >= 0)
 		return output;
@@ -119,11 +129,10 @@ void output_close(struct output *output)
 
 bool output_would_replace(const char *path, const char *precious)
 {
-	g_autofree char *target = follow_link(path);
-	g_autofree char *old = g_strconcat(target, ".old", NULL);
+	g_autofree char *old = g_strconcat(path, ".old", NULL);
 	struct stat kept, status;
 
-	if (stat(precious, &kept) != 0 || stat(target, &status) != 0)
+	if (stat(precious, &kept) != 0 || stat(path, &status) != 0)
 		return false;
 	return is_same_file(&kept, &status) ||
 	       (lstat(old, &status) == 0 && is_same_file(&kept, &status));

@@ -9,7 +9,7 @@ struct output;
 
 /*
  * Opens a temporary file of mode 0600 beside @path. A character device or FIFO is written directly
- * and never renamed; a directory or block device is refused. A symbolic link is followed.
+ * and never renamed; a directory or block device is refused.
  */
 struct output *output_open(const char *path, GError **error);
 int output_fd(struct output *output);

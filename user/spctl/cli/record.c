@@ -141,7 +141,8 @@ static bool record(struct recording *recording, GError **error)
 	end_child(recording);
 	if (!session_finish(&recording->session, !options->no_symbolize, error))
 		return false;
-	if (options->export_path && !report_export(options->spool_path, options->export_path, error))
+	if (options->export_path &&
+	    !report_export(options->spool_path, options->export_path, error))
 		return false;
 	print_summary(&recording->session, options->spool_path, options->export_path);
 	return true;

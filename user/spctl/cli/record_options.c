@@ -49,16 +49,17 @@ static bool choose_paths(struct record_options *options, const char *output)
 	g_autofree char *lower = g_ascii_strdown(output, -1);
 	int stem;
 
-	if (!*output || !strcmp(output, "-") || g_str_has_suffix(lower, ".html")) {
-		cli_misuse("cannot record to '%s'; name a spool, or a .pb.gz or .folded file", output);
+	if (!*output || !strcmp(output, "-") || report_is_page_path(output)) {
+		cli_misuse("cannot record to '%s'; name a spool, or a .pb.gz or .folded file",
+			   output);
 		return false;
 	}
 	if (!report_is_export_path(output)) {
 		options->spool_path = g_strdup(output);
 		return true;
 	}
-	stem = g_str_has_suffix(lower, ".pb.gz") ? strlen(lower) - strlen(".pb.gz") :
-						   (size_t)(strrchr(lower, '.') - lower);
+	stem = g_str_has_suffix(lower, ".pb.gz") ? strlen(lower) - strlen(".pb.gz")
+						 : (size_t)(strrchr(lower, '.') - lower);
 	options->spool_path = g_strdup_printf("%.*s.spool", stem, output);
 	options->export_path = g_strdup(output);
 	return true;
@@ -92,7 +93,8 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 	struct texts texts = { 0 };
 	const GOptionEntry entries[] = {
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &texts.output,
-		  "the spool (" DEFAULT_SPOOL "); a .pb.gz or .folded name writes that too", "FILE" },
+		  "the spool (" DEFAULT_SPOOL "); a .pb.gz or .folded name writes that too",
+		  "FILE" },
 		{ "frequency", 'F', 0, G_OPTION_ARG_FILENAME, &texts.frequency,
 		  "samples a second on each CPU (999)", "HZ" },
 		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &options->event,
@@ -126,11 +128,11 @@ bool parse_record_options(struct record_options *options, int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("-- COMMAND [ARGUMENT...]");
 
-	g_option_context_set_summary(context,
-				     "Runs a command and profiles it, with its threads and children.\n\n"
-				     "Examples:\n"
-				     "  sudo spctl record -- ./server --port 8080\n"
-				     "  sudo spctl record -F 99 --duration 1m -o cpu.pb.gz -- ./server");
+	g_option_context_set_summary(
+		context, "Runs a command and profiles it, with its threads and children.\n\n"
+			 "Examples:\n"
+			 "  sudo spctl record -- ./server --port 8080\n"
+			 "  sudo spctl record -F 99 --duration 1m -o cpu.pb.gz -- ./server");
 	/* The command's own options are not ours. */
 	g_option_context_set_strict_posix(context, TRUE);
 	if (!parse_shared(options, context, &argc, &argv))
@@ -152,8 +154,9 @@ static bool parse_pids(GArray *pids, const char *list)
 		if (!**word)
 			continue;
 		if (!g_ascii_string_to_unsigned(*word, 10, 1, INT32_MAX, &number, NULL)) {
-			cli_misuse("'%s' is not a pid; give a number from 1 to %d, as `pgrep NAME` prints",
-				   *word, INT32_MAX);
+			cli_misuse(
+				"'%s' is not a pid; give a number from 1 to %d, as `pgrep NAME` prints",
+				*word, INT32_MAX);
 			return false;
 		}
 		pid = number;
@@ -175,12 +178,12 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 		G_OPTION_ENTRY_NULL,
 	};
 
-	g_option_context_set_summary(context,
-				     "Profiles running processes, with their threads and children, until\n"
-				     "Ctrl-C or their exit. They are never stopped or signalled.\n\n"
-				     "Examples:\n"
-				     "  sudo spctl attach --pid 1234 --duration 10s\n"
-				     "  sudo spctl attach --pid \"$(pgrep nginx)\" -o cpu.folded");
+	g_option_context_set_summary(
+		context, "Profiles running processes, with their threads and children, until\n"
+			 "Ctrl-C or their exit. They are never stopped or signalled.\n\n"
+			 "Examples:\n"
+			 "  sudo spctl attach --pid 1234 --duration 10s\n"
+			 "  sudo spctl attach --pid \"$(pgrep nginx)\" -o cpu.folded");
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!parse_shared(options, context, &argc, &argv))
 		return false;

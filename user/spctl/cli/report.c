@@ -82,6 +82,13 @@ bool report_is_export_path(const char *path)
 	return format_for_path(path);
 }
 
+bool report_is_page_path(const char *path)
+{
+	g_autofree char *lower = g_ascii_strdown(path, -1);
+
+	return g_str_has_suffix(lower, ".html");
+}
+
 bool report_export(const char *spool_path, const char *path, GError **error)
 {
 	g_autoptr(query_t) everything = query_parse(NULL, NULL, NULL);
@@ -132,6 +139,8 @@ static const struct format *choose_format(struct report_options *options)
 		format = format_named("tree");
 	if (!format)
 		cli_misuse("there is no format '%s'; choose one of %s", options->format, names);
+	else if (!options->format && options->output && report_is_page_path(options->output))
+		cli_misuse("there is no HTML format; choose one of %s", names);
 	else if (format->binary && !options->output && isatty(STDOUT_FILENO))
 		cli_misuse("%s is binary, and would garble the terminal; add -o profile%s",
 			   format->name, format->ending);

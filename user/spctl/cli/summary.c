@@ -53,20 +53,20 @@ void print_summary(const struct session *session, const char *spool_path, const 
 	const char *sudo = g_getenv("SUDO_USER") ? "sudo " : "";
 
 	say("Recorded %" PRIu64 " samples (%s%.2f s of CPU) in %s%s%s", totals->samples,
-		settings->time_estimated ? "about " : "",
-		(double)totals->samples * settings->sample_ns / 1e9, spool_path,
-		export_path ? " and " : "", export_path ? export_path : "");
+	    settings->time_estimated ? "about " : "",
+	    (double)totals->samples * settings->sample_ns / 1e9, spool_path,
+	    export_path ? " and " : "", export_path ? export_path : "");
 	if (!totals->samples && !lost) {
 		say("The targets used almost no CPU; record for longer, or while they are busy.");
 		return;
 	}
 	say("  lost %" PRIu64 ", whole stacks %.1f%%, labelled %.1f%%", lost,
-		percent(totals->complete, totals->with_user_stack),
-		percent(totals->labelled, totals->samples));
+	    percent(totals->complete, totals->with_user_stack),
+	    percent(totals->labelled, totals->samples));
 	if (lost || totals->complete < totals->with_user_stack || totals->labels_unknown ||
 	    counters->throttled || counters->lost_mappings || counters->untracked_processes ||
 	    counters->unsampled_cpus)
 		say("What is missing, and why: %sspctl info %s", sudo, path);
 	say("Next: %sspctl report %s%s%s", sudo, path, has_key ? " --group-by " : "",
-		has_key ? totals->first_key : "");
+	    has_key ? totals->first_key : "");
 }

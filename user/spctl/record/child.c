@@ -26,8 +26,8 @@ static bool fail(const struct child *child, int cause, GError **error)
 {
 	g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause), "cannot run '%s': %s; %s",
 		    child->name, g_strerror(cause),
-		    cause == ENOENT || cause == EACCES ? "give the path of an executable file" :
-							 "check that it runs without spctl");
+		    cause == ENOENT || cause == EACCES ? "give the path of an executable file"
+						       : "check that it runs without spctl");
 	return false;
 }
 

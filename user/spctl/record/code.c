@@ -59,7 +59,8 @@ static struct timespec modification_time(int fd)
 	return fstat(fd, &status) ? (struct timespec){ 0 } : status.st_mtim;
 }
 
-static struct code_file *open_file(struct spool_writer *writer, const struct stackpulse_file *source)
+static struct code_file *open_file(struct spool_writer *writer,
+				   const struct stackpulse_file *source)
 {
 	struct code_file *file = g_new0(struct code_file, 1);
 	struct spool_file entry = {
@@ -81,8 +82,8 @@ static struct code_file *open_file(struct spool_writer *writer, const struct sta
 	}
 	file->id = spool_add_file(writer, &entry);
 	/* A file that is readable but not ELF holds generated code, as anonymous memory does. */
-	file->rules = unwind_file_new(file->image, source->anonymous || source->fd >= 0, name_site,
-				      file);
+	file->rules =
+		unwind_file_new(file->image, source->anonymous || source->fd >= 0, name_site, file);
 	return file;
 }
 
@@ -102,7 +103,8 @@ static uint32_t fileless_frame(struct code *code, uint32_t *id, enum spool_file_
 			       const char *name, uint64_t address)
 {
 	if (!*id)
-		*id = spool_add_file(code->writer, &(struct spool_file){ .kind = kind, .path = name });
+		*id = spool_add_file(code->writer,
+				     &(struct spool_file){ .kind = kind, .path = name });
 	return spool_intern_frame(code->writer, *id, address);
 }
 

@@ -55,8 +55,8 @@ static enum spool_root why_not_copied(const struct stackpulse_sample_record *rec
 {
 	if (record->stack_bound == STACKPULSE_BOUND_NONE && record->stack_end == STACKPULSE_END_CAP)
 		return SPOOL_ROOT_FOREIGN_STACK;
-	return record->stack_end == STACKPULSE_END_CAP ? SPOOL_ROOT_STACK_SIZE :
-							 SPOOL_ROOT_STACK_UNREADABLE;
+	return record->stack_end == STACKPULSE_END_CAP ? SPOOL_ROOT_STACK_SIZE
+						       : SPOOL_ROOT_STACK_UNREADABLE;
 }
 
 static enum spool_root root_of(enum unwind_end end, const struct stackpulse_sample_record *record)
@@ -79,7 +79,8 @@ static enum spool_root root_of(enum unwind_end end, const struct stackpulse_samp
 	}
 }
 
-static struct unwind_stack stack_of(struct recorder *recorder, const struct stackpulse_sample *sample)
+static struct unwind_stack stack_of(struct recorder *recorder,
+				    const struct stackpulse_sample *sample)
 {
 	struct unwind_segment *segments;
 
@@ -87,13 +88,15 @@ static struct unwind_stack stack_of(struct recorder *recorder, const struct stac
 		g_array_set_size(recorder->segments, sample->segment_count);
 	segments = (struct unwind_segment *)recorder->segments->data;
 	for (size_t i = 0; i < sample->segment_count; i++)
-		segments[i] = (struct unwind_segment){ sample->stack[i].address,
-						       sample->stack[i].size, sample->stack[i].bytes };
+		segments[i] =
+			(struct unwind_segment){ sample->stack[i].address, sample->stack[i].size,
+						 sample->stack[i].bytes };
 	return (struct unwind_stack){ segments, sample->segment_count };
 }
 
-static enum spool_root unwind_user(struct recorder *recorder, const struct stackpulse_sample *sample,
-				   uint32_t *frames, size_t *count)
+static enum spool_root unwind_user(struct recorder *recorder,
+				   const struct stackpulse_sample *sample, uint32_t *frames,
+				   size_t *count)
 {
 	const struct stackpulse_sample_record *record = sample->record;
 	struct unwind_input input;

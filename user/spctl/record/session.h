@@ -17,7 +17,8 @@ struct session {
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error);
 void session_close(struct session *session);
 
-/* Begins the spool in @fd, which @name describes. Comes before any attach, whose warnings it keeps. */
+/* Begins the spool in @fd, which @name describes. Comes before any attach, whose warnings it keeps.
+ */
 bool session_begin_spool(struct session *session, int fd, const char *name, const char *command,
 			 GError **error);
 bool session_attach(struct session *session, uint32_t pid, uint32_t flags, GError **error);

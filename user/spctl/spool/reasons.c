@@ -27,8 +27,7 @@ const struct spool_reason spool_label_states[SPOOL_LABEL_STATE_COUNT + 1] = {
 	[SPOOL_LABELS_READ] = { "read", "all of the thread's labels, if it had any" },
 	[SPOOL_LABELS_NOT_REGISTERED] = { "not registered",
 					  "taken before the process's labels had been located" },
-	[SPOOL_LABELS_UNREADABLE] = { "unreadable",
-				      "in exec or exit, or their memory was absent" },
+	[SPOOL_LABELS_UNREADABLE] = { "unreadable", "in exec or exit, or their memory was absent" },
 	[SPOOL_LABELS_CUT] = { "cut", "more than a sample holds; set fewer or shorter labels" },
 	[SPOOL_LABEL_STATE_COUNT] = { "unknown", LATER_REASON },
 };

@@ -7,7 +7,13 @@
 
 /* Where a row says the caller's value of one register is. */
 struct place {
-	enum { UNDEFINED, UNCHANGED, AT_ADDRESS, IS_VALUE, BROKEN } kind;
+	enum {
+		UNDEFINED,
+		UNCHANGED,
+		AT_ADDRESS,
+		IS_VALUE,
+		BROKEN
+	} kind;
 	Dwarf_Op *operations;
 	size_t count;
 	Dwarf_Op storage[3];
@@ -21,12 +27,13 @@ static void find_place(Dwarf_Frame *row, int number, struct place *place)
 		place->kind = BROKEN;
 	} else if (!place->count) {
 		/* libdw's defaults leave some callee-saved registers undefined, rbx among them. */
-		place->kind = !place->operations || (CALLEE_SAVED_REGISTERS >> number & 1) ?
-				      UNCHANGED :
-				      UNDEFINED;
+		place->kind = !place->operations || (CALLEE_SAVED_REGISTERS >> number & 1)
+				      ? UNCHANGED
+				      : UNDEFINED;
 	} else {
 		last = place->operations[place->count - 1].atom;
-		place->kind = last == DW_OP_stack_value || last == DW_OP_regx ? IS_VALUE : AT_ADDRESS;
+		place->kind =
+			last == DW_OP_stack_value || last == DW_OP_regx ? IS_VALUE : AT_ADDRESS;
 	}
 }
 

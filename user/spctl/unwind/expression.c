@@ -91,7 +91,8 @@ static bool execute(struct machine *machine, const struct unwind_expression *exp
 			      operation->number);
 		break;
 	case DW_OP_bregx:
-		push_register(machine, expression->registers, operation->number, operation->number2);
+		push_register(machine, expression->registers, operation->number,
+			      operation->number2);
 		break;
 	case DW_OP_regx:
 		push_register(machine, expression->registers, operation->number, 0);

@@ -20,7 +20,8 @@ enum rule_kind {
 struct unwind_rule {
 	enum rule_kind kind;
 	int32_t cfa_offset;    /* from the base register to the caller's stack pointer */
-	int32_t return_offset; /* from there to the return address; 0 if it is in the link register */
+	int32_t return_offset; /* from there to the return address; 0 if it is in the link register
+				*/
 	int32_t fp_offset;     /* from there to the saved frame pointer; 0 if that is unchanged */
 	bool after_clone;      /* a new thread, which clone() gave 0, has no caller yet */
 };

@@ -69,12 +69,13 @@ static enum unwind_end step_all_registers(struct unwind_site *site, struct unwin
 	enum unwind_end end;
 
 	if (site->has_cfi)
-		return unwind_site_row(site) ? unwind_cfi_step(site->row, &input->stack, registers) :
-					       UNWIND_BAD_INFO;
+		return unwind_site_row(site) ? unwind_cfi_step(site->row, &input->stack, registers)
+					     : UNWIND_BAD_INFO;
 	if (site->rule.kind == RULE_SIGNAL)
 		return unwind_arch_step_signal(&input->stack, registers);
 
-	if (!site->rule.return_offset && !unwind_register_get(registers, REGISTER_RETURN, &cursor.pc))
+	if (!site->rule.return_offset &&
+	    !unwind_register_get(registers, REGISTER_RETURN, &cursor.pc))
 		return UNWIND_BAD_INFO;
 	end = follow_rule(&site->rule, &input->stack, &cursor);
 	registers->valid &= site->rule.kind == RULE_GUESS ? 0 : CALLEE_SAVED_REGISTERS;
@@ -98,7 +99,8 @@ static enum unwind_end replay(struct walk *walk, size_t count, struct cursor *cu
 		input->registers.value[REGISTER_PC] &= input->code_mask;
 	}
 	*cursor = cursor_of(&input->registers);
-	return cursor->sp == callee.sp && cursor->pc == callee.pc ? UNWIND_BAD_INFO : UNWIND_STEPPED;
+	return cursor->sp == callee.sp && cursor->pc == callee.pc ? UNWIND_BAD_INFO
+								  : UNWIND_STEPPED;
 }
 
 static enum unwind_end step_unusual(struct walk *walk, size_t count, struct cursor *cursor)

@@ -9,7 +9,8 @@ bool unwind_arch_rule(const struct elf_image *image, uint64_t address, struct un
 {
 	/* mov $15,%rax; syscall. As a return address, it is looked up one byte early. */
 	static const uint8_t sigreturn[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
-	/* syscall; test %rax,%rax; jl ...: glibc ends clone()'s CFI here, up to the parent's ret. */
+	/* syscall; test %rax,%rax; jl ...: glibc ends clone()'s CFI here, up to the parent's ret.
+	 */
 	static const uint8_t clone_result[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
 	const unsigned int clone_length = 10;
 	GElf_Shdr section;

@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# The entry points that set a machine up and then try the product.
+
+.PHONY: demo test interop soak bench lint print-source-flags
+
+demo:
+	@scripts/setup build
+	@$(MAKE) -s $(BUILD)/spctl $(WORKLOADS)/server-v1-library
+	@scripts/demo
+
+test interop soak:
+	@tests/run $@
+
+bench:
+	@scripts/setup bench
+	@scripts/vm --count-instructions --timeout 30m -- tests/bench/measure
+
+lint:
+	@scripts/lint
+
+print-source-flags: $(PROTO_SOURCES)
+	@echo $(SOURCE_FLAGS)
