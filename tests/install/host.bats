@@ -25,6 +25,15 @@ dkms_build() {
 	lintian --fail-on error,warning "$PACKAGES"/*.changes
 }
 
+@test "apt can satisfy the dependencies" {
+	apt-get --simulate --no-install-recommends install "$PACKAGES"/*.deb
+}
+
+@test "the examples are packaged as they are" {
+	dpkg-deb -x "$PACKAGES"/libstackpulse-dev_*.deb .
+	diff -r "$CHECKOUT/user/examples" usr/share/doc/stackpulse/examples
+}
+
 @test "DKMS builds the packaged sources for both kernels, without the tests' hooks" {
 	for kernel in 6.1 6.12; do
 		dkms_build "$kernel" "$kernel.0.test"

@@ -8,6 +8,13 @@ load guest
 
 PACKAGES=(stackpulse stackpulse-dkms libstackpulse0 libstackpulse-dev)
 
+# Reading the host's database and running its triggers would take minutes, so dpkg gets an empty
+# one. host.bats checks the dependencies.
+dpkg() {
+	mkdir -p "$BATS_FILE_TMPDIR/dpkg"
+	command dpkg --admindir="$BATS_FILE_TMPDIR/dpkg" --force-depends "$@"
+}
+
 # As the package of a kernel's headers does.
 announce_kernel() {
 	DPKG_MAINTSCRIPT_PACKAGE=linux-headers-$1 \
