@@ -12,6 +12,8 @@ include mk/module.mk
 include mk/install.mk
 include mk/package.mk
 include mk/tests.mk
+include mk/module-tests.mk
+include mk/check.mk
 
 .PHONY: clean
 clean:

@@ -10,16 +10,20 @@
 
 bool sp_arch_user_state_settled(struct pt_regs *regs)
 {
+	char probe;
+
 	/* Entry code and the context switch both run with interrupts off. */
 	if (regs->flags & X86_EFLAGS_IF)
 		return true;
 	/*
 	 * The user frame is whole once the stack pointer is beneath it. __switch_to() loads the
 	 * next thread's FS base before current changes, but does so on the next one's stack.
+	 * The address space is switched earlier still, and then no read succeeds.
 	 */
 	return regs->sp >= (unsigned long)task_stack_page(current) &&
 	       regs->sp <= (unsigned long)task_pt_regs(current) &&
-	       sp_arch_thread_pointer() == current->thread.fsbase;
+	       sp_arch_thread_pointer() == current->thread.fsbase &&
+	       sp_arch_read_user(&probe, task_pt_regs(current)->sp, sizeof(probe));
 }
 
 bool sp_arch_is_32_bit(struct pt_regs *user)

@@ -5,7 +5,6 @@
 bats_require_minimum_version 1.5.0
 
 WORKLOADS=$STACKPULSE_BUILD/tests/workloads
-BATS_TEST_TIMEOUT=300
 
 # Unpacking the C library's debug file takes the emulator seconds, and only some machines have it.
 setup_file() {

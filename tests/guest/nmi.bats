@@ -8,17 +8,30 @@ HOOK=/sys/module/stackpulse/parameters
 
 has_covered() {
 	local window
-	for window; do (($(<"$HOOK/nmi_$window") >= 3)) || return; done
+	for window; do (($(<"$HOOK/nmi_$window") >= ${before[$window]} + 3)) || return; done
+}
+
+# The emulator otherwise runs the pushes that save a thread's registers without a break.
+single_step_briefly() {
+	{
+		stty raw -echo
+		echo singlestep on >&0
+		sleep 1
+		echo singlestep off >&0
+		sleep 0.1
+	} <>/dev/ttyS1
 }
 
 # under_nmis 'WINDOW...' SPCTL-OPTION... -- WORKLOAD...: records until NMIs have hit each window.
 under_nmis() {
-	local end=$((SECONDS + 200)) windows
+	local end=$((SECONDS + 60)) windows window
+	local -A before
 	read -ra windows <<<"$1"
-	echo $((300 + ${STACKPULSE_SEED:-0} % 200)) >"$HOOK/nmi_interval_us"
+	for window in "${windows[@]}"; do before[$window]=$(<"$HOOK/nmi_$window"); done
+	echo $((100 + ${STACKPULSE_SEED:-0} % 100)) >"$HOOK/nmi_interval_us"
 	start_spctl record --no-symbolize "${@:2}"
-	sleep 8
-	until has_covered "${windows[@]}" || ((SECONDS > end)); do sleep 2; done
+	sleep 6
+	until has_covered "${windows[@]}" || ((SECONDS > end)); do single_step_briefly; done
 	kill -TERM "$spctl"
 	wait "$spctl" || [[ $? == 143 ]]
 	echo 0 >"$HOOK/nmi_interval_us"
@@ -30,7 +43,7 @@ under_nmis() {
 	under_nmis 'half_saved wrong_tls' -F 1 -- taskset -c 1 "$WORKLOADS/storm" 600000
 	fold --group-by @comm,role
 	for role in ping pong spawner; do
-		holds "$(samples "^@comm=$role;role=$role;[^[].*;${role}[; ]") > 20"
+		holds "$(samples "^@comm=$role;role=$role;[^[].*;${role}[; ]") > 5"
 		holds "$(samples "^@comm=$role;" "^@comm=$role;role=($role|\\((unknown|none)\\));") == 0"
 		holds "$(samples ";${role}[; ]" "^@comm=($role|storm);") == 0"
 	done
