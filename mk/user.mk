@@ -10,7 +10,7 @@ endif
 PKG_CONFIG ?= pkg-config
 CFLAGS ?= -O2 -g
 
-MACHINE := $(shell $(CC) -dumpmachine)
+MACHINE := $(shell $(CC) -dumpmachine 2>/dev/null)
 ARCH_NAME := $(if $(filter aarch64-%,$(MACHINE)),arm64,x86_64)
 
 ifdef SYSROOT

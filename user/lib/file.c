@@ -128,13 +128,19 @@ static struct sp_file *get_fileless(struct sp_files *files, const char *name)
 	return *file;
 }
 
-/* Holding a file keeps its inode number from being reused, but not from being overwritten. */
-static bool is_unchanged(const struct sp_file *file)
+/*
+ * Holding a file keeps its inode number from being reused, but not from being overwritten. A JIT's
+ * file changes all the time, and is no other program for that.
+ */
+static bool is_new_program(const struct sp_file *file)
 {
+	char magic[SELFMAG];
 	struct stat status;
 
 	return !fstat(file->public.fd, &status) &&
-	       !memcmp(&status.st_mtim, &file->modified, sizeof(file->modified));
+	       memcmp(&status.st_mtim, &file->modified, sizeof(file->modified)) != 0 &&
+	       pread(file->public.fd, magic, SELFMAG, 0) == SELFMAG &&
+	       !memcmp(magic, ELFMAG, SELFMAG);
 }
 
 struct sp_file *sp_files_get(struct sp_files *files, uint32_t tid, const struct sp_area *area)
@@ -147,7 +153,7 @@ struct sp_file *sp_files_get(struct sp_files *files, uint32_t tid, const struct 
 	if (!area->inode)
 		return get_fileless(files, area->path);
 	slot = tfind(&key, &files->by_inode, compare_inodes);
-	if (slot && (*slot)->public.fd >= 0 && is_unchanged(*slot))
+	if (slot && (*slot)->public.fd >= 0 && !is_new_program(*slot))
 		return *slot;
 	fd = open_mapped(tid, area);
 	if (fd < 0 && slot && (*slot)->public.fd < 0 && !strcmp((*slot)->public.path, area->path))
