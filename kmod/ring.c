@@ -213,6 +213,7 @@ int sp_ring_mmap(struct sp_ring *ring, unsigned long region, struct vm_area_stru
 {
 	unsigned long count = region == STACKPULSE_REGION_DATA ? 2 * data_pages(ring) : 1;
 	unsigned long forbidden = VM_EXEC | VM_MAYEXEC;
+	int err;
 
 	if (region > STACKPULSE_REGION_DATA || vma_pages(vma) != count ||
 	    !(vma->vm_flags & VM_MAYSHARE))
@@ -224,7 +225,9 @@ int sp_ring_mmap(struct sp_ring *ring, unsigned long region, struct vm_area_stru
 
 	/* A child must not keep the capture alive, nor a core dump hold the targets' stacks. */
 	vm_flags_mod(vma, VM_DONTCOPY | VM_DONTEXPAND | VM_DONTDUMP, forbidden);
-	return vm_insert_pages(vma, vma->vm_start, ring->pages + region, &count);
+	err = vm_insert_pages(vma, vma->vm_start, ring->pages + region, &count);
+	/* The range is right, so EFAULT means that a page table could not be allocated. */
+	return err == -EFAULT ? -ENOMEM : err;
 }
 
 u64 sp_ring_unread(const struct sp_ring *ring)
