@@ -133,8 +133,10 @@ static void *send_requests(void *generator)
 			check_refusal(error, damaged);
 		if (error || !damaged)
 			(error ? refused : accepted)[number]++;
-		if (i % REQUESTS_PER_CLOSE == 0)
+		if (i % REQUESTS_PER_CLOSE == 0) {
 			replace_capture(RANDOM_OF(generator, captures));
+			alarm(HANG_SECONDS);
+		}
 	}
 	disconnect();
 	return NULL;
@@ -145,6 +147,7 @@ static void send_from_threads(void *seed)
 	uint64_t generators[THREADS];
 	pthread_t threads[THREADS];
 
+	alarm(HANG_SECONDS);
 	/* The sender is a target too, so that samples race with the commands. */
 	pids[0] = getpid();
 	pids[1] = getppid();
@@ -171,8 +174,10 @@ TEST(every_request_is_answered_and_the_module_still_works)
 {
 	uint64_t seed = random_seed();
 
-	alarm(600);
+	/* The child keeps an alarm of its own, and renews it while it makes progress. */
+	alarm(0);
 	run_in_child(send_from_threads, &seed);
+	alarm(HANG_SECONDS);
 	assert_int_equal(count_captures(), 0);
 	label_put(&set_v0, "still", "working");
 	expect_labels(running_capture(&usual), STACKPULSE_LABELS_READ, set_v0.slots, 1);

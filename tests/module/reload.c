@@ -75,7 +75,7 @@ TEST(the_module_unloads_after_every_killed_capture)
 		useconds_t delay = random_next(&generator) % 400000;
 		pid_t owner;
 
-		alarm(120);
+		alarm(HANG_SECONDS);
 		if (round % ROUNDS_PER_HOTPLUG == 0)
 			assert_int_equal(write(hotplug_requests[1], &delay, sizeof(delay)),
 					 sizeof(delay));

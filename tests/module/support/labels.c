@@ -70,30 +70,26 @@ void expect_labels(int capture, enum stackpulse_label_state state, const struct 
 		   size_t count)
 {
 	pid_t target = spawn_ready(spin, NULL);
-	uint64_t registered;
+	const struct sample *sample;
 
 	assert_int_equal(attach(capture, target, 0), 0);
 	register_labels(capture, target);
-	registered = settle(capture);
-	for (int i = 0; i < 2; i++) {
-		const struct sample *sample = next_sample_after(capture, registered);
+	/* One only: checking it unshares the target's pages, which are absent meanwhile. */
+	sample = next_sample_after(capture, settle(capture));
+	assert_int_equal(sample->record->pid, target);
+	assert_int_equal(sample->record->source_count, 2);
+	assert_int_equal(sample->record->label_state, state);
+	assert_int_equal(sample->label_count, count);
+	for (size_t i = 0; i < count; i++) {
+		const struct label *label = &sample->labels[i];
 
-		assert_int_equal(sample->record->pid, target);
-		assert_int_equal(sample->record->source_count, 2);
-		assert_int_equal(sample->record->label_state, state);
-		assert_int_equal(sample->label_count, count);
-		for (size_t n = 0; n < count; n++) {
-			const struct label *label = &sample->labels[n];
-
-			assert_int_equal(label->key_size, slots[n].key.size);
-			assert_int_equal(label->value_size, slots[n].value.size);
-			assert_target_holds(target, slots[n].key.address, label->key,
-					    label->key_size);
-			assert_target_holds(target, slots[n].value.address, label->value,
-					    label->value_size);
-		}
-		assert_stack_is_the_targets(sample);
+		assert_int_equal(label->key_size, slots[i].key.size);
+		assert_int_equal(label->value_size, slots[i].value.size);
+		assert_target_holds(target, slots[i].key.address, label->key, label->key_size);
+		assert_target_holds(target, slots[i].value.address, label->value,
+				    label->value_size);
 	}
+	assert_stack_is_the_targets(sample);
 	end_child(target);
 }
 

@@ -35,7 +35,7 @@ struct slot *label_put(struct label_set *set, const char *key, const char *value
 struct source source_v0(void);
 void register_labels(int capture, pid_t pid);
 
-/* Profiles a new target: its samples must have @state, and the labels in @slots and no others. */
+/* Profiles a new target: its sample must have @state, and the labels in @slots and no others. */
 void expect_labels(int capture, enum stackpulse_label_state state, const struct slot *slots,
 		   size_t count);
 void assert_label(const struct label *label, const char *key, const char *value);

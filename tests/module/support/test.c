@@ -10,8 +10,6 @@
 #include "machine.h"
 #include "process.h"
 
-#define HANG_SECONDS 120
-
 static int first_free_descriptor;
 
 int set_up(void **state UNUSED)

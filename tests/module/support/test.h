@@ -24,6 +24,7 @@
 #define MIB ((size_t)1 << 20)
 #define PAGE ((size_t)getpagesize())
 #define UNUSED __attribute__((unused))
+#define HANG_SECONDS 120
 
 #define TEST(name) static void name(void **state UNUSED)
 #define LISTED_WITH(name, clean_up) cmocka_unit_test_setup_teardown(name, set_up, clean_up)
