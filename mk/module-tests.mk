@@ -4,10 +4,6 @@
 MODULE_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/module/*.c))
 MODULE_TEST_SUPPORT := $(call objects,$(wildcard tests/module/support/*.c))
 
-# These take minutes on the debug kernel, and the last needs its fault injection.
-SLOW_MODULE_TESTS := $(addprefix $(BUILD)/tests/module/,random_requests reload allocation_failures)
-QUICK_MODULE_TESTS := $(filter-out $(SLOW_MODULE_TESTS),$(MODULE_TESTS))
-
 $(MODULE_TESTS): $(BUILD)/%: $(BUILD)/obj/%.o $(MODULE_TEST_SUPPORT)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(shell $(PKG_CONFIG) --libs libnl-genl-3.0) -lcmocka

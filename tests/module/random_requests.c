@@ -11,6 +11,7 @@
 #define REQUESTS_PER_CLOSE 500
 #define COMMANDS (STACKPULSE_CMD_GET_CAPTURE + 1)
 
+static unsigned int requests_each;
 static int captures[3];
 static pid_t pids[4];
 static atomic_uint sent, accepted[COMMANDS], refused[COMMANDS];
@@ -119,7 +120,7 @@ static void replace_capture(int capture)
 
 static void *send_requests(void *generator)
 {
-	for (int i = 1; i <= REQUESTS / THREADS; i++) {
+	for (unsigned int i = 1; i <= requests_each; i++) {
 		uint8_t number = 1 + random_next(generator) % (COMMANDS - 1);
 		struct nl_msg *request = well_formed(generator, number);
 		bool damaged = random_next(generator) % 4;
@@ -163,7 +164,7 @@ static void send_from_threads(void *seed)
 		pthread_join(threads[i], NULL);
 	end_all_children();
 
-	assert_int_equal(sent, REQUESTS);
+	assert_int_equal(sent, requests_each * THREADS);
 	for (int number = STACKPULSE_CMD_CONFIGURE; number < COMMANDS; number++) {
 		assert_int_not_equal(accepted[number], 0);
 		assert_int_not_equal(refused[number], 0);
@@ -174,6 +175,7 @@ TEST(every_request_is_answered_and_the_module_still_works)
 {
 	uint64_t seed = random_seed();
 
+	requests_each = scaled_count(REQUESTS) / THREADS;
 	/* The child keeps an alarm of its own, and renews it while it makes progress. */
 	alarm(0);
 	run_in_child(send_from_threads, &seed);

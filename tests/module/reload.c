@@ -64,14 +64,14 @@ static void capture_until_killed(void *churn)
 
 TEST(the_module_unloads_after_every_killed_capture)
 {
-	unsigned int cpu = removable_cpu();
+	unsigned int cpu = removable_cpu(), rounds = scaled_count(ROUNDS);
 	uint64_t generator = random_seed();
 	pid_t churn = spawn(fork_and_exec, NULL), hotplug;
 
 	assert_int_equal(pipe(hotplug_requests), 0);
 	hotplug = spawn(toggle_cpu, &cpu);
 	assert_int_equal(unload_module(), 0);
-	for (int round = 0; round < ROUNDS; round++) {
+	for (unsigned int round = 0; round < rounds; round++) {
 		useconds_t delay = random_next(&generator) % 400000;
 		pid_t owner;
 

@@ -59,6 +59,16 @@ uint64_t random_next(uint64_t *generator)
 	return value;
 }
 
+unsigned int scaled_count(unsigned int count)
+{
+	const char *percent = getenv("STACKPULSE_PERCENT");
+	unsigned int scaled = percent ? count * strtoul(percent, NULL, 10) / 100 : count;
+
+	print_message("# %u of %u\n", scaled, count);
+	assert_int_not_equal(scaled, 0);
+	return scaled;
+}
+
 uint64_t now_ns(void)
 {
 	struct timespec now;

@@ -60,4 +60,7 @@ uint64_t random_seed(void);
 uint64_t random_next(uint64_t *generator);
 #define RANDOM_OF(generator, array) ((array)[random_next(generator) % ARRAY_SIZE(array)])
 
+/* @count, scaled by STACKPULSE_PERCENT if that is set, and printed. */
+unsigned int scaled_count(unsigned int count);
+
 uint64_t now_ns(void);
