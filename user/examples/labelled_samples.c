@@ -12,7 +12,8 @@
 static void print_escaped(const char *bytes, size_t size)
 {
 	for (size_t i = 0; i < size; i++)
-		printf(isgraph((unsigned char)bytes[i]) ? "%c" : "\\x%02x", (unsigned char)bytes[i]);
+		printf(isgraph((unsigned char)bytes[i]) ? "%c" : "\\x%02x",
+		       (unsigned char)bytes[i]);
 }
 
 static void print_sample(const struct stackpulse_sample *sample)
