@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # The entry points that set a machine up and then try the product.
 
-.PHONY: demo test interop soak bench lint print-source-flags
+.PHONY: demo test test-kernels interop soak bench lint print-source-flags
 
 demo:
 	@scripts/setup build
@@ -10,6 +10,9 @@ demo:
 
 test interop soak:
 	@tests/run $@
+
+test-kernels:
+	@tests/run kernels
 
 bench:
 	@scripts/setup bench
