@@ -72,7 +72,7 @@ static void send_nmi(unsigned int number)
 
 static int send_nmis(void *unused)
 {
-	unsigned int interval = READ_ONCE(nmi_interval_us);
+	unsigned int interval = READ_ONCE(nmi_interval_us) ?: 1;
 	struct rnd_state random;
 	unsigned int number;
 
@@ -83,8 +83,7 @@ static int send_nmis(void *unused)
 			if (number != SENDER_CPU && hooked->cpus[number])
 				send_nmi(number);
 		cpus_read_unlock();
-		udelay(prandom_u32_state(&random) % (2 * interval + 1));
-		cond_resched();
+		fsleep(interval / 2 + prandom_u32_state(&random) % interval);
 	}
 	return 0;
 }

@@ -16,19 +16,20 @@ single_step_briefly() {
 	{
 		stty raw -echo
 		echo singlestep on >&0
-		sleep 1
+		# Waits without a new process, which would take long to start.
+		read -rt 1 -N 100000 _ || true
 		echo singlestep off >&0
-		sleep 0.1
+		read -rt 0.2 -N 100000 _ || true
 	} <>/dev/ttyS1
 }
 
 # under_nmis 'WINDOW...' SPCTL-OPTION... -- WORKLOAD...: records until NMIs have hit each window.
 under_nmis() {
-	local end=$((SECONDS + 60)) windows window
+	local end=$((SECONDS + 90)) windows window
 	local -A before
 	read -ra windows <<<"$1"
 	for window in "${windows[@]}"; do before[$window]=$(<"$HOOK/nmi_$window"); done
-	echo $((100 + ${STACKPULSE_SEED:-0} % 100)) >"$HOOK/nmi_interval_us"
+	echo 500 >"$HOOK/nmi_interval_us"
 	start_spctl record --no-symbolize "${@:2}"
 	sleep 6
 	until has_covered "${windows[@]}" || ((SECONDS > end)); do single_step_briefly; done
