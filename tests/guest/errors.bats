@@ -53,6 +53,19 @@ spares_files() {
 		spares_files 1 'no cycle counter.*; choose the event cpu-clock' spctl record -e Cycles true
 }
 
+@test "a rate over the kernel's limit, to which the default keeps" {
+	local limit=/proc/sys/kernel/perf_event_max_sample_rate before
+	before=$(<$limit)
+	echo 25 >/proc/sys/kernel/perf_cpu_time_max_percent
+	echo 500 >$limit
+	spctl record -e cpu-clock --no-symbolize -- true
+	run spares_files 1 "501 Hz is over this kernel's limit of 500; .* raise" spctl record -F 501 true
+	echo "$before" >$limit
+	echo "$output"
+	((status == 0))
+	info_holds '.sample_ns == 2000000'
+}
+
 @test "a disk that is full at the start" {
 	mkdir output
 	mount -t tmpfs -o size=4k none output

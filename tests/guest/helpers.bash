@@ -6,8 +6,10 @@ bats_require_minimum_version 1.5.0
 
 WORKLOADS=$STACKPULSE_BUILD/tests/workloads
 
-# Unpacking the C library's debug file takes the emulator seconds, and only some machines have it.
 setup_file() {
+	# The kernel would take an emulated PMU's slow interrupts as a reason to lower its rate limit.
+	echo 0 >/proc/sys/kernel/perf_cpu_time_max_percent
+	# Unpacking the C library's debug file takes the emulator seconds.
 	[[ ! -d /usr/lib/debug/.build-id ]] || mount -t tmpfs none /usr/lib/debug
 }
 

@@ -42,7 +42,7 @@ has_chain() {
 	spctl record -- "$WORKLOADS/stacks" syscalls 400
 	fold
 	holds "$(samples 'getrandom[^;]*_\[k\]') > 50"
-	holds "$(samples 'getentropy.*_\[k\]' "$MAIN;run_syscalls;getentropy(;[^;]*_\\[k\\])+ ") == 0"
+	holds "$(samples ';getrandom;.*_\[k\]' "$MAIN;run_syscalls;getrandom(;[^;]*_\\[k\\])+ ") == 0"
 	holds "$(samples 'sp_sample|on_overflow') == 0"
 }
 

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/random.h>
 
 #include "work.h"
 
@@ -93,7 +93,8 @@ static DISTINCT void run_syscalls(void)
 	uint64_t end = thread_cpu_ms() + milliseconds;
 
 	while (thread_cpu_ms() < end)
-		getentropy(buffer, 256);
+		if (getrandom(buffer, sizeof(buffer), 0) < 0)
+			abort();
 }
 
 static inline __attribute__((always_inline)) void inlined_caller(void)

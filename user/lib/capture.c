@@ -60,8 +60,6 @@ static int copy_options(struct stackpulse_options *to, const struct stackpulse_o
 
 static void fill_defaults(struct stackpulse_options *options)
 {
-	if (!options->frequency)
-		options->frequency = STACKPULSE_DEFAULT_FREQUENCY;
 	if (!options->stack_size)
 		options->stack_size = STACKPULSE_DEFAULT_STACK_SIZE;
 	if (!options->max_processes)

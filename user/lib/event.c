@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -47,26 +48,33 @@ static double measure_cycle_rate(void)
 		       : 0;
 }
 
-/* Past the kernel's limit counters are throttled, and samples no longer weigh the same. */
-static int check_frequency(uint32_t frequency, struct stackpulse_error *error)
+/* Past this rate the kernel throttles counters, and samples no longer weigh the same. */
+static uint32_t kernel_rate_limit(void)
 {
+	FILE *file = fopen(SAMPLE_RATE_LIMIT, "re");
 	unsigned int limit;
-	bool known;
-	FILE *file;
 
-	if (frequency > STACKPULSE_MAX_FREQUENCY)
-		return sp_fail(error, ERANGE, "%u Hz is too fast; sample at %d Hz or less",
-			       frequency, STACKPULSE_MAX_FREQUENCY);
-	file = fopen(SAMPLE_RATE_LIMIT, "re");
 	if (!file)
-		return 0;
-	known = fscanf(file, "%u", &limit) == 1;
+		return UINT32_MAX;
+	if (fscanf(file, "%u", &limit) != 1 || !limit)
+		limit = UINT32_MAX;
 	fclose(file);
-	if (known && frequency > limit)
-		return sp_fail(
-			error, ERANGE,
-			"%u Hz is over this kernel's limit of %u; sample more slowly, or raise %s",
-			frequency, limit, SAMPLE_RATE_LIMIT);
+	return limit;
+}
+
+static int choose_frequency(uint32_t *frequency, struct stackpulse_error *error)
+{
+	uint32_t limit = kernel_rate_limit();
+
+	if (!*frequency)
+		*frequency = MIN(STACKPULSE_DEFAULT_FREQUENCY, limit);
+	if (*frequency > STACKPULSE_MAX_FREQUENCY)
+		return sp_fail(error, ERANGE, "%u Hz is too fast; sample at %d Hz or less",
+			       *frequency, STACKPULSE_MAX_FREQUENCY);
+	if (*frequency > limit)
+		return sp_fail(error, ERANGE,
+			       "%u Hz is over this kernel's limit of %u; use less, or raise %s",
+			       *frequency, limit, SAMPLE_RATE_LIMIT);
 	return 0;
 }
 
@@ -75,15 +83,16 @@ int sp_event_choose(const char *name, uint32_t frequency, struct sp_event *event
 {
 	bool wants_cycles =
 		name && (!strcasecmp(name, "cycles") || !strcasecmp(name, "cpu-cycles"));
-	uint64_t sample_ns = NS_PER_SECOND / frequency;
+	uint64_t sample_ns;
 	double rate = 0;
 	int err;
 
 	if (name && !wants_cycles && strcasecmp(name, "cpu-clock") != 0)
 		return sp_fail(error, EINVAL, "unknown event '%s'; use cycles or cpu-clock", name);
-	err = check_frequency(frequency, error);
+	err = choose_frequency(&frequency, error);
 	if (err)
 		return err;
+	sample_ns = NS_PER_SECOND / frequency;
 	if (!name || wants_cycles)
 		rate = measure_cycle_rate();
 

@@ -15,7 +15,10 @@ struct sp_event {
 	uint64_t sample_ns;
 };
 
-/* With no @name, chooses cycles where they are counted, and otherwise the software clock. */
+/*
+ * With no @name, chooses cycles where they are counted, and otherwise the software clock.
+ * With no @frequency, chooses the default or the kernel's limit, whichever is lower.
+ */
 int sp_event_choose(const char *name, uint32_t frequency, struct sp_event *event,
 		    struct stackpulse_error *error);
 
