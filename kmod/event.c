@@ -35,9 +35,11 @@ static int create_counter(struct sp_event *event, struct sp_cpu *cpu)
 	release_counter(cpu);
 	counter = perf_event_create_kernel_counter(&event->attr, cpu->ring.cpu, NULL, on_overflow,
 						   cpu);
-	/* A CPU that is offline gets its counter when it comes back. */
+	/* An offline CPU gets its counter when it comes back. A hybrid PMU says ENOENT for one. */
+	if (IS_ERR(counter) && (PTR_ERR(counter) == -ENODEV || !cpu_online(cpu->ring.cpu)))
+		return 0;
 	if (IS_ERR(counter))
-		return PTR_ERR(counter) == -ENODEV ? 0 : PTR_ERR(counter);
+		return PTR_ERR(counter);
 	cpu->counter = counter;
 	if (event->enabled)
 		perf_event_enable(counter);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <linux/bits.h>
+#include <linux/sched.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
@@ -18,6 +19,11 @@ bool sp_arch_is_32_bit(struct pt_regs *user)
 
 unsigned long sp_arch_thread_pointer(void)
 {
+#ifdef CONFIG_PREEMPT_NOTIFIERS
+	/* Only KVM registers one: while it has a vCPU loaded, the register can be the guest's. */
+	if (!hlist_empty(&current->preempt_notifiers))
+		return current->thread.uw.tp_value;
+#endif
 	return read_sysreg(tpidr_el0);
 }
 
