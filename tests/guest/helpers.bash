@@ -69,11 +69,20 @@ fold() {
 	spctl report --format=folded "$@" >folded
 }
 
-# The number of samples in `folded` whose line matches $1 and, if it is given, not $2.
+# The lines of `folded` that match $1 and, if it is given, not $2.
+stacks() {
+	WANTED=$1 UNWANTED=${2:-^$} awk '$0 ~ ENVIRON["WANTED"] && $0 !~ ENVIRON["UNWANTED"]' folded
+}
+
 samples() {
-	WANTED=$1 UNWANTED=${2:-^$} awk '
-		$0 ~ ENVIRON["WANTED"] && $0 !~ ENVIRON["UNWANTED"] { sum += $NF }
-		END { print sum + 0 }' folded
+	stacks "$@" | awk '{ sum += $NF } END { print sum + 0 }'
+}
+
+no_sample() {
+	local found
+	found=$(stacks "$@")
+	echo "${found:0:3000}"
+	[[ -z $found ]]
 }
 
 # Checks arithmetic, and shows the numbers if it is false.
@@ -103,8 +112,8 @@ check_server_profile() {
 	bob=$(samples '^username=bob;')
 	holds "$alice + $bob >= 1000"
 	holds "1000 * $alice / ($alice + $bob) >= 283 && 1000 * $alice / ($alice + $bob) <= 383"
-	holds "$(samples for_alice '^username=(alice|\(unknown\));') == 0"
-	holds "$(samples for_bob '^username=(bob|\(unknown\));') == 0"
+	no_sample for_alice '^username=(alice|\(unknown\));'
+	no_sample for_bob '^username=(bob|\(unknown\));'
 }
 
 # refused STATUS PATTERN COMMAND...: it fails with one line, which matches PATTERN.

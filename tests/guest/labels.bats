@@ -15,7 +15,7 @@ attached() {
 	kill "$target"
 	check_server_profile
 	# Labels are registered before sampling starts.
-	holds "$(samples '^username=\(unknown\)') == 0"
+	no_sample '^username=\(unknown\)'
 }
 
 @test "v0 in the executable, launched" { launched server-v0-executable; }
@@ -40,7 +40,7 @@ unreadable_abi() {
 	[[ $output == *"cannot read the labels of "*"$2"* ]]
 	fold --group-by username
 	holds "$(samples '^username=\(unknown\);.*for_(alice|bob)') > 50"
-	holds "$(samples 'for_(alice|bob)' '^username=\(unknown\);') == 0"
+	no_sample 'for_(alice|bob)' '^username=\(unknown\);'
 }
 
 @test "an unknown ABI version gives a warning and (unknown)" {

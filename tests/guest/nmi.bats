@@ -45,12 +45,14 @@ under_nmis() {
 	fold --group-by @comm,role
 	for role in ping pong spawner; do
 		holds "$(samples "^@comm=$role;role=$role;[^[].*;${role}[; ]") > 5"
-		holds "$(samples "^@comm=$role;" "^@comm=$role;role=($role|\\((unknown|none)\\));") == 0"
-		holds "$(samples ";${role}[; ]" "^@comm=($role|storm);") == 0"
+		no_sample "^@comm=$role;" "^@comm=$role;role=($role|\\((unknown|none)\\));"
+		no_sample ";${role}[; ]" "^@comm=($role|storm);"
 	done
-	holds "$(samples '^@comm=p[io]ng;.*incomplete' 'incomplete: context switch') == 0"
+	# After a fork, a stack page is absent for a moment while the kernel copies it.
+	no_sample '^@comm=p[io]ng;.*incomplete' 'incomplete: (context switch|stack unreadable.*page_fault)'
+	stacks '^@comm=p[io]ng;.*stack unreadable' | sed 's/^/# /' >&3
 	holds "$(samples 'incomplete: context switch') > 0"
-	holds "$(samples 'incomplete: context switch' 'role=\(unknown\)') == 0"
+	no_sample 'incomplete: context switch' 'role=\(unknown\)'
 	holds "$(samples 'no user stack') > 0"
 }
 

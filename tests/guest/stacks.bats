@@ -10,7 +10,7 @@ has_chain() {
 	spctl record --no-symbolize "${@:3}" -- "$WORKLOADS/stacks" "${2% *}" 300 "${2#* }"
 	fold
 	holds "$(samples ';burn[; ]') > 50"
-	holds "$(samples ';burn[; ]' "$1;burn_for;burn[; ]") == 0"
+	no_sample ';burn[; ]' "$1;burn_for;burn[; ]"
 }
 
 @test "a recursion of 1,000 frames is whole" {
@@ -42,8 +42,8 @@ has_chain() {
 	spctl record -- "$WORKLOADS/stacks" syscalls 400
 	fold
 	holds "$(samples 'getrandom[^;]*_\[k\]') > 50"
-	holds "$(samples ';getrandom;.*_\[k\]' "$MAIN;run_syscalls;getrandom(;[^;]*_\\[k\\])+ ") == 0"
-	holds "$(samples 'sp_sample|on_overflow') == 0"
+	no_sample ';getrandom;.*_\[k\]' "$MAIN;run_syscalls;getrandom(;[^;]*_\\[k\\])+ "
+	no_sample 'sp_sample|on_overflow'
 }
 
 @test "names survive the deletion of the program" {

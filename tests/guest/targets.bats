@@ -20,7 +20,7 @@ profile_family() {
 
 is_sampled() {
 	holds "$(samples "^role=$1;.*;$1;burn_for") > 30"
-	holds "$(samples ";$1;burn_for" "^role=$1;[^[]") == 0"
+	no_sample ";$1;burn_for" "^role=$1;[^[]"
 }
 
 @test "attach takes threads and children, present and future, and sends no signal" {
@@ -32,7 +32,7 @@ is_sampled() {
 	profile_family '' --no-children
 	is_sampled early_thread
 	is_sampled late_thread
-	holds "$(samples '(early|late)_child') == 0"
+	no_sample '(early|late)_child'
 }
 
 @test "a process whose main thread has exited is profiled" {
@@ -51,7 +51,7 @@ is_sampled() {
 	kill "${pids[@]}"
 	fold --group-by @pid
 	holds "$(samples "^@pid=${pids[0]};") > 30 && $(samples "^@pid=${pids[2]};") > 30"
-	holds "$(samples . "^@pid=(${pids[0]}|${pids[2]});") == 0"
+	no_sample . "^@pid=(${pids[0]}|${pids[2]});"
 }
 
 @test "record follows children that live only briefly" {
@@ -60,7 +60,7 @@ is_sampled() {
 		"$WORKLOADS/stacks"
 	fold
 	holds "$(samples '^_start;.*;run_inlined;') > 50"
-	holds "$(samples 'incomplete: (unmapped|file)') == 0"
+	no_sample 'incomplete: (unmapped|file)'
 }
 
 @test "a CPU that was offline at the start is sampled, with the mappings made there" {

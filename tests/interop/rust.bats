@@ -7,10 +7,10 @@ load ../guest/helpers
 check_nesting() {
 	check_server_profile
 	fold --group-by worker,plan
-	holds "$(samples for_bob '^worker=((first|second);plan=paid|\(unknown\);plan=\(unknown\));') == 0"
-	holds "$(samples for_alice '^worker=((first|second);plan=\(none\)|\(unknown\).*);') == 0"
+	no_sample for_bob '^worker=((first|second);plan=paid|\(unknown\);plan=\(unknown\));'
+	no_sample for_alice '^worker=((first|second);plan=\(none\)|\(unknown\).*);'
 	holds "$(samples ';rust_server::search_for_bob;rust_server::burn') > 500"
-	holds "$(samples 'incomplete.*for_(alice|bob)') == 0"
+	no_sample 'incomplete.*for_(alice|bob)'
 }
 
 launched() {
