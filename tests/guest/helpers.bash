@@ -81,8 +81,10 @@ samples() {
 no_sample() {
 	local found
 	found=$(stacks "$@")
-	echo "${found:0:3000}"
-	[[ -z $found ]]
+	[[ -z $found ]] || {
+		echo "${found:0:3000}"
+		return 1
+	}
 }
 
 # Checks arithmetic, and shows the numbers if it is false.

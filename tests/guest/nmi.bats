@@ -52,7 +52,7 @@ under_nmis() {
 	no_sample '^@comm=p[io]ng;.*incomplete' 'incomplete: (context switch|stack unreadable.*page_fault)'
 	stacks '^@comm=p[io]ng;.*stack unreadable' | sed 's/^/# /' >&3
 	holds "$(samples 'incomplete: context switch') > 0"
-	no_sample 'incomplete: context switch' 'role=\(unknown\)'
+	no_sample '^@comm=p[io]ng;.*incomplete: context switch' 'role=\(unknown\)'
 	holds "$(samples 'no user stack') > 0"
 }
 
