@@ -281,8 +281,7 @@ enum stackpulse_stack_end {
 
 #define STACKPULSE_SAMPLE_KERNEL (1U << 0)   /* the CPU was in kernel mode */
 #define STACKPULSE_SAMPLE_NMI (1U << 1)	     /* the overflow was a non-maskable interrupt */
-#define STACKPULSE_SAMPLE_DEFERRED (1U << 2) /* user state was read once interrupts were back on \
-					      */
+#define STACKPULSE_SAMPLE_DEFERRED (1U << 2) /* user state was read after the NMI */
 
 struct stackpulse_sample_record {
 	struct stackpulse_record header;
