@@ -20,7 +20,8 @@ profile_family() {
 
 is_sampled() {
 	holds "$(samples "^role=$1;.*;$1;burn_for") > 30"
-	no_sample ";$1;burn_for" "^role=$1;[^[]"
+	no_sample ";$1;burn_for" "^role=$1;"
+	no_sample 'incomplete.*;burn[; ]'
 }
 
 @test "attach takes threads and children, present and future, and sends no signal" {
@@ -60,7 +61,7 @@ is_sampled() {
 		"$WORKLOADS/stacks"
 	fold
 	holds "$(samples '^_start;.*;run_inlined;') > 50"
-	no_sample 'incomplete: (unmapped|file)'
+	no_sample 'incomplete: file|\[unknown\]|incomplete.*;burn[; ]'
 }
 
 @test "a CPU that was offline at the start is sampled, with the mappings made there" {

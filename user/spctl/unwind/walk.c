@@ -103,6 +103,12 @@ static enum unwind_end replay(struct walk *walk, size_t count, struct cursor *cu
 								  : UNWIND_STEPPED;
 }
 
+/* Whether this is the first frame of the process, which entry code does not always say. */
+static bool is_entry(const struct unwind_site *site, const struct unwind_input *input, uint64_t sp)
+{
+	return site->near_entry && input->initial_sp - sp <= ENTRY_STACK_SLACK;
+}
+
 static enum unwind_end step_unusual(struct walk *walk, size_t count, struct cursor *cursor)
 {
 	const struct unwind_site *site = walk->sites[count - 1];
@@ -114,7 +120,7 @@ static enum unwind_end step_unusual(struct walk *walk, size_t count, struct curs
 	case RULE_FILE_UNREADABLE:
 		return UNWIND_FILE_UNREADABLE;
 	case RULE_GUESS:
-		if (site->near_entry && input->initial_sp - cursor->sp <= ENTRY_STACK_SLACK)
+		if (is_entry(site, input, cursor->sp))
 			return UNWIND_ROOT;
 		if (!walk->first_guess)
 			walk->first_guess = count;
@@ -122,10 +128,12 @@ static enum unwind_end step_unusual(struct walk *walk, size_t count, struct curs
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
 		/* A leaf's link register is at hand without a replay. */
-		if (count == 1 && REGISTER_RETURN != REGISTER_PC &&
-		    unwind_register_get(&input->registers, REGISTER_RETURN, &cursor->pc))
-			return follow_rule(&site->rule, &input->stack, cursor);
-		return replay(walk, count, cursor);
+		if (count > 1 || REGISTER_RETURN == REGISTER_PC ||
+		    !unwind_register_get(&input->registers, REGISTER_RETURN, &cursor->pc))
+			return replay(walk, count, cursor);
+		if (!cursor->pc && is_entry(site, input, cursor->sp))
+			return UNWIND_ROOT;
+		return follow_rule(&site->rule, &input->stack, cursor);
 	default:
 		return replay(walk, count, cursor);
 	}
