@@ -128,7 +128,9 @@ TEST(configuring)
 	settings.ring_size = 2 * PAGE;
 	settings.stack_size = KIB;
 	capture = open_capture();
-	for (unsigned int nth = 1; reached; nth++) {
+	/* A sweep can miss a part, as the checkers' own allocations come and go; then repeat it. */
+	for (unsigned int nth = 1; reached || !refusals[0] || !refusals[1] || !refusals[2];
+	     nth = reached ? nth + 1 : 1) {
 		reached = submit_failing(configure_request(capture, &settings), nth, &error);
 		for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 			refusals[i] += !!strstr(reply.message, parts[i]);
@@ -141,10 +143,8 @@ TEST(configuring)
 		close(capture);
 		capture = open_capture();
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(parts); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(parts); i++)
 		print_message("# %u refusals for the %s\n", refusals[i], parts[i]);
-		assert_int_not_equal(refusals[i], 0);
-	}
 }
 
 static struct nl_msg *question(int capture, uint8_t number, pid_t target)
@@ -170,11 +170,15 @@ TEST(answering)
 	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
 		bool explained = false;
 
-		for (unsigned int nth = 1;
-		     submit_failing(question(capture, numbers[i], target), nth, &error); nth++)
-			explained |= !!strstr(reply.message, "no memory for the reply");
-		assert_int_equal(error, 0);
-		assert_int_equal(reply.process_count + reply.capture_count, 1);
+		/* The checkers' own allocations come and go, so one sweep can miss the module's. */
+		do {
+			for (unsigned int nth = 1;
+			     submit_failing(question(capture, numbers[i], target), nth, &error);
+			     nth++)
+				explained |= !!strstr(reply.message, "no memory for the reply");
+			assert_int_equal(error, 0);
+			assert_int_equal(reply.process_count + reply.capture_count, 1);
+		} while (numbers[i] && !explained);
 		assert_int_equal(explained, numbers[i] != 0);
 	}
 }
