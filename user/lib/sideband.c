@@ -36,7 +36,7 @@ struct lost_record {
 
 int sp_sideband_open(struct sp_sideband *sideband, unsigned int cpu)
 {
-	/* No build_id: on some kernels it corrupts the records of other perf sessions. */
+	/* No build_id: it would replace the inode, which proves that we open the right file. */
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
 		.config = PERF_COUNT_SW_DUMMY,
