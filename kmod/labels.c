@@ -9,6 +9,7 @@
 #include "arch/arch.h"
 #include "labels.h"
 #include "ring.h"
+#include "thread.h"
 
 /* Holes and duplicates are not kept, but reading them must be bounded too. */
 #define MAX_SLOTS (4 * STACKPULSE_MAX_LABELS)
@@ -152,7 +153,7 @@ copy_source(struct label_copy *copy, const struct sp_label_source *source, u64 t
 
 enum stackpulse_label_state sp_labels_copy(struct sp_draft *draft,
 					   const struct sp_label_sources *sources,
-					   unsigned long thread_pointer)
+					   struct sp_thread *thread)
 {
 	enum stackpulse_label_state state = STACKPULSE_LABELS_READ;
 	struct label_copy copy = { .draft = draft };
@@ -162,7 +163,7 @@ enum stackpulse_label_state sp_labels_copy(struct sp_draft *draft,
 	if (!sources->count)
 		return STACKPULSE_LABELS_NOT_REGISTERED;
 	/* The loader has not set up TLS yet, so nothing can have been stored in it. */
-	if (!thread_pointer)
+	if (!thread->pointer)
 		return STACKPULSE_LABELS_NONE;
 	section = sp_section_open(draft, STACKPULSE_SECTION_LABELS, 0);
 	if (!section)
@@ -170,7 +171,7 @@ enum stackpulse_label_state sp_labels_copy(struct sp_draft *draft,
 
 	copy.first_entry = draft->next;
 	for (i = 0; i < sources->count && state == STACKPULSE_LABELS_READ; i++)
-		state = copy_source(&copy, &sources->source[i], thread_pointer);
+		state = copy_source(&copy, &sources->source[i], thread->pointer);
 
 	if (copy.labels) {
 		sp_section_close(draft, section);

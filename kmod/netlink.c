@@ -9,6 +9,7 @@
 #include "capture.h"
 #include "device.h"
 #include "netlink.h"
+#include "netlink_labels.h"
 
 /* Few enough to fit the smallest default message. */
 #define PROCESSES_PER_REPLY 64
@@ -19,22 +20,6 @@ static const struct nla_policy event_policy[__STACKPULSE_EVENT_A_END] = {
 	[STACKPULSE_EVENT_A_TYPE] = { .type = NLA_U32 },
 	[STACKPULSE_EVENT_A_CONFIG] = { .type = NLA_U64 },
 	[STACKPULSE_EVENT_A_PERIOD] = { .type = NLA_U64 },
-};
-
-static const struct nla_policy process_policy[__STACKPULSE_PROCESS_A_END] = {
-	/* Accepted so that an answer can be sent back as it came. */
-	[STACKPULSE_PROCESS_A_PAD] = { .type = NLA_FLAG },
-	[STACKPULSE_PROCESS_A_PID] = { .type = NLA_U32 },
-	[STACKPULSE_PROCESS_A_COOKIE] = { .type = NLA_U64 },
-	[STACKPULSE_PROCESS_A_GENERATION] = { .type = NLA_U32 },
-};
-
-static const struct nla_policy source_policy[__STACKPULSE_SOURCE_A_END] = {
-	[STACKPULSE_SOURCE_A_FORMAT] = NLA_POLICY_RANGE(NLA_U32, STACKPULSE_FORMAT_CUSTOM_LABELS_V0,
-							STACKPULSE_FORMAT_CUSTOM_LABELS_V1),
-	[STACKPULSE_SOURCE_A_ACCESS] = NLA_POLICY_RANGE(NLA_U32, STACKPULSE_ACCESS_STATIC_TLS,
-							STACKPULSE_ACCESS_STATIC_TLS),
-	[STACKPULSE_SOURCE_A_OFFSET] = { .type = NLA_S64 },
 };
 
 static const struct nla_policy capture_policy[] = {
@@ -67,34 +52,31 @@ static const struct nla_policy list_policy[] = {
 	[STACKPULSE_A_CURSOR] = { .type = NLA_U32 },
 };
 
-static const struct nla_policy labels_policy[] = {
-	[STACKPULSE_A_CAPTURE] = { .type = NLA_S32 },
-	[STACKPULSE_A_PROCESS] = NLA_POLICY_NESTED(process_policy),
-	[STACKPULSE_A_LABEL_SOURCES] = NLA_POLICY_NESTED_ARRAY(source_policy),
-};
-
-static int refuse(struct genl_info *info, int err, const char *reason)
-{
-	info->extack->_msg = reason;
-	return err;
-}
-
-static u32 optional_u32(const struct genl_info *info, int type, u32 absent)
-{
-	return info->attrs[type] ? nla_get_u32(info->attrs[type]) : absent;
-}
-
-/* Parses a nest, which the policy has vetted, and demands all attributes from @first to @end. */
-static bool parse_whole_nest(struct nlattr **attrs, int first, int end, const struct nlattr *nest)
+bool sp_parse_whole_nest(struct nlattr **attrs, int first, int end, const struct nlattr *nest)
 {
 	int type;
 
-	if (!nest || nla_parse(attrs, end - 1, nla_data(nest), nla_len(nest), NULL, NULL))
+	if (!nest ||
+	    nla_parse_deprecated(attrs, end - 1, nla_data(nest), nla_len(nest), NULL, NULL))
 		return false;
 	for (type = first; type < end; type++)
 		if (!attrs[type])
 			return false;
 	return true;
+}
+
+int sp_explain_process_error(struct genl_info *info, int err)
+{
+	switch (err) {
+	case -ESRCH:
+		return sp_refuse(info, err, "no such process in this capture");
+	case -EAGAIN:
+		return sp_refuse(info, err, "the process is inside exec; ask again");
+	case -ESTALE:
+		return sp_refuse(info, err, "the process exec'd or was replaced; inspect it again");
+	default:
+		return err;
+	}
 }
 
 /* Only the system call checks a counter's rate, so the limits for kernel counters are ours. */
@@ -103,9 +85,10 @@ static int parse_event(struct genl_info *info, struct sp_settings *settings)
 	struct nlattr *attrs[__STACKPULSE_EVENT_A_END];
 	u64 min_period;
 
-	if (!parse_whole_nest(attrs, STACKPULSE_EVENT_A_TYPE, ARRAY_SIZE(attrs),
-			      info->attrs[STACKPULSE_A_EVENT]))
-		return refuse(info, -EINVAL, "an event with a type, config and period is required");
+	if (!sp_parse_whole_nest(attrs, STACKPULSE_EVENT_A_TYPE, ARRAY_SIZE(attrs),
+				 info->attrs[STACKPULSE_A_EVENT]))
+		return sp_refuse(info, -EINVAL,
+				 "an event with a type, config and period is required");
 	settings->event_type = nla_get_u32(attrs[STACKPULSE_EVENT_A_TYPE]);
 	settings->event_config = nla_get_u64(attrs[STACKPULSE_EVENT_A_CONFIG]);
 	settings->period = nla_get_u64(attrs[STACKPULSE_EVENT_A_PERIOD]);
@@ -117,22 +100,22 @@ static int parse_event(struct genl_info *info, struct sp_settings *settings)
 		 settings->event_config == PERF_COUNT_HW_CPU_CYCLES)
 		min_period = STACKPULSE_MIN_CYCLES_PERIOD;
 	else
-		return refuse(info, -EOPNOTSUPP, "the event must be cycles or cpu-clock");
+		return sp_refuse(info, -EOPNOTSUPP, "the event must be cycles or cpu-clock");
 	if (settings->period < min_period || settings->period > STACKPULSE_MAX_PERIOD)
-		return refuse(info, -ERANGE, "the period must be 50 us or 10000 cycles to 2^40");
+		return sp_refuse(info, -ERANGE, "the period must be 50 us or 10000 cycles to 2^40");
 	return 0;
 }
 
 static int configure(struct sp_capture *capture, struct genl_info *info)
 {
-	u32 ring_size = optional_u32(info, STACKPULSE_A_RING_SIZE, 0);
+	u32 ring_size = sp_optional_u32(info, STACKPULSE_A_RING_SIZE, 0);
 	u32 processes =
-		optional_u32(info, STACKPULSE_A_MAX_PROCESSES, STACKPULSE_DEFAULT_PROCESSES);
+		sp_optional_u32(info, STACKPULSE_A_MAX_PROCESSES, STACKPULSE_DEFAULT_PROCESSES);
 	struct sp_settings settings = {
 		.ring_size = ring_size,
-		.watermark = optional_u32(info, STACKPULSE_A_WATERMARK, ring_size / 4),
-		.stack_size =
-			optional_u32(info, STACKPULSE_A_STACK_SIZE, STACKPULSE_DEFAULT_STACK_SIZE),
+		.watermark = sp_optional_u32(info, STACKPULSE_A_WATERMARK, ring_size / 4),
+		.stack_size = sp_optional_u32(info, STACKPULSE_A_STACK_SIZE,
+					      STACKPULSE_DEFAULT_STACK_SIZE),
 		.max_processes = processes,
 	};
 	const char *reason;
@@ -142,51 +125,37 @@ static int configure(struct sp_capture *capture, struct genl_info *info)
 		return err;
 	if (!is_power_of_2(ring_size) || ring_size < PAGE_SIZE ||
 	    ring_size > STACKPULSE_MAX_RING_SIZE)
-		return refuse(info, -ERANGE,
-			      "the ring size must be a power of two from a page to 256 MiB");
+		return sp_refuse(info, -ERANGE,
+				 "the ring size must be a power of two from a page to 256 MiB");
 	if (!settings.watermark || settings.watermark > ring_size)
-		return refuse(info, -ERANGE, "the watermark must be from 1 to the ring size");
+		return sp_refuse(info, -ERANGE, "the watermark must be from 1 to the ring size");
 	if (settings.stack_size > STACKPULSE_MAX_STACK_SIZE)
-		return refuse(info, -ERANGE, "the stack size must be at most 1 MiB");
+		return sp_refuse(info, -ERANGE, "the stack size must be at most 1 MiB");
 	if (!settings.max_processes || settings.max_processes > STACKPULSE_MAX_PROCESSES)
-		return refuse(info, -ERANGE, "the process table must hold from 1 to 262144");
+		return sp_refuse(info, -ERANGE, "the process table must hold from 1 to 262144");
 
 	err = sp_capture_configure(capture, &settings, &reason);
-	return err ? refuse(info, err, reason) : 0;
-}
-
-static int explain_process_error(struct genl_info *info, int err)
-{
-	switch (err) {
-	case -ESRCH:
-		return refuse(info, err, "no such process in this capture");
-	case -EAGAIN:
-		return refuse(info, err, "the process is inside exec; ask again");
-	case -ESTALE:
-		return refuse(info, err, "the process exec'd or was replaced; inspect it again");
-	default:
-		return err;
-	}
+	return err ? sp_refuse(info, err, reason) : 0;
 }
 
 /* No process has pid 0, so a request that names none finds none. */
 static u32 requested_pid(const struct genl_info *info)
 {
-	return optional_u32(info, STACKPULSE_A_PID, 0);
+	return sp_optional_u32(info, STACKPULSE_A_PID, 0);
 }
 
 static int attach(struct sp_capture *capture, struct genl_info *info)
 {
 	int err = sp_targets_attach(&capture->targets, requested_pid(info),
-				    optional_u32(info, STACKPULSE_A_ATTACH_FLAGS, 0));
+				    sp_optional_u32(info, STACKPULSE_A_ATTACH_FLAGS, 0));
 
 	switch (err) {
 	case -ESRCH:
-		return refuse(info, err, "no such process");
+		return sp_refuse(info, err, "no such process");
 	case -EINVAL:
-		return refuse(info, err, "that is a thread; give the pid of its process");
+		return sp_refuse(info, err, "that is a thread; give the pid of its process");
 	case -ENOSPC:
-		return refuse(info, err, "the process table is full; configure a larger one");
+		return sp_refuse(info, err, "the process table is full; configure a larger one");
 	default:
 		return err;
 	}
@@ -194,50 +163,8 @@ static int attach(struct sp_capture *capture, struct genl_info *info)
 
 static int detach(struct sp_capture *capture, struct genl_info *info)
 {
-	return explain_process_error(info,
-				     sp_targets_detach(&capture->targets, requested_pid(info)));
-}
-
-static int parse_sources(struct genl_info *info, struct sp_label_sources *sources)
-{
-	struct nlattr *attrs[__STACKPULSE_SOURCE_A_END];
-	struct nlattr *nest;
-	int left;
-
-	if (!info->attrs[STACKPULSE_A_LABEL_SOURCES])
-		return 0;
-	nla_for_each_nested(nest, info->attrs[STACKPULSE_A_LABEL_SOURCES], left) {
-		if (sources->count == STACKPULSE_MAX_LABEL_SOURCES)
-			return refuse(info, -E2BIG, "a process has at most 4 label sources");
-		if (!parse_whole_nest(attrs, STACKPULSE_SOURCE_A_FORMAT, ARRAY_SIZE(attrs), nest))
-			return refuse(info, -EINVAL, "a source needs a format, access and offset");
-		sources->source[sources->count++] = (struct sp_label_source){
-			.format = nla_get_u32(attrs[STACKPULSE_SOURCE_A_FORMAT]),
-			.offset = nla_get_s64(attrs[STACKPULSE_SOURCE_A_OFFSET]),
-		};
-	}
-	return 0;
-}
-
-static int set_labels(struct sp_capture *capture, struct genl_info *info)
-{
-	struct nlattr *attrs[__STACKPULSE_PROCESS_A_END];
-	struct sp_label_sources sources = {};
-	struct sp_identity identity;
-	int err;
-
-	if (!parse_whole_nest(attrs, STACKPULSE_PROCESS_A_PID, ARRAY_SIZE(attrs),
-			      info->attrs[STACKPULSE_A_PROCESS]))
-		return refuse(info, -EINVAL, "a pid, cookie and generation are required");
-	identity.pid = nla_get_u32(attrs[STACKPULSE_PROCESS_A_PID]);
-	identity.cookie = nla_get_u64(attrs[STACKPULSE_PROCESS_A_COOKIE]);
-	identity.generation = nla_get_u32(attrs[STACKPULSE_PROCESS_A_GENERATION]);
-
-	err = parse_sources(info, &sources);
-	if (err)
-		return err;
-	return explain_process_error(info,
-				     sp_targets_set_labels(&capture->targets, &identity, &sources));
+	return sp_explain_process_error(info,
+					sp_targets_detach(&capture->targets, requested_pid(info)));
 }
 
 static int describe_process(struct sp_capture *capture, struct genl_info *info,
@@ -246,13 +173,13 @@ static int describe_process(struct sp_capture *capture, struct genl_info *info,
 	struct sp_identity identity;
 	int err = sp_targets_identify(&capture->targets, requested_pid(info), &identity);
 
-	return err ? explain_process_error(info, err) : sp_netlink_put_process(reply, &identity);
+	return err ? sp_explain_process_error(info, err) : sp_netlink_put_process(reply, &identity);
 }
 
 static int describe_processes(struct sp_capture *capture, struct genl_info *info,
 			      struct sk_buff *reply)
 {
-	u32 cursor = optional_u32(info, STACKPULSE_A_CURSOR, 0);
+	u32 cursor = sp_optional_u32(info, STACKPULSE_A_CURSOR, 0);
 	struct sp_identity identity;
 	int count, err;
 
@@ -280,7 +207,7 @@ static int answer(struct sp_capture *capture, struct genl_info *info,
 	int err;
 
 	if (!reply)
-		return refuse(info, -ENOMEM, "no memory for the reply");
+		return sp_refuse(info, -ENOMEM, "no memory for the reply");
 	header = genlmsg_put_reply(reply, info, &family, 0, info->genlhdr->cmd);
 	err = header ? describe(capture, info, reply) : -EMSGSIZE;
 	if (err) {
@@ -300,7 +227,7 @@ static int dispatch(struct sp_capture *capture, struct genl_info *info)
 	if (command == STACKPULSE_CMD_GET_CAPTURE)
 		return answer(capture, info, describe_capture);
 	if (sp_capture_state(capture) == STACKPULSE_STATE_NEW)
-		return refuse(info, -EBADFD, "configure the capture first");
+		return sp_refuse(info, -EBADFD, "configure the capture first");
 
 	switch (command) {
 	case STACKPULSE_CMD_ATTACH:
@@ -312,7 +239,9 @@ static int dispatch(struct sp_capture *capture, struct genl_info *info)
 	case STACKPULSE_CMD_LIST_PROCESSES:
 		return answer(capture, info, describe_processes);
 	case STACKPULSE_CMD_SET_LABELS:
-		return set_labels(capture, info);
+		return sp_netlink_set_labels(capture, info);
+	case STACKPULSE_CMD_SET_EXECUTABLE_LABELS:
+		return sp_netlink_set_executable_labels(capture, info);
 	case STACKPULSE_CMD_START:
 		sp_capture_start(capture);
 		return 0;
@@ -333,13 +262,13 @@ static int handle_request(struct sk_buff *request, struct genl_info *info)
 	int err;
 
 	if (refusal)
-		return refuse(info, -EPERM, refusal);
-	file = fget(optional_u32(info, STACKPULSE_A_CAPTURE, U32_MAX));
+		return sp_refuse(info, -EPERM, refusal);
+	file = fget(sp_optional_u32(info, STACKPULSE_A_CAPTURE, U32_MAX));
 	capture = file ? sp_device_capture(file) : NULL;
 	if (capture)
 		err = dispatch(capture, info);
 	else
-		err = refuse(info, -EBADF, "that is no descriptor of " STACKPULSE_DEVICE);
+		err = sp_refuse(info, -EBADF, "that is no descriptor of " STACKPULSE_DEVICE);
 	if (file)
 		fput(file);
 	return err;
@@ -400,7 +329,8 @@ static const struct genl_ops operations[] = {
 	{ REQUEST(DETACH, pid) },
 	{ REQUEST(GET_PROCESS, pid) },
 	{ REQUEST(LIST_PROCESSES, list) },
-	{ REQUEST(SET_LABELS, labels) },
+	{ REQUEST(SET_LABELS, sp_labels) },
+	{ REQUEST(SET_EXECUTABLE_LABELS, sp_executable_labels) },
 	{ REQUEST(START, capture) },
 	{ REQUEST(STOP, capture) },
 	{ REQUEST(GET_CAPTURE, capture), .start = start_dump, .dumpit = dump_captures },

@@ -61,7 +61,7 @@ static void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
 			   struct pt_regs *user)
 {
 	struct stackpulse_section *section;
-	unsigned long thread_pointer;
+	struct sp_thread thread;
 
 	if (!has_user_state(current)) {
 		sample->user_state = STACKPULSE_USER_NONE;
@@ -79,10 +79,11 @@ static void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
 	sp_arch_save_registers((struct stackpulse_registers *)(section + 1), user);
 	sp_section_close(draft, section);
 
-	thread_pointer = sp_arch_thread_pointer();
+	sp_thread_init(&thread, user);
 	sample->source_count = hit->sources.count;
-	sample->label_state = sp_labels_copy(draft, &hit->sources, thread_pointer);
-	sp_stack_copy(draft, sample, user_stack_pointer(user), thread_pointer,
+	sample->label_tag = hit->sources.tag;
+	sample->label_state = sp_labels_copy(draft, &hit->sources, &thread);
+	sp_stack_copy(draft, sample, &thread, user_stack_pointer(user),
 		      cpu->capture->settings.stack_size);
 }
 

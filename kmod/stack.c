@@ -119,7 +119,7 @@ static void find_top(struct stackpulse_sample_record *sample, unsigned long sp,
 }
 
 void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *sample,
-		   unsigned long sp, unsigned long thread_pointer, u32 cap)
+		   const struct sp_thread *thread, unsigned long sp, u32 cap)
 {
 	struct stack_copy copy = { .draft = draft, .budget = ALIGN_DOWN(cap, 8) };
 
@@ -134,7 +134,7 @@ void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *samp
 			return;
 	}
 
-	find_top(sample, sp, thread_pointer);
+	find_top(sample, sp, thread->pointer);
 	if (sample->stack_bound != STACKPULSE_BOUND_NONE) {
 		/* One word more, or the range is empty at a program's first instruction. */
 		sample->stack_end = copy_range(&copy, sp, sample->stack_top + sizeof(long), true);

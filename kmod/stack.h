@@ -4,9 +4,11 @@
 
 #include <stackpulse/abi.h>
 
+#include "thread.h"
+
 struct sp_draft;
 
 void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *sample,
-		   unsigned long sp, unsigned long thread_pointer, u32 cap);
+		   const struct sp_thread *thread, unsigned long sp, u32 cap);
 
 #endif

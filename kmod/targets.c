@@ -6,6 +6,7 @@
  * and its leader, survives an exec from any of them. The free probe removes the key before its
  * address can be reused. The handler looks members up under RCU alone.
  */
+#include <linux/binfmts.h>
 #include <linux/hash.h>
 #include <linux/log2.h>
 #include <linux/pid_namespace.h>
@@ -147,15 +148,16 @@ static void on_fork(void *data, struct task_struct *forker, struct task_struct *
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
 {
-	static const struct sp_label_sources none;
 	struct sp_targets *targets = data;
+	struct sp_label_sources sources;
 	struct sp_member *member;
 	unsigned long irq_flags;
 
+	sp_executables_find(&targets->executables, bprm->file, &sources);
 	raw_spin_lock_irqsave(&targets->lock, irq_flags);
 	member = find(targets, task);
 	if (member) {
-		replace_sources(member, &none);
+		replace_sources(member, &sources);
 		member->identity.generation++;
 		WRITE_ONCE(member->flags, member->flags & ~STACKPULSE_ATTACH_ON_EXEC);
 	}
@@ -216,6 +218,7 @@ static void release(struct sp_targets *targets, int probe_count)
 	tracepoint_synchronize_unregister();
 	/* Members on their way back to the pool. */
 	rcu_barrier();
+	sp_executables_destroy(&targets->executables);
 	kvfree(targets->pool);
 	kvfree(targets->buckets);
 	mutex_destroy(&targets->attach_lock);
@@ -236,7 +239,7 @@ int sp_targets_init(struct sp_targets *targets, u32 capacity, struct pid_namespa
 	raw_spin_lock_init(&targets->lock);
 	targets->buckets = kvcalloc(BIT(targets->bucket_bits), sizeof(*targets->buckets), gfp);
 	targets->pool = kvmalloc_array(capacity, sizeof(*targets->pool), gfp);
-	if (!targets->buckets || !targets->pool) {
+	if (sp_executables_init(&targets->executables) || !targets->buckets || !targets->pool) {
 		release(targets, 0);
 		return -ENOMEM;
 	}
@@ -415,9 +418,9 @@ bool sp_targets_match_current(struct sp_targets *targets, struct sp_identity *id
 		/* We may have interrupted the writer, so we can neither wait for it nor retry. */
 		sequence = raw_seqcount_begin(&member->sources_seq);
 		*identity = member->identity;
-		*sources = member->sources;
+		sp_label_sources_copy(sources, &member->sources);
 		if (read_seqcount_retry(&member->sources_seq, sequence))
-			sources->count = 0;
+			sources->count = sources->tag = 0;
 	}
 	rcu_read_unlock();
 	return match;

@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/spinlock.h>
 
+#include "executables.h"
 #include "labels.h"
 
 struct pid_namespace;
@@ -36,6 +37,8 @@ struct sp_targets {
 	struct llist_head recycled;
 	u64 last_cookie;
 	u64 untracked;
+
+	struct sp_executables executables;
 };
 
 int sp_targets_find_tracepoints(void);

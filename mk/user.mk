@@ -21,13 +21,14 @@ PKG_CONFIG := PKG_CONFIG_SYSROOT_DIR=$(SYSROOT) \
 endif
 
 LIB_PACKAGES := libnl-genl-3.0 libelf
-SPCTL_PACKAGES := $(LIB_PACKAGES) libdw glib-2.0 libzstd zlib libprotobuf-c json-c
+SPCTL_PACKAGES := $(LIB_PACKAGES) libdw glib-2.0 libzstd zlib libprotobuf-c json-c liblzma
 
 # Recursive, so that pkg-config first runs after `make test` has installed the packages.
 PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(SPCTL_PACKAGES))))$(PACKAGE_CFLAGS)
 LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES))
-SPCTL_LIBS = $(shell $(PKG_CONFIG) --libs $(SPCTL_PACKAGES)) -liberty
+SPCTL_LIBS = $(shell $(PKG_CONFIG) --libs $(SPCTL_PACKAGES)) -liberty $(DECODER_LIBS_$(ARCH_NAME))
+DECODER_LIBS_x86_64 := -lZydis
 
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral $(WERROR)
 SOURCE_FLAGS = -std=gnu11 -D_GNU_SOURCE -include stackpulse/version.h \

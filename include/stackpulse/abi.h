@@ -20,7 +20,7 @@
 
 #define STACKPULSE_DEVICE "/dev/stackpulse"
 #define STACKPULSE_GENL_NAME "stackpulse"
-#define STACKPULSE_GENL_VERSION 1
+#define STACKPULSE_GENL_VERSION 2 /* in every answer; the module takes requests of any */
 
 /* Limits. Besides these, all rings together take at most a quarter of the machine's memory. */
 #define STACKPULSE_MAX_CAPTURES 32
@@ -35,6 +35,7 @@
 #define STACKPULSE_MAX_PERIOD (1ULL << 40)
 #define STACKPULSE_MAX_KERNEL_FRAMES 128
 #define STACKPULSE_MAX_LABEL_SOURCES 4
+#define STACKPULSE_MAX_EXECUTABLES 128
 #define STACKPULSE_MAX_LABELS 64
 #define STACKPULSE_MAX_LABEL_BYTES 8192 /* all keys and values of one sample */
 
@@ -70,10 +71,11 @@ enum stackpulse_command {
 	 */
 	STACKPULSE_CMD_LIST_PROCESSES = 5,
 	/*
-	 * PROCESS, [LABEL_SOURCES]
-	 * Replaces a member's label sources. Fork inherits them and exec drops them. Get PROCESS
-	 * before inspecting the target: ESTALE then means that it has exec'd or been replaced.
-	 * E2BIG: there are more than STACKPULSE_MAX_LABEL_SOURCES.
+	 * PROCESS, [LABEL_SOURCES], [LABEL_TAG]
+	 * Replaces a member's label sources. Fork inherits them, and exec replaces them with the
+	 * new executable's, if it has any. Get PROCESS before inspecting the target: ESTALE then
+	 * means that it has exec'd or been replaced. E2BIG: there are more than
+	 * STACKPULSE_MAX_LABEL_SOURCES.
 	 */
 	STACKPULSE_CMD_SET_LABELS = 6,
 	/* Starts or resumes sampling. */
@@ -89,6 +91,13 @@ enum stackpulse_command {
 	 * it lists all captures.
 	 */
 	STACKPULSE_CMD_GET_CAPTURE = 9,
+	/*
+	 * FILE, [LABEL_SOURCES], [LABEL_TAG]
+	 * Sets the sources that a member gets when it execs that file. The file is known only by
+	 * its device and inode number, and may load other libraries next time, so the reader must
+	 * check the tag against the mappings. Past STACKPULSE_MAX_EXECUTABLES, the oldest goes.
+	 */
+	STACKPULSE_CMD_SET_EXECUTABLE_LABELS = 10,
 };
 
 enum stackpulse_attribute {
@@ -108,6 +117,8 @@ enum stackpulse_attribute {
 	STACKPULSE_A_OWNER = 14,	 /* u32: the opener's pid as the sender sees it, or 0 */
 	STACKPULSE_A_STATE = 15,	 /* u32: enum stackpulse_state */
 	STACKPULSE_A_COUNTERS = 16,	 /* nest of STACKPULSE_COUNTER_A_* */
+	STACKPULSE_A_LABEL_TAG = 17,	 /* u64: the sender's own, echoed in samples; default 0 */
+	STACKPULSE_A_FILE = 18,		 /* s32: the sender's descriptor of a regular file */
 	__STACKPULSE_A_END
 };
 
@@ -142,21 +153,36 @@ enum stackpulse_process_attribute {
 	__STACKPULSE_PROCESS_A_END
 };
 
-/* All are required. Where sources share a key, the earlier one wins. */
+/* FORMAT, ACCESS and OFFSET are required. Where sources share a key, the earlier one wins. */
 enum stackpulse_source_attribute {
-	STACKPULSE_SOURCE_A_FORMAT = 1, /* u32: enum stackpulse_label_format */
-	STACKPULSE_SOURCE_A_ACCESS = 2, /* u32: enum stackpulse_label_access */
-	STACKPULSE_SOURCE_A_OFFSET = 3, /* s64 */
+	STACKPULSE_SOURCE_A_FORMAT = 1,	    /* u32: enum stackpulse_label_format */
+	STACKPULSE_SOURCE_A_ACCESS = 2,	    /* u32: enum stackpulse_label_access */
+	STACKPULSE_SOURCE_A_OFFSET = 3,	    /* s64 */
+	STACKPULSE_SOURCE_A_MODULE = 4,	    /* u32: the TLS module's id, for a DTV */
+	STACKPULSE_SOURCE_A_GENERATION = 5, /* u64: a glibc DTV older than this lacks the module */
+	/* u64s. The source is unreadable unless that word has that value, as after dlclose. */
+	STACKPULSE_SOURCE_A_GUARD_ADDRESS = 6,
+	STACKPULSE_SOURCE_A_GUARD_VALUE = 7,
+	STACKPULSE_SOURCE_A_GO_CURG = 8,      /* u16: the offset of curg in the runtime's m */
+	STACKPULSE_SOURCE_A_GO_LABELS = 9,    /* u16: the offset of labels in its g */
+	STACKPULSE_SOURCE_A_GO_SCHED_BP = 10, /* u16: the offset of sched.bp in its g */
 	__STACKPULSE_SOURCE_A_END
 };
 
 enum stackpulse_label_format {
 	STACKPULSE_FORMAT_CUSTOM_LABELS_V0 = 1, /* the variable is the label set */
 	STACKPULSE_FORMAT_CUSTOM_LABELS_V1 = 2, /* the variable points to it, or is NULL */
+	STACKPULSE_FORMAT_OTEL_V1 = 3,		/* it points to a thread context, or is NULL */
+	STACKPULSE_FORMAT_GO_MAP = 4,		/* it points to a g, of Go 1.23 or older */
+	STACKPULSE_FORMAT_GO_SLICE = 5,		/* it points to a g, of Go 1.24 or newer */
 };
 
 enum stackpulse_label_access {
 	STACKPULSE_ACCESS_STATIC_TLS = 1, /* the variable is at the thread pointer plus OFFSET */
+	/* It is at OFFSET in the thread's block for MODULE. With no block, there are no labels. */
+	STACKPULSE_ACCESS_GLIBC_DTV = 2,
+	STACKPULSE_ACCESS_MUSL_DTV = 3,
+	STACKPULSE_ACCESS_REGISTER = 4, /* it is the register whose DWARF number is OFFSET */
 };
 
 /* All are u64. TAKEN counts overflows that hit a member, and is always RECORDED plus LOST. */
@@ -270,6 +296,7 @@ enum stackpulse_stack_bound {
 	STACKPULSE_BOUND_MAIN = 1,   /* the process's initial stack pointer */
 	STACKPULSE_BOUND_THREAD = 2, /* the thread pointer, which C libraries put above the stack */
 	STACKPULSE_BOUND_SIGNAL = 3, /* the signal stack's; the stack beneath it was not found */
+	STACKPULSE_BOUND_GOROUTINE = 4, /* the running goroutine's; needs a Go label source */
 };
 
 /* Why the copy ends. It starts at the stack pointer, less x86-64's 128-byte red zone. */
@@ -300,6 +327,8 @@ struct stackpulse_sample_record {
 	__u8 stack_end;	   /* enum stackpulse_stack_end */
 	__u8 source_count; /* label sources that were consulted */
 	__u8 reserved[7];
+	__u64 label_tag; /* as registered with those sources */
+	__u64 cgroup;	 /* the thread's, in the version 2 hierarchy: its folder's inode number */
 };
 
 enum stackpulse_section_type {
@@ -307,6 +336,9 @@ enum stackpulse_section_type {
 	STACKPULSE_SECTION_REGISTERS = 2,     /* struct stackpulse_registers */
 	STACKPULSE_SECTION_LABELS = 3,	      /* struct stackpulse_label_entry, repeated */
 	STACKPULSE_SECTION_STACK = 4,	      /* a __u64 address, then its bytes; may repeat */
+	/* An OpenTelemetry thread context record whose valid flag was set, as the thread had it. */
+	STACKPULSE_SECTION_OTEL_CONTEXT = 5,
+	STACKPULSE_SECTION_RESUME_POINT = 6, /* struct stackpulse_resume_point */
 };
 
 /* @size bytes follow, then padding up to a multiple of 8. */
@@ -326,6 +358,17 @@ struct stackpulse_registers {
 	__u32 count;
 	__u64 valid;	 /* a bit for each register */
 	__u64 code_mask; /* ANDed with a return address, removes pointer authentication */
+};
+
+/*
+ * Where the goroutine left its own stack, in a sample of a thread that serves it on a system stack.
+ * The goroutine's stack is then among the segments. The Go runtime keeps these current only in
+ * systemstack, morestack and calls to C.
+ */
+struct stackpulse_resume_point {
+	__u64 pc;
+	__u64 sp;
+	__u64 fp;
 };
 
 /*

@@ -91,6 +91,7 @@ struct stackpulse_process {
 	const char *exe;     /* "" if unknown */
 	const char *cmdline; /* "" if unknown */
 	uint64_t tag;	     /* the caller's; 0 in a new image, and when the above change */
+	uint64_t image;	     /* tells images apart; 0 where the process is not known */
 };
 
 /* Any bytes, with no terminator. */
@@ -120,6 +121,10 @@ struct stackpulse_sample {
 	const uint64_t *register_values;
 	const struct stackpulse_segment *stack;
 	size_t segment_count;
+	const struct stackpulse_resume_point *resume_point; /* usually NULL */
+	const char *cgroup; /* its path, or "" if unknown; equal record->cgroups have equal paths */
+	/* Nonzero if mapping records were lost: mappings that may have changed are left out. */
+	uint32_t mappings_in_doubt;
 };
 
 /* Opens and configures a capture. @options may be NULL. ENODEV: the module is not loaded. */

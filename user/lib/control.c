@@ -4,19 +4,9 @@
 #include <errno.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
-#include <stdlib.h>
-#include <string.h>
 
 #include "error.h"
-
-/* Requests are far smaller than libnl's one-page message, so adding to one cannot fail. */
-
-struct request {
-	struct nl_msg *message;
-	const char *purpose; /* completes "cannot ..." */
-	void (*on_attribute)(struct nlattr *attribute, void *data);
-	void *data;
-};
+#include "request.h"
 
 int sp_control_open(struct sp_control *control, int device, struct stackpulse_error *error)
 {
@@ -51,71 +41,13 @@ void sp_control_close(struct sp_control *control)
 	nl_socket_free(control->socket);
 }
 
-static bool begin(struct sp_control *control, struct request *request,
-		  enum stackpulse_command command)
-{
-	request->message = nlmsg_alloc();
-	if (!request->message)
-		return false;
-	genlmsg_put(request->message, NL_AUTO_PORT, NL_AUTO_SEQ, control->family, 0, 0, command,
-		    STACKPULSE_GENL_VERSION);
-	nla_put_s32(request->message, STACKPULSE_A_CAPTURE, control->device);
-	return true;
-}
-
-static int read_acknowledgement(const struct request *request, struct nlmsghdr *header,
-				struct stackpulse_error *error)
-{
-	const struct nlmsgerr *result = nlmsg_data(header);
-	struct nlattr *reason = nlmsg_find_attr(header, sizeof(*result), NLMSGERR_ATTR_MSG);
-
-	if (!result->error)
-		return 0;
-	return sp_fail(error, -result->error, "cannot %s: %s", request->purpose,
-		       reason ? nla_get_string(reason) : strerror(-result->error));
-}
-
-/* The module sends at most one answer, then the acknowledgement, each in a datagram of its own. */
-static int finish(struct sp_control *control, struct request *request,
-		  struct stackpulse_error *error)
-{
-	int length = nl_send_auto(control->socket, request->message);
-
-	nlmsg_free(request->message);
-	while (length > 0) {
-		struct sockaddr_nl sender;
-		struct nlattr *attribute;
-		struct nlmsghdr *header;
-		unsigned char *bytes;
-		int left;
-
-		length = nl_recv(control->socket, &sender, &bytes, NULL);
-		if (length <= 0)
-			break;
-		header = (struct nlmsghdr *)bytes;
-		if (!sender.nl_pid && header->nlmsg_type == NLMSG_ERROR) {
-			int err = read_acknowledgement(request, header, error);
-
-			free(bytes);
-			return err;
-		}
-		if (!sender.nl_pid && request->on_attribute)
-			nla_for_each_attr(attribute, nlmsg_attrdata(header, GENL_HDRLEN),
-					  nlmsg_attrlen(header, GENL_HDRLEN), left)
-				request->on_attribute(attribute, request->data);
-		free(bytes);
-	}
-	return sp_fail(error, EIO, "cannot %s: netlink failed: %s", request->purpose,
-		       nl_geterror(length));
-}
-
 int sp_control_configure(struct sp_control *control, const struct sp_event *event,
 			 const struct stackpulse_options *options, struct stackpulse_error *error)
 {
-	struct request request = { .purpose = "set up the capture" };
+	struct sp_request request = { .purpose = "set up the capture" };
 	struct nlattr *nest;
 
-	if (!begin(control, &request, STACKPULSE_CMD_CONFIGURE))
+	if (!sp_request_begin(control, &request, STACKPULSE_CMD_CONFIGURE))
 		return sp_out_of_memory(error);
 	nest = nla_nest_start(request.message, STACKPULSE_A_EVENT);
 	nla_put_u32(request.message, STACKPULSE_EVENT_A_TYPE, event->type);
@@ -125,22 +57,22 @@ int sp_control_configure(struct sp_control *control, const struct sp_event *even
 	nla_put_u32(request.message, STACKPULSE_A_RING_SIZE, options->ring_size);
 	nla_put_u32(request.message, STACKPULSE_A_STACK_SIZE, options->stack_size);
 	nla_put_u32(request.message, STACKPULSE_A_MAX_PROCESSES, options->max_processes);
-	return finish(control, &request, error);
+	return sp_request_finish(control, &request, error);
 }
 
 int sp_control_attach(struct sp_control *control, uint32_t pid, uint32_t flags,
 		      struct stackpulse_error *error)
 {
 	char purpose[32];
-	struct request request = { .purpose = purpose };
+	struct sp_request request = { .purpose = purpose };
 	int err;
 
 	snprintf(purpose, sizeof(purpose), "attach to pid %u", pid);
-	if (!begin(control, &request, STACKPULSE_CMD_ATTACH))
+	if (!sp_request_begin(control, &request, STACKPULSE_CMD_ATTACH))
 		return sp_out_of_memory(error);
 	nla_put_u32(request.message, STACKPULSE_A_PID, pid);
 	nla_put_u32(request.message, STACKPULSE_A_ATTACH_FLAGS, flags);
-	err = finish(control, &request, error);
+	err = sp_request_finish(control, &request, error);
 	if (err == -ESRCH)
 		return sp_fail(error, ESRCH, "no process has pid %u; look it up with `pgrep NAME`",
 			       pid);
@@ -149,21 +81,22 @@ int sp_control_attach(struct sp_control *control, uint32_t pid, uint32_t flags,
 
 int sp_control_detach(struct sp_control *control, uint32_t pid, struct stackpulse_error *error)
 {
-	struct request request = { .purpose = "detach" };
+	struct sp_request request = { .purpose = "detach" };
 
-	if (!begin(control, &request, STACKPULSE_CMD_DETACH))
+	if (!sp_request_begin(control, &request, STACKPULSE_CMD_DETACH))
 		return sp_out_of_memory(error);
 	nla_put_u32(request.message, STACKPULSE_A_PID, pid);
-	return finish(control, &request, error);
+	return sp_request_finish(control, &request, error);
 }
 
 int sp_control_set_running(struct sp_control *control, bool running, struct stackpulse_error *error)
 {
-	struct request request = { .purpose = running ? "start sampling" : "stop sampling" };
+	struct sp_request request = { .purpose = running ? "start sampling" : "stop sampling" };
 
-	if (!begin(control, &request, running ? STACKPULSE_CMD_START : STACKPULSE_CMD_STOP))
+	if (!sp_request_begin(control, &request,
+			      running ? STACKPULSE_CMD_START : STACKPULSE_CMD_STOP))
 		return sp_out_of_memory(error);
-	return finish(control, &request, error);
+	return sp_request_finish(control, &request, error);
 }
 
 static uint64_t nested_u64(struct nlattr *nest, int type)
@@ -197,11 +130,11 @@ static void parse_counters(struct nlattr *nest, void *data)
 int sp_control_counters(struct sp_control *control, struct stackpulse_counters *counters,
 			struct stackpulse_error *error)
 {
-	struct request request = { NULL, "read the counters", parse_counters, counters };
+	struct sp_request request = { NULL, "read the counters", parse_counters, counters };
 
-	if (!begin(control, &request, STACKPULSE_CMD_GET_CAPTURE))
+	if (!sp_request_begin(control, &request, STACKPULSE_CMD_GET_CAPTURE))
 		return sp_out_of_memory(error);
-	return finish(control, &request, error);
+	return sp_request_finish(control, &request, error);
 }
 
 static void parse_identity(struct nlattr *nest, void *data)
@@ -217,13 +150,13 @@ static void parse_identity(struct nlattr *nest, void *data)
 
 int sp_control_identify(struct sp_control *control, uint32_t pid, struct sp_identity *identity)
 {
-	struct request request = { NULL, "identify a process", parse_identity, identity };
+	struct sp_request request = { NULL, "identify a process", parse_identity, identity };
 
 	*identity = (struct sp_identity){ 0 };
-	if (!begin(control, &request, STACKPULSE_CMD_GET_PROCESS))
+	if (!sp_request_begin(control, &request, STACKPULSE_CMD_GET_PROCESS))
 		return -ENOMEM;
 	nla_put_u32(request.message, STACKPULSE_A_PID, pid);
-	return finish(control, &request, NULL);
+	return sp_request_finish(control, &request, NULL);
 }
 
 bool sp_control_is_current(struct sp_control *control, const struct sp_identity *identity)
@@ -258,43 +191,15 @@ int sp_control_each_member(struct sp_control *control, void (*visit)(void *data,
 			   void *data, struct stackpulse_error *error)
 {
 	struct listing listing = { visit, data, 0, true };
-	struct request request = { NULL, "list the targets", parse_listing, &listing };
+	struct sp_request request = { NULL, "list the targets", parse_listing, &listing };
 	int err = 0;
 
 	while (!err && listing.more) {
-		if (!begin(control, &request, STACKPULSE_CMD_LIST_PROCESSES))
+		if (!sp_request_begin(control, &request, STACKPULSE_CMD_LIST_PROCESSES))
 			return sp_out_of_memory(error);
 		nla_put_u32(request.message, STACKPULSE_A_CURSOR, listing.cursor);
 		listing.more = false;
-		err = finish(control, &request, error);
+		err = sp_request_finish(control, &request, error);
 	}
 	return err;
-}
-
-int sp_control_set_labels(struct sp_control *control, const struct sp_identity *identity,
-			  const struct sp_label_source *sources, size_t count)
-{
-	struct request request = { .purpose = "register labels" };
-	struct nlattr *nest;
-
-	if (!begin(control, &request, STACKPULSE_CMD_SET_LABELS))
-		return -ENOMEM;
-	nest = nla_nest_start(request.message, STACKPULSE_A_PROCESS);
-	nla_put_u32(request.message, STACKPULSE_PROCESS_A_PID, identity->pid);
-	nla_put_u64(request.message, STACKPULSE_PROCESS_A_COOKIE, identity->cookie);
-	nla_put_u32(request.message, STACKPULSE_PROCESS_A_GENERATION, identity->generation);
-	nla_nest_end(request.message, nest);
-
-	nest = nla_nest_start(request.message, STACKPULSE_A_LABEL_SOURCES);
-	for (size_t i = 0; i < count; i++) {
-		struct nlattr *source = nla_nest_start(request.message, i + 1);
-
-		nla_put_u32(request.message, STACKPULSE_SOURCE_A_FORMAT, sources[i].format);
-		nla_put_u32(request.message, STACKPULSE_SOURCE_A_ACCESS,
-			    STACKPULSE_ACCESS_STATIC_TLS);
-		nla_put_s64(request.message, STACKPULSE_SOURCE_A_OFFSET, sources[i].offset);
-		nla_nest_end(request.message, source);
-	}
-	nla_nest_end(request.message, nest);
-	return finish(control, &request, NULL);
 }

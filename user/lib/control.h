@@ -20,11 +20,6 @@ struct sp_identity {
 	uint32_t pid;
 };
 
-struct sp_label_source {
-	enum stackpulse_label_format format;
-	int64_t offset;
-};
-
 static inline bool sp_same_identity(const struct sp_identity *a, const struct sp_identity *b)
 {
 	return a->cookie == b->cookie && a->generation == b->generation;
@@ -47,5 +42,3 @@ int sp_control_identify(struct sp_control *control, uint32_t pid, struct sp_iden
 bool sp_control_is_current(struct sp_control *control, const struct sp_identity *identity);
 int sp_control_each_member(struct sp_control *control, void (*visit)(void *data, uint32_t pid),
 			   void *data, struct stackpulse_error *error);
-int sp_control_set_labels(struct sp_control *control, const struct sp_identity *identity,
-			  const struct sp_label_source *sources, size_t count);

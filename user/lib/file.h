@@ -48,10 +48,3 @@ static inline struct sp_file *sp_file_of(const struct stackpulse_mapping *mappin
 {
 	return (struct sp_file *)mapping->file;
 }
-
-/* A file that could not be read may have labels too. */
-static inline bool sp_file_may_have_labels(const struct sp_file *file)
-{
-	return file->labels.kind != SP_SYMBOL_ABSENT ||
-	       (file->public.fd < 0 && !file->public.anonymous);
-}

@@ -7,18 +7,43 @@
 
 #include "clock.h"
 #include "error.h"
+#include "label_control.h"
+#include "process.h"
 #include "snapshot.h"
 #include "tls.h"
 
-/* A library is mapped before it is relocated: look again soon at first, then about each second. */
 #define QUICK_ATTEMPTS 20
-#define MAX_BACKOFF_SHIFT 10
 
 enum outcome {
 	FOUND,
 	NOT_YET,
 	NEVER
 };
+
+/* A file that could not be read may have labels too. */
+static bool may_have_labels(const struct sp_file *file)
+{
+	return file->labels.kind != SP_SYMBOL_ABSENT ||
+	       (file->public.fd < 0 && !file->public.anonymous);
+}
+
+/* Whether mapping @index is the first of a run from one file that has labels, or may have. */
+static bool has_label_file_at(const struct sp_space *space, size_t index)
+{
+	const struct stackpulse_mapping *mapping = &space->mappings[index];
+
+	return may_have_labels(sp_file_of(mapping)) &&
+	       (!index || mapping[-1].file != mapping->file);
+}
+
+static unsigned int count_label_files(const struct sp_space *space)
+{
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < space->count; i++)
+		count += has_label_file_at(space, i);
+	return count;
+}
 
 static void warn_once(const struct stackpulse_options *options, struct sp_file *file,
 		      const char *problem)
@@ -72,7 +97,7 @@ static size_t locate_all(const struct sp_snapshot *snapshot, bool patient,
 		const struct stackpulse_mapping *mapping = &snapshot->space.mappings[i];
 		enum outcome outcome;
 
-		if (!sp_space_has_label_file_at(&snapshot->space, i))
+		if (!has_label_file_at(&snapshot->space, i))
 			continue;
 		if (count == STACKPULSE_MAX_LABEL_SOURCES) {
 			warn_once(options, sp_file_of(mapping),
@@ -88,8 +113,8 @@ static size_t locate_all(const struct sp_snapshot *snapshot, bool patient,
 }
 
 /* The replayed mappings lag behind the process, which may have exec'd since; so look afresh. */
-static int register_process(struct sp_processes *processes, struct sp_process *process,
-			    const struct stackpulse_options *options)
+int sp_labels_register(struct sp_processes *processes, struct sp_process *process,
+		       const struct stackpulse_options *options)
 {
 	struct sp_label_source sources[STACKPULSE_MAX_LABEL_SOURCES];
 	struct sp_snapshot snapshot;
@@ -103,54 +128,60 @@ static int register_process(struct sp_processes *processes, struct sp_process *p
 	count = locate_all(&snapshot, process->attempts < QUICK_ATTEMPTS, options, sources,
 			   &complete);
 	err = sp_control_set_labels(processes->control, &snapshot.identity, sources, count);
-	process->registered_at = sp_processes_now(processes);
+	process->labels.registered_at = sp_processes_now(processes);
 	sp_snapshot_clear(&snapshot);
 	return err || complete ? err : -EAGAIN;
 }
 
-static void attend(struct sp_processes *processes, struct sp_process *process,
-		   const struct stackpulse_options *options)
+bool sp_labels_on_map(struct sp_processes *processes, struct sp_process *process,
+		      const struct sp_change *change, struct sp_file *file)
 {
-	unsigned int slow_attempts = MAX(process->attempts, QUICK_ATTEMPTS) - QUICK_ATTEMPTS;
-	int err = process->stale ? sp_process_scan(processes, process) : 0;
+	unsigned int before = process->labels.files;
 
-	if (!err && process->pending)
-		err = register_process(processes, process, options);
-	if (!err || err == -ESRCH) {
-		sp_process_settle(process);
-		return;
-	}
-	process->retry_at =
-		sp_processes_now(processes) + (NS_PER_MS << MIN(slow_attempts, MAX_BACKOFF_SHIFT));
-	process->attempts++;
+	(void)processes;
+	(void)change;
+	if (before || may_have_labels(file))
+		process->labels.files = count_label_files(&process->space);
+	return before != process->labels.files || may_have_labels(file);
 }
 
-void sp_labels_register(struct sp_processes *processes, const struct stackpulse_options *options)
+bool sp_labels_on_fork(struct sp_process *child, const struct sp_process *parent, uint64_t time)
 {
-	uint64_t now = sp_processes_now(processes), due = UINT64_MAX;
-	struct sp_process *process, *next;
-
-	if (now < processes->next_due)
-		return;
-	for (process = LIST_FIRST(&processes->pending); process; process = next) {
-		next = LIST_NEXT(process, pending_link);
-		if (process->retry_at <= now)
-			attend(processes, process, options);
-		if (process->pending)
-			due = MIN(due, process->retry_at);
-	}
-	processes->next_due = due;
+	child->labels.files = parent->labels.files;
+	/* It inherits only what was registered before the fork. */
+	return parent->pending || parent->labels.registered_at > time;
 }
 
-enum stackpulse_label_state sp_labels_state(const struct sp_process *process,
+bool sp_labels_on_scan(struct sp_process *process)
+{
+	bool had_labels = process->labels.files;
+
+	process->labels.files = count_label_files(&process->space);
+	return had_labels || process->labels.files;
+}
+
+void sp_labels_clear(struct sp_process_labels *labels)
+{
+	*labels = (struct sp_process_labels){ 0 };
+}
+
+static enum stackpulse_label_state state_of(const struct sp_process *process,
 					    const struct stackpulse_sample_record *sample)
 {
-	if (!sample->source_count && !process->label_files && !process->stale &&
+	if (!sample->source_count && !process->labels.files && !process->stale &&
 	    sample->user_state != STACKPULSE_USER_32_BIT)
 		return STACKPULSE_LABELS_NONE;
-	if (sample->source_count < process->label_files &&
+	if (sample->source_count < process->labels.files &&
 	    (sample->label_state == STACKPULSE_LABELS_READ ||
 	     sample->label_state == STACKPULSE_LABELS_NONE))
 		return STACKPULSE_LABELS_NOT_REGISTERED;
 	return sample->label_state;
+}
+
+bool sp_labels_on_sample(struct sp_processes *processes, struct sp_process *process,
+			 struct sp_sample *sample)
+{
+	(void)processes;
+	sample->public.label_state = state_of(process, sample->public.record);
+	return false;
 }

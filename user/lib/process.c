@@ -6,9 +6,14 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "procfs.h"
 #include "snapshot.h"
+
+/* A library is mapped before it is relocated: look again soon at first, then about each second. */
+#define QUICK_ATTEMPTS 20
+#define MAX_BACKOFF_SHIFT 10
 
 static int compare_pids(const void *left, const void *right)
 {
@@ -25,7 +30,7 @@ static struct sp_process *find(struct sp_processes *processes, uint32_t pid)
 	return slot ? *slot : NULL;
 }
 
-static void make_pending(struct sp_processes *processes, struct sp_process *process)
+void sp_process_make_pending(struct sp_processes *processes, struct sp_process *process)
 {
 	if (!process->pending)
 		LIST_INSERT_HEAD(&processes->pending, process, pending_link);
@@ -34,7 +39,7 @@ static void make_pending(struct sp_processes *processes, struct sp_process *proc
 	process->retry_at = processes->next_due = 0;
 }
 
-void sp_process_settle(struct sp_process *process)
+static void settle(struct sp_process *process)
 {
 	if (process->pending)
 		LIST_REMOVE(process, pending_link);
@@ -44,7 +49,7 @@ void sp_process_settle(struct sp_process *process)
 static void make_stale(struct sp_processes *processes, struct sp_process *process)
 {
 	process->stale = true;
-	make_pending(processes, process);
+	sp_process_make_pending(processes, process);
 }
 
 static void set_names(struct sp_process *process, char *exe, char *cmdline)
@@ -62,11 +67,12 @@ static void set_names(struct sp_process *process, char *exe, char *cmdline)
 
 static void begin_image(struct sp_process *process)
 {
-	sp_process_settle(process);
+	settle(process);
 	sp_space_clear(&process->space);
 	set_names(process, NULL, NULL);
-	process->label_files = 0;
+	sp_labels_clear(&process->labels);
 	process->identity.cookie = 0;
+	process->public.image = 0;
 	process->stale = process->sampled = process->leader_exited = process->reaped = false;
 }
 
@@ -117,11 +123,11 @@ static struct sp_process *find_or_add(struct sp_processes *processes, uint32_t p
 }
 
 static void apply_map(struct sp_processes *processes, struct sp_process *process,
-		      const struct sp_area *area)
+		      const struct sp_change *change)
 {
-	const struct sp_file *file =
+	const struct sp_area *area = &change->area;
+	struct sp_file *file =
 		sp_space_add_area(&process->space, &processes->files, process->public.pid, area);
-	unsigned int label_files = process->label_files;
 
 	if (!file) {
 		make_stale(processes, process);
@@ -130,10 +136,8 @@ static void apply_map(struct sp_processes *processes, struct sp_process *process
 	/* Exec maps the program before its loader. */
 	if (!process->exe && !process->stale && area->inode)
 		set_names(process, strdup(file->public.path), process->cmdline);
-	if (label_files || sp_file_may_have_labels(file))
-		process->label_files = sp_space_count_label_files(&process->space);
-	if (label_files != process->label_files || sp_file_may_have_labels(file))
-		make_pending(processes, process);
+	if (sp_labels_on_map(processes, process, change, file))
+		sp_process_make_pending(processes, process);
 }
 
 static void apply_fork(struct sp_processes *processes, const struct sp_change *change)
@@ -154,10 +158,8 @@ static void apply_fork(struct sp_processes *processes, const struct sp_change *c
 	}
 	set_names(child, parent->exe ? strdup(parent->exe) : NULL,
 		  parent->cmdline ? strdup(parent->cmdline) : NULL);
-	child->label_files = parent->label_files;
-	/* It inherits only what was registered before the fork. */
-	if (parent->pending || parent->registered_at > change->time)
-		make_pending(processes, child);
+	if (sp_labels_on_fork(child, parent, change->time))
+		sp_process_make_pending(processes, child);
 }
 
 void sp_processes_apply(struct sp_processes *processes, const struct sp_change *change)
@@ -175,7 +177,7 @@ void sp_processes_apply(struct sp_processes *processes, const struct sp_change *
 	} else if (process && change->kind == SP_CHANGE_EXEC) {
 		begin_image(process);
 	} else if (process && change->kind == SP_CHANGE_MAP) {
-		apply_map(processes, process, &change->area);
+		apply_map(processes, process, change);
 	}
 }
 
@@ -183,7 +185,6 @@ void sp_processes_apply(struct sp_processes *processes, const struct sp_change *
 int sp_process_scan(struct sp_processes *processes, struct sp_process *process)
 {
 	uint64_t started = sp_processes_now(processes);
-	bool had_labels = process->label_files;
 	struct sp_snapshot snapshot;
 	int err = sp_snapshot_take(&snapshot, processes->control, &processes->files,
 				   process->public.pid);
@@ -192,16 +193,51 @@ int sp_process_scan(struct sp_processes *processes, struct sp_process *process)
 	process->leader_exited = true;
 	if (err)
 		return err;
-	begin_image(process);
+	settle(process);
+	sp_space_clear(&process->space);
+	process->stale = process->sampled = process->reaped = false;
 	set_names(process, snapshot.exe, NULL);
 	process->space = snapshot.space;
 	process->identity = snapshot.identity;
 	process->scanned_at = started;
 	process->leader_exited = snapshot.tid != process->public.pid;
-	process->label_files = sp_space_count_label_files(&process->space);
-	if (had_labels || process->label_files)
-		make_pending(processes, process);
+	if (sp_labels_on_scan(process))
+		sp_process_make_pending(processes, process);
 	return 0;
+}
+
+static void attend(struct sp_processes *processes, struct sp_process *process,
+		   const struct stackpulse_options *options)
+{
+	unsigned int slow_attempts = MAX(process->attempts, QUICK_ATTEMPTS) - QUICK_ATTEMPTS;
+	int err = process->stale ? sp_process_scan(processes, process) : 0;
+
+	if (!err && process->pending)
+		err = sp_labels_register(processes, process, options);
+	if (!err || err == -ESRCH) {
+		settle(process);
+		return;
+	}
+	process->retry_at =
+		sp_processes_now(processes) + (NS_PER_MS << MIN(slow_attempts, MAX_BACKOFF_SHIFT));
+	process->attempts++;
+}
+
+void sp_processes_attend(struct sp_processes *processes, const struct stackpulse_options *options)
+{
+	uint64_t now = sp_processes_now(processes), due = UINT64_MAX;
+	struct sp_process *process, *next;
+
+	if (now < processes->next_due)
+		return;
+	for (process = LIST_FIRST(&processes->pending); process; process = next) {
+		next = LIST_NEXT(process, pending_link);
+		if (process->retry_at <= now)
+			attend(processes, process, options);
+		if (process->pending)
+			due = MIN(due, process->retry_at);
+	}
+	processes->next_due = due;
 }
 
 void sp_processes_expect(struct sp_processes *processes, uint32_t pid, uint32_t flags)
@@ -215,7 +251,7 @@ void sp_processes_expect(struct sp_processes *processes, uint32_t pid, uint32_t 
 	process->follows_children |= !!(flags & STACKPULSE_ATTACH_CHILDREN);
 	/* Its present image will have no samples, and so is not worth a scan. */
 	if (flags & STACKPULSE_ATTACH_ON_EXEC)
-		sp_process_settle(process);
+		settle(process);
 }
 
 void sp_processes_distrust(struct sp_processes *processes)
@@ -257,7 +293,7 @@ static struct sp_process *stand_in(struct sp_processes *processes, uint32_t pid)
 	struct sp_process *unknown = &processes->unknown;
 
 	if (unknown->public.pid != pid)
-		unknown->public = (struct stackpulse_process){ pid, "", "", 0 };
+		unknown->public = (struct stackpulse_process){ pid, "", "", 0, 0 };
 	unknown->stale = true;
 	return unknown;
 }
@@ -286,6 +322,8 @@ struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 		process->attempts = 1;
 	if (!sp_same_identity(&process->identity, &identity))
 		return stand_in(processes, sample->pid);
+	if (!process->public.image)
+		process->public.image = ++processes->last_image;
 	if (!process->sampled)
 		read_cmdline(processes, process);
 	return process;

@@ -10,6 +10,7 @@
 
 #include "clock.h"
 #include "control.h"
+#include "label_registry.h"
 #include "sideband.h"
 #include "space.h"
 
@@ -18,10 +19,9 @@ struct sp_process {
 	char *exe;
 	char *cmdline;
 	struct sp_space space;
-	unsigned int label_files;    /* mapped files that have labels, or may have */
+	struct sp_process_labels labels;
 	struct sp_identity identity; /* of the image that @space describes */
 	uint64_t scanned_at;	     /* older changes are in @space already */
-	uint64_t registered_at;
 	bool stale;
 	bool sampled;
 	bool follows_children;
@@ -44,6 +44,7 @@ struct sp_processes {
 	LIST_HEAD(, sp_process) all;
 	LIST_HEAD(, sp_process) pending;
 	uint64_t next_due; /* no pending process is due before; UINT64_MAX if there is none */
+	uint64_t last_image;
 	struct sp_process *last_sampled;
 	struct sp_process unknown; /* stands in where a sample's mappings are not known */
 	bool follows_children;	   /* for members that were not seen to fork */
@@ -65,7 +66,10 @@ struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 
 /* Returns -EAGAIN if it is worth another try, and -ESRCH if the process is gone. */
 int sp_process_scan(struct sp_processes *processes, struct sp_process *process);
-void sp_process_settle(struct sp_process *process);
+void sp_process_make_pending(struct sp_processes *processes, struct sp_process *process);
+
+/* Scans and registers the pending processes that are due. */
+void sp_processes_attend(struct sp_processes *processes, const struct stackpulse_options *options);
 
 /* A process marked before a batch has no samples after it, and can then be dropped. */
 void sp_processes_mark_reaped(struct sp_processes *processes);

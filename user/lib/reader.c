@@ -187,7 +187,7 @@ int sp_reader_catch_up(struct stackpulse *capture, struct stackpulse_error *erro
 	struct itimerspec alarm = { 0 };
 	uint64_t now, due;
 
-	sp_labels_register(&capture->processes, &capture->options);
+	sp_processes_attend(&capture->processes, &capture->options);
 	now = stackpulse_now(capture);
 	due = capture->processes.next_due;
 	alarm.it_value.tv_nsec = due > now ? MIN(due - now, BATCH_INTERVAL) : 1;
@@ -267,7 +267,9 @@ static int deliver(struct stackpulse *capture, const struct stackpulse_record *r
 			"a sample is malformed; install matching versions of module and library");
 	process = sp_processes_for_sample(&capture->processes, sample->record);
 	sample->process = &process->public;
-	sample->label_state = sp_labels_state(process, sample->record);
+	if (sp_labels_on_sample(&capture->processes, process, &capture->sample) &&
+	    !process->pending)
+		sp_process_make_pending(&capture->processes, process);
 	*result = sample;
 	return 1;
 }
@@ -282,7 +284,7 @@ int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample *
 
 		/* Samples are being taken without labels meanwhile, so don't wait for the batch. */
 		if (capture->processes.next_due != UINT64_MAX)
-			sp_labels_register(&capture->processes, &capture->options);
+			sp_processes_attend(&capture->processes, &capture->options);
 		if (capture->heap[0].is_sideband) {
 			apply_change(capture, &cpu->sideband);
 			advance_top(capture);

@@ -70,6 +70,14 @@ static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor
 		return parse_labels(sample, contents);
 	case STACKPULSE_SECTION_STACK:
 		return parse_segment(sample, contents);
+	case STACKPULSE_SECTION_RESUME_POINT:
+		sample->public.resume_point =
+			take(&contents, sizeof(struct stackpulse_resume_point), 8);
+		return sample->public.resume_point;
+	case STACKPULSE_SECTION_OTEL_CONTEXT:
+		sample->otel_context = contents.next;
+		sample->otel_context_size = contents.left;
+		return true;
 	default:
 		return true;
 	}
@@ -87,7 +95,9 @@ bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *r
 		.record = fixed,
 		.labels = sample->labels,
 		.stack = sample->segments,
+		.cgroup = "",
 	};
+	sample->otel_context = NULL;
 	while (rest.left) {
 		const struct stackpulse_section *section = take(&rest, sizeof(*section), 8);
 		const uint8_t *contents = section ? take(&rest, section->size, 8) : NULL;

@@ -13,6 +13,8 @@ struct sp_sample {
 	struct stackpulse_sample public;
 	struct stackpulse_label labels[STACKPULSE_MAX_LABELS];
 	struct stackpulse_segment segments[SP_MAX_SEGMENTS];
+	const uint8_t *otel_context; /* NULL if there is none */
+	size_t otel_context_size;
 };
 
 /* Sets all but the process and the label state. False if the record is malformed. */

@@ -63,23 +63,6 @@ struct sp_file *sp_space_add_area(struct sp_space *space, struct sp_files *files
 	return sp_space_insert(space, &mapping) ? file : NULL;
 }
 
-bool sp_space_has_label_file_at(const struct sp_space *space, size_t index)
-{
-	const struct stackpulse_mapping *mapping = &space->mappings[index];
-
-	return sp_file_may_have_labels(sp_file_of(mapping)) &&
-	       (!index || mapping[-1].file != mapping->file);
-}
-
-unsigned int sp_space_count_label_files(const struct sp_space *space)
-{
-	unsigned int count = 0;
-
-	for (size_t i = 0; i < space->count; i++)
-		count += sp_space_has_label_file_at(space, i);
-	return count;
-}
-
 bool sp_space_copy(struct sp_space *to, const struct sp_space *from)
 {
 	sp_space_clear(to);

@@ -21,7 +21,3 @@ void sp_space_clear(struct sp_space *space);
 
 /* The index of the first mapping that ends above @address. */
 size_t sp_space_search(const struct sp_space *space, uint64_t address);
-
-/* Whether mapping @index is the first of a run from one file that has labels, or may have. */
-bool sp_space_has_label_file_at(const struct sp_space *space, size_t index);
-unsigned int sp_space_count_label_files(const struct sp_space *space);

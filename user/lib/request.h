@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* One netlink request and its answer. */
+#pragma once
+
+#include <netlink/genl/genl.h>
+
+#include "control.h"
+
+/* Requests are far smaller than libnl's one-page message, so adding to one cannot fail. */
+struct sp_request {
+	struct nl_msg *message;
+	const char *purpose; /* completes "cannot ..." */
+	void (*on_attribute)(struct nlattr *attribute, void *data);
+	void *data;
+};
+
+/* False if out of memory. */
+bool sp_request_begin(struct sp_control *control, struct sp_request *request,
+		      enum stackpulse_command command);
+
+/* Sends and frees the message, and waits for the acknowledgement. */
+int sp_request_finish(struct sp_control *control, struct sp_request *request,
+		      struct stackpulse_error *error);
