@@ -24,3 +24,9 @@ struct sp_label_symbol {
 };
 
 void sp_label_symbol_find(int fd, struct sp_label_symbol *symbol);
+
+/* Whether the file must keep its index and stay open, because labels depend on it. */
+static inline bool sp_label_symbol_matters(const struct sp_label_symbol *symbol)
+{
+	return symbol->kind != SP_SYMBOL_ABSENT;
+}
