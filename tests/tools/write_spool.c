@@ -120,7 +120,7 @@ static uint32_t intern_labels(enum spool_label_state state, const char *text)
 static void add_samples(const char *line)
 {
 	g_auto(GStrv) fields = g_strsplit(line, "|", 6);
-	struct spool_thread thread = { process, strtol(fields[3], NULL, 10), "worker" };
+	struct spool_thread thread = { process, strtol(fields[3], NULL, 10), .comm = "worker" };
 	struct spool_sample sample = {
 		.cpu = thread.tid % 2,
 		.thread = spool_intern_thread(writer, &thread),

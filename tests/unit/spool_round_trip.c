@@ -51,7 +51,8 @@ static void write_sample(struct spool_writer *writer, const struct known_sample 
 
 	for (uint32_t i = 0; i < known->depth; i++)
 		frames[i] = spool_intern_frame(writer, 1, known->offsets[i]);
-	sample.thread = spool_intern_thread(writer, &(struct spool_thread){ 1, known->tid, "t" });
+	sample.thread =
+		spool_intern_thread(writer, &(struct spool_thread){ 1, known->tid, .comm = "t" });
 	sample.stack = spool_intern_stack(writer, known->root, frames, known->depth);
 	sample.labels = spool_intern_labels(writer, known->state, &label, 1);
 	spool_add_sample(writer, &sample);

@@ -14,7 +14,7 @@ static void G_GNUC_PRINTF(2, 0) say(const char *prefix, const char *format, va_l
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	g_autofree char *safe = text_safe(message);
 
-	fprintf(stderr, "spctl: %s%s\n", prefix, safe);
+	fprintf(stderr, "%s%s\n", prefix, safe);
 }
 
 #define SAY(prefix, format)                     \
@@ -26,21 +26,33 @@ static void G_GNUC_PRINTF(2, 0) say(const char *prefix, const char *format, va_l
 		va_end(arguments);              \
 	} while (0)
 
+void cli_say(const char *format, ...)
+{
+	SAY("", format);
+}
+
 void cli_warn(const char *format, ...)
 {
-	SAY("warning: ", format);
+	SAY("spctl: warning: ", format);
 }
 
 int cli_fail(const char *format, ...)
 {
-	SAY("", format);
+	SAY("spctl: ", format);
 	return EXIT_FAILURE;
 }
 
 int cli_misuse(const char *format, ...)
 {
-	SAY("", format);
+	SAY("spctl: ", format);
 	return EXIT_MISUSE;
+}
+
+double cli_percent(uint64_t part, uint64_t whole)
+{
+	uint64_t tenths = whole ? part * 1000 / whole : 0;
+
+	return tenths / 10.0;
 }
 
 /* GLib's help has an ellipsis, which it would print as "?" outside a UTF-8 locale. */

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 #define EXIT_MISUSE 2
 #define DEFAULT_SPOOL "stackpulse.spool"
@@ -16,9 +17,13 @@ int command_info(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 
 /* One line on standard error, with control characters and invalid UTF-8 escaped. */
+void cli_say(const char *format, ...) G_GNUC_PRINTF(1, 2); /* without the "spctl: " */
 void cli_warn(const char *format, ...) G_GNUC_PRINTF(1, 2);
 int cli_fail(const char *format, ...) G_GNUC_PRINTF(1, 2);   /* returns EXIT_FAILURE */
 int cli_misuse(const char *format, ...) G_GNUC_PRINTF(1, 2); /* returns EXIT_MISUSE */
+
+/* Rounded down to a tenth, so that only all is 100%. */
+double cli_percent(uint64_t part, uint64_t whole);
 
 /* Parses and removes the options in @argv; --help exits. On misuse, says why and returns false. */
 bool cli_parse(GOptionContext *context, int *argc, char ***argv);

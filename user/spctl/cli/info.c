@@ -109,6 +109,7 @@ static void add_setting(json_object *root, const struct spool *spool)
 	add_count(root, "sample_ns", info->sample_ns);
 	add_member(root, "time_estimated", json_object_new_boolean(info->time_estimated));
 	add_count(root, "stack_size", info->stack_size);
+	add_text(root, "unwind", info->unwind);
 	add_text(root, "command", info->command);
 	add_text(root, "host", info->host);
 	add_text(root, "boot_id", info->boot_id);
@@ -116,7 +117,7 @@ static void add_setting(json_object *root, const struct spool *spool)
 	add_text(root, "arch", info->arch);
 	add_text(root, "start", start);
 	add_count(root, "duration_ns", spool_duration_ns(spool));
-	add_count(root, "processes", spool->processes->len - 1);
+	add_count(root, "processes", spool_process_count(spool));
 }
 
 static void add_samples(json_object *root, const struct spool *spool,
@@ -139,6 +140,9 @@ static void add_samples(json_object *root, const struct spool *spool,
 		add_count(reasons, spool_label_states[i].name, tally->by_label_state[i]);
 	for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
 		add_count(root, counters[i].key, counter_value(spool, &counters[i]));
+	add_count(root, "walked_in_kernel", spool->counters.walked_in_kernel);
+	add_count(root, "unwind_compared", spool->counters.unwind_compared);
+	add_count(root, "unwind_differences", spool->counters.unwind_differences);
 }
 
 static void print_json(const struct facts *facts)
@@ -177,14 +181,6 @@ static void print_reason(uint64_t count, const struct spool_reason *reason)
 		print_row("", "%" PRIu64 " %s: %s", count, reason->name, reason->advice);
 }
 
-/* Rounded down, so that only all is 100%. */
-static double percent(uint64_t part, uint64_t whole)
-{
-	uint64_t permille = whole ? part * 1000 / whole : 0;
-
-	return permille / 10.0;
-}
-
 static void print_setting(const struct spool *spool)
 {
 	const struct spool_info *info = &spool->info;
@@ -209,7 +205,7 @@ static void print_samples(const struct spool *spool, const struct spool_tally *t
 	for (size_t i = 0; i < G_N_ELEMENTS(counters); i++)
 		print_reason(counter_value(spool, &counters[i]), &counters[i].reason);
 	print_row("Stacks", "%" PRIu64 " of %" PRIu64 " user stacks are whole (%.1f%%)", complete,
-		  stacks, percent(complete, stacks));
+		  stacks, cli_percent(complete, stacks));
 	for (int i = SPOOL_ROOT_COMPLETE + 1; i <= SPOOL_ROOT_COUNT; i++)
 		print_reason(tally->by_root[i], &spool_roots[i]);
 }
@@ -221,7 +217,7 @@ static void print_labels(const struct spool_tally *tally, const GPtrArray *keys)
 	for (size_t i = 0; i < keys->len; i++)
 		g_string_append_printf(list, "%s%s", i ? ", " : ": ", (char *)keys->pdata[i]);
 	print_row("Labels", "%" PRIu64 " samples have labels (%.1f%%)%s", tally->labelled,
-		  percent(tally->labelled, tally->samples), list->str);
+		  cli_percent(tally->labelled, tally->samples), list->str);
 	for (int i = SPOOL_LABELS_READ + 1; i <= SPOOL_LABEL_STATE_COUNT; i++)
 		print_reason(tally->by_label_state[i], &spool_label_states[i]);
 }

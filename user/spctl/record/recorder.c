@@ -81,7 +81,8 @@ static uint32_t intern_thread(struct recorder *recorder, const struct stackpulse
 			&(struct spool_process){ process->pid, process->exe, process->cmdline });
 	return spool_intern_thread(
 		recorder->writer,
-		&(struct spool_thread){ process->tag, sample->record->tid, sample->record->comm });
+		&(struct spool_thread){ process->tag, sample->record->tid,
+					.comm = sample->record->comm });
 }
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample)

@@ -9,10 +9,10 @@
 #include "elf/image.h"
 
 struct spool_info {
-	const char *source;  /* "module" */
-	const char *event;   /* "cpu-clock" or "cycles" */
+	const char *source;  /* "module" or "perf" */
+	const char *event;   /* as -e names it: "cpu-clock", "page-faults:u" */
 	uint64_t period;     /* events between samples */
-	uint64_t sample_ns;  /* CPU time that one sample stands for */
+	uint64_t sample_ns;  /* CPU time that a sample stands for; 0 if the event is not time */
 	bool time_estimated; /* sample_ns comes from a measured cycle rate */
 	uint32_t stack_size; /* the cap on a sample's stack bytes */
 	const char *host;
@@ -22,6 +22,7 @@ struct spool_info {
 	const char *command;	 /* spctl's own command line */
 	uint64_t start_ns;	 /* CLOCK_MONOTONIC, the samples' clock */
 	uint64_t start_epoch_ns; /* CLOCK_REALTIME at the same moment */
+	const char *unwind;	 /* "auto", "client", "fp" or "compare" */
 };
 
 enum spool_file_kind {
@@ -53,6 +54,8 @@ enum spool_root {
 	SPOOL_ROOT_FILE_UNREADABLE = 9,	 /* the mapped file was gone before it could be opened */
 	SPOOL_ROOT_32_BIT = 10,		 /* 32-bit processes are not unwound */
 	SPOOL_ROOT_SWITCHING = 11,	 /* the thread was being switched out */
+	SPOOL_ROOT_MAPPINGS_LOST = 12,	 /* the process's mappings were in doubt after a loss */
+	SPOOL_ROOT_FRAME_POINTERS = 13,	 /* --unwind fp, which cannot tell a whole stack */
 	SPOOL_ROOT_COUNT,
 };
 
@@ -62,6 +65,7 @@ enum spool_label_state {
 	SPOOL_LABELS_NOT_REGISTERED = 1,
 	SPOOL_LABELS_UNREADABLE = 2,
 	SPOOL_LABELS_CUT = 3,
+	SPOOL_LABELS_NOT_SUPPORTED = 4, /* the source "perf" has none */
 	SPOOL_LABEL_STATE_COUNT,
 };
 
@@ -73,18 +77,20 @@ struct spool_label {
 	uint32_t value_size;
 };
 
-/* One program image in one process: exec starts another. */
+/* One program image in one process, under one title: exec or a new title starts another. */
 struct spool_process {
 	uint32_t pid;
 	const char *exe;     /* "" if unknown */
 	const char *cmdline; /* "" if unknown */
 };
 
-/* A thread under one name: renaming starts another. */
+/* A thread under one name in one cgroup: renaming or moving it starts another. */
 struct spool_thread {
 	uint32_t process;
 	uint32_t tid;
 	const char *comm;
+	const char *cgroup; /* its path; "" or NULL if unknown */
+	uint64_t cgroup_id; /* not stored: equal ids, other than 0, spare comparing paths */
 };
 
 struct spool_sample {
@@ -104,4 +110,7 @@ struct spool_counters {
 	uint64_t lost_mappings;	      /* mapping and task records */
 	uint64_t untracked_processes; /* children left out because the process table was full */
 	uint64_t unsampled_cpus;      /* CPUs that came online and could not be given a counter */
+	uint64_t unwind_compared;     /* samples unwound by both the kernel and the client */
+	uint64_t unwind_differences;  /* those of them on which the two disagreed */
+	uint64_t walked_in_kernel;    /* samples whose user stack the kernel walked */
 };

@@ -20,6 +20,10 @@ const struct spool_reason spool_roots[SPOOL_ROOT_COUNT + 1] = {
 					 "a mapped file was gone before it could be opened" },
 	[SPOOL_ROOT_32_BIT] = { "32-bit process", "32-bit code is not unwound" },
 	[SPOOL_ROOT_SWITCHING] = { "context switch", "the thread was being switched out" },
+	[SPOOL_ROOT_MAPPINGS_LOST] = { "mappings lost",
+				       "mapping records were lost; record fewer processes at once" },
+	[SPOOL_ROOT_FRAME_POINTERS] = { "frame pointers",
+					"--unwind fp can skip callers unnoticed; leave it out" },
 	[SPOOL_ROOT_COUNT] = { "unknown", LATER_REASON },
 };
 
@@ -29,5 +33,7 @@ const struct spool_reason spool_label_states[SPOOL_LABEL_STATE_COUNT + 1] = {
 					  "taken before the process's labels had been located" },
 	[SPOOL_LABELS_UNREADABLE] = { "unreadable", "in exec or exit, or their memory was absent" },
 	[SPOOL_LABELS_CUT] = { "cut", "more than a sample holds; set fewer or shorter labels" },
+	[SPOOL_LABELS_NOT_SUPPORTED] = { "not supported",
+					 "--source perf has no labels; record through the module" },
 	[SPOOL_LABEL_STATE_COUNT] = { "unknown", LATER_REASON },
 };

@@ -38,6 +38,7 @@ static void decode_info(struct decoder *decoder, struct cursor *record)
 	info->command = decode_string(spool, record);
 	info->start_ns = cursor_number(record);
 	info->start_epoch_ns = cursor_number(record);
+	info->unwind = cursor_more(record) ? decode_string(spool, record) : "client";
 	for (int i = 0; i < SPOOL_CLOCKS; i++)
 		decoder->clocks[i] = info->start_ns;
 	decoder->has_info = true;
@@ -86,11 +87,12 @@ static void decode_process(struct spool *spool, struct cursor *record)
 
 static void decode_thread(struct spool *spool, struct cursor *record)
 {
-	struct spool_thread thread;
+	struct spool_thread thread = { 0 };
 
 	thread.process = cursor_id(record, spool->processes->len);
 	thread.tid = cursor_u32(record);
 	thread.comm = decode_string(spool, record);
+	thread.cgroup = cursor_more(record) ? decode_string(spool, record) : "";
 	g_array_append_val(spool->threads, thread);
 }
 
@@ -121,6 +123,11 @@ static void decode_counters(struct spool *spool, struct cursor *record)
 	counters->lost_mappings = cursor_number(record);
 	counters->untracked_processes = cursor_number(record);
 	counters->unsampled_cpus = cursor_number(record);
+	if (cursor_more(record)) {
+		counters->unwind_compared = cursor_number(record);
+		counters->unwind_differences = cursor_number(record);
+		counters->walked_in_kernel = cursor_number(record);
+	}
 	cursor_check(record, (counters->lost_ring_full | counters->lost_nested) >> 62 == 0,
 		     "the count of lost samples is impossible");
 }

@@ -21,6 +21,18 @@ uint64_t spool_tally_user_stacks(const struct spool_tally *tally)
 	return tally->samples - tally->by_root[SPOOL_ROOT_NO_USER_STACK];
 }
 
+uint32_t spool_process_count(const struct spool *spool)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+
+	for (uint32_t id = 1; id < spool->processes->len; id++) {
+		const struct spool_process *process = spool_process_at(spool, id);
+
+		g_hash_table_add(seen, g_strdup_printf("%u %s", process->pid, process->exe));
+	}
+	return g_hash_table_size(seen);
+}
+
 uint64_t spool_lost(const struct spool *spool)
 {
 	return spool->counters.lost_ring_full + spool->counters.lost_nested;

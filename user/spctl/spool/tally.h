@@ -18,5 +18,8 @@ void spool_tally_add(struct spool_tally *tally, const struct spool *spool,
 /* The samples that had a user stack to take: what shares of whole stacks are shares of. */
 uint64_t spool_tally_user_stacks(const struct spool_tally *tally);
 
+/* Counts each program in each pid once, whatever titles it went by. */
+uint32_t spool_process_count(const struct spool *spool);
+
 uint64_t spool_lost(const struct spool *spool);
 uint64_t spool_duration_ns(const struct spool *spool);

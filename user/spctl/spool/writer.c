@@ -3,9 +3,11 @@
 
 #include "spool/chunk.h"
 #include "spool/names.h"
+#include "spool/nodes.h"
 #include "spool/table.h"
 
-#define STACK_CACHE_BYTES (4u << 20)
+#define CACHE_BYTES (4u << 20)
+#define CACHE_RECORDS 12000
 #define RECENT_THREADS 256
 
 struct written_frame {
@@ -31,6 +33,7 @@ struct recent_thread {
 	uint32_t id;
 	uint32_t process;
 	uint32_t tid;
+	uint64_t cgroup_id; /* 0 while its path is unknown */
 	char comm[20];
 };
 
@@ -39,8 +42,9 @@ struct spool_writer {
 	struct buffer streams[STREAM_COUNT];
 	struct buffer scratch;
 	GArray *files; /* struct written_file, from id 1 */
-	uint32_t process_count;
-	struct interned frames, nodes, threads, labels;
+	struct interned frames, processes, threads, labels;
+	struct node_table nodes; /* a root has no parent, and its reason in place of a frame */
+	uint32_t highest_node;
 	struct table stack_caches[SPOOL_ROOT_COUNT]; /* spare a search for each frame */
 	struct recent_thread recent_threads[RECENT_THREADS];
 	uint64_t sample_ns;
@@ -58,17 +62,22 @@ static G_GNUC_NO_INLINE void end_record(struct spool_writer *writer, enum record
 	buffer_put_item(&writer->streams[STREAM_RECORDS], kind, &writer->scratch);
 }
 
-/* Like end_record(), unless an equal record exists. */
+/*
+ * Like end_record(), unless an equal record is remembered. Request ids and short processes never
+ * end, so a full table starts afresh, and what is still in use is written again under a new id.
+ */
 static uint32_t intern_record(struct spool_writer *writer, enum record_kind kind,
 			      struct interned *known)
 {
 	uint32_t *id = table_id(&known->table, writer->scratch.data, writer->scratch.size);
 
-	if (!*id) {
-		*id = ++known->count;
-		end_record(writer, kind);
-	}
-	return *id;
+	if (*id)
+		return *id;
+	*id = ++known->count;
+	end_record(writer, kind);
+	if (known->table.used > CACHE_RECORDS || known->table.keys.size > CACHE_BYTES)
+		table_release(&known->table);
+	return known->count;
 }
 
 static void add_info(struct spool_writer *writer, const struct spool_info *info)
@@ -88,6 +97,7 @@ static void add_info(struct spool_writer *writer, const struct spool_info *info)
 	buffer_put_string(record, info->command);
 	buffer_put_number(record, info->start_ns);
 	buffer_put_number(record, info->start_epoch_ns);
+	buffer_put_string(record, info->unwind);
 	end_record(writer, RECORD_INFO);
 }
 
@@ -98,6 +108,7 @@ struct spool_writer *spool_writer_new(int fd, const char *name, const struct spo
 
 	chunk_writer_init(&writer->out, fd, name);
 	writer->files = g_array_new(FALSE, FALSE, sizeof(struct written_file));
+	node_table_init(&writer->nodes);
 	writer->sample_ns = info->sample_ns;
 	for (int i = 0; i < SPOOL_CLOCKS; i++)
 		writer->clocks[i] = info->start_ns;
@@ -126,7 +137,8 @@ void spool_writer_free(struct spool_writer *writer)
 		g_array_unref(written_file(writer, id)->frames);
 	g_array_unref(writer->files);
 	table_release(&writer->frames.table);
-	table_release(&writer->nodes.table);
+	node_table_release(&writer->nodes);
+	table_release(&writer->processes.table);
 	table_release(&writer->threads.table);
 	table_release(&writer->labels.table);
 	for (int i = 0; i < SPOOL_ROOT_COUNT; i++)
@@ -163,8 +175,19 @@ uint32_t spool_add_process(struct spool_writer *writer, const struct spool_proce
 	buffer_put_number(record, process->pid);
 	buffer_put_string(record, process->exe);
 	buffer_put_string(record, process->cmdline);
-	end_record(writer, RECORD_PROCESS);
-	return ++writer->process_count;
+	return intern_record(writer, RECORD_PROCESS, &writer->processes);
+}
+
+uint32_t spool_add_frame(struct spool_writer *writer, uint32_t file, uint64_t offset)
+{
+	struct written_file *owner = written_file(writer, file);
+	struct written_frame frame = { offset, ++writer->frames.count };
+
+	buffer_put_number(&writer->streams[STREAM_FRAME_FILES], file);
+	buffer_put_difference(&writer->streams[STREAM_FRAME_OFFSETS], offset - owner->last_offset);
+	owner->last_offset = offset;
+	g_array_append_val(owner->frames, frame);
+	return frame.id;
 }
 
 uint32_t spool_intern_frame(struct spool_writer *writer, uint32_t file, uint64_t offset)
@@ -172,17 +195,8 @@ uint32_t spool_intern_frame(struct spool_writer *writer, uint32_t file, uint64_t
 	uint64_t key[] = { file, offset };
 	uint32_t *id = table_id(&writer->frames.table, key, sizeof(key));
 
-	if (!*id) {
-		struct written_file *owner = written_file(writer, file);
-		struct written_frame frame = { offset, ++writer->frames.count };
-
-		buffer_put_number(&writer->streams[STREAM_FRAME_FILES], file);
-		buffer_put_difference(&writer->streams[STREAM_FRAME_OFFSETS],
-				      offset - owner->last_offset);
-		owner->last_offset = offset;
-		g_array_append_val(owner->frames, frame);
-		*id = frame.id;
-	}
+	if (!*id)
+		*id = spool_add_frame(writer, file, offset);
 	return *id;
 }
 
@@ -194,80 +208,97 @@ static G_GNUC_NO_INLINE uint32_t intern_thread(struct spool_writer *writer,
 	buffer_put_number(record, thread->process);
 	buffer_put_number(record, thread->tid);
 	buffer_put_string(record, thread->comm);
+	buffer_put_string(record, thread->cgroup);
 	return intern_record(writer, RECORD_THREAD, &writer->threads);
 }
 
 uint32_t spool_intern_thread(struct spool_writer *writer, const struct spool_thread *thread)
 {
 	struct recent_thread *recent = &writer->recent_threads[thread->tid % RECENT_THREADS];
+	bool has_cgroup = thread->cgroup && *thread->cgroup;
+	uint64_t cgroup_id = has_cgroup ? thread->cgroup_id : 0;
 
+	if (has_cgroup && !cgroup_id)
+		return intern_thread(writer, thread);
 	if (recent->tid != thread->tid || recent->process != thread->process ||
-	    strcmp(recent->comm, thread->comm) != 0) {
+	    recent->cgroup_id != cgroup_id || strcmp(recent->comm, thread->comm) != 0) {
 		bool fits = g_strlcpy(recent->comm, thread->comm, sizeof(recent->comm)) <
 			    sizeof(recent->comm);
 
 		recent->id = intern_thread(writer, thread);
 		recent->process = fits ? thread->process : 0;
 		recent->tid = thread->tid;
+		recent->cgroup_id = cgroup_id;
 	}
 	return recent->id;
 }
 
-/* A root has no parent, and its reason in place of a frame. */
-static uint32_t intern_node(struct spool_writer *writer, uint32_t parent, uint32_t frame)
-{
-	uint32_t key[] = { parent, frame };
-	uint32_t *id = table_id(&writer->nodes.table, key, sizeof(key));
-
-	if (!*id)
-		*id = ++writer->nodes.count;
-	return *id;
-}
-
-/* Writes only the frames that lie beyond the longest stack with the same beginning. */
-static G_GNUC_NO_INLINE uint32_t add_path(struct spool_writer *writer, enum spool_root root,
-					  const uint32_t *frames, size_t count)
+static uint32_t intern_root(struct spool_writer *writer, enum spool_root root)
 {
 	struct buffer *paths = &writer->streams[STREAM_PATHS];
-	uint32_t known = writer->nodes.count;
-	uint32_t node = intern_node(writer, 0, root);
-	uint32_t base = node <= known ? node : 0;
-	size_t fresh = count;
+	uint32_t id = node_table_slot(&writer->nodes, 0, root)->id;
 
-	for (size_t i = count; i--;) {
-		node = intern_node(writer, node, frames[i]);
-		if (node <= known) {
-			base = node;
-			fresh = i;
-		}
-	}
-	if (node <= known)
-		return node;
-	buffer_put_number(paths, base ? known + 1 - base : 0);
-	if (!base)
-		buffer_put_number(paths, root);
-	buffer_put_number(paths, fresh);
-	for (size_t i = 0; i < fresh; i++)
+	if (id)
+		return id;
+	buffer_put_number(paths, 0);
+	buffer_put_number(paths, root);
+	buffer_put_number(paths, 0);
+	return node_table_add(&writer->nodes, 0, root);
+}
+
+/* Writes the frames that lie beyond the longest known stack with the same beginning. */
+static G_GNUC_NO_INLINE uint32_t add_path(struct spool_writer *writer, uint32_t node,
+					  const uint32_t *frames, size_t count, uint32_t *nodes)
+{
+	buffer_put_number(&writer->streams[STREAM_PATHS], writer->nodes.count + 1 - node);
+	buffer_put_number(&writer->streams[STREAM_PATHS], count);
+	for (size_t i = 0; i < count; i++)
 		buffer_put_reference(&writer->streams[STREAM_PATH_FRAMES], frames[i],
 				     &writer->frames.highest_referenced);
+	while (count--) {
+		node = node_table_add(&writer->nodes, node, frames[count]);
+		if (nodes)
+			nodes[count] = node;
+	}
+	return node;
+}
+
+uint32_t spool_extend_stack(struct spool_writer *writer, uint32_t base_node, const uint32_t *frames,
+			    size_t count, uint32_t *nodes)
+{
+	const struct node_table table = writer->nodes;
+	uint32_t node = base_node;
+
+	for (; count; count--) {
+		uint32_t child = node_table_slot(&table, node, frames[count - 1])->id;
+
+		if (!child)
+			return add_path(writer, node, frames, count, nodes);
+		node = child;
+		if (nodes)
+			nodes[count - 1] = node;
+	}
 	return node;
 }
 
 uint32_t spool_intern_stack(struct spool_writer *writer, enum spool_root root,
 			    const uint32_t *frames, size_t count)
 {
-	struct table *cache = &writer->stack_caches[root];
+	struct table *cache;
 	uint32_t *id;
 
-	if (count > SPOOL_DEPTH_MAX)
-		return add_path(writer, SPOOL_ROOT_STACK_SIZE, frames, SPOOL_DEPTH_MAX);
 	if (!count)
-		return add_path(writer, root, frames, count);
-	if (cache->keys.size > STACK_CACHE_BYTES)
+		return intern_root(writer, root);
+	if (count > SPOOL_DEPTH_MAX) {
+		root = SPOOL_ROOT_STACK_SIZE;
+		count = SPOOL_DEPTH_MAX;
+	}
+	cache = &writer->stack_caches[root];
+	if (cache->keys.size > CACHE_BYTES)
 		table_release(cache);
 	id = table_id(cache, frames, count * sizeof(*frames));
 	if (!*id)
-		*id = add_path(writer, root, frames, count);
+		*id = spool_extend_stack(writer, intern_root(writer, root), frames, count, NULL);
 	return *id;
 }
 
@@ -300,8 +331,7 @@ void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sa
 	*clock = sample->time_ns;
 	buffer_put_reference(&streams[STREAM_SAMPLE_THREADS], sample->thread,
 			     &writer->threads.highest_referenced);
-	buffer_put_reference(&streams[STREAM_SAMPLE_STACKS], sample->stack,
-			     &writer->nodes.highest_referenced);
+	buffer_put_reference(&streams[STREAM_SAMPLE_STACKS], sample->stack, &writer->highest_node);
 	buffer_put_reference(&streams[STREAM_SAMPLE_LABELS], sample->labels,
 			     &writer->labels.highest_referenced);
 }
@@ -323,6 +353,9 @@ static void add_counters(struct spool_writer *writer, const struct spool_counter
 	buffer_put_number(record, counters->lost_mappings);
 	buffer_put_number(record, counters->untracked_processes);
 	buffer_put_number(record, counters->unsampled_cpus);
+	buffer_put_number(record, counters->unwind_compared);
+	buffer_put_number(record, counters->unwind_differences);
+	buffer_put_number(record, counters->walked_in_kernel);
 	end_record(writer, RECORD_COUNTERS);
 }
 
@@ -348,18 +381,28 @@ static bool look_up(struct symbol_batch *batch, const struct written_file *file,
 	return file->kind == SPOOL_FILE_ELF && symbol_name_fd(batch, fd, &file->build_id);
 }
 
+bool spool_write_batch(struct spool_writer *writer, uint32_t file, const struct symbol_batch *batch,
+		       GError **error)
+{
+	/* Names may only refer to frames that are in the file already. */
+	if (!spool_flush(writer, NULL, error))
+		return false;
+	if (!written_file(writer, file)->frames->len)
+		return true;
+	encode_names(writer->streams, file, writer->frames.count, batch);
+	return chunk_write(&writer->out, CHUNK_NAMES, writer->streams, error);
+}
+
 bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GError **error)
 {
 	const struct written_file *written = written_file(writer, file);
 	g_autoptr(symbol_batch) batch = symbol_batch_new();
 
-	/* Names may only refer to frames that are in the file already. */
+	/* Naming takes long, and the samples must not wait for it. */
 	if (!spool_flush(writer, NULL, error))
 		return false;
-	if (!written->frames->len || !look_up(batch, written, fd))
-		return true;
-	encode_names(writer->streams, file, writer->frames.count, batch);
-	return chunk_write(&writer->out, CHUNK_NAMES, writer->streams, error);
+	return !written->frames->len || !look_up(batch, written, fd) ||
+	       spool_write_batch(writer, file, batch, error);
 }
 
 bool spool_finish(struct spool_writer *writer, GError **error)

@@ -7,6 +7,7 @@
 #include "spool/model.h"
 
 struct spool_writer;
+struct symbol_batch;
 
 /* Writes the header and @info at once. Borrows @fd; @name is for messages. */
 struct spool_writer *spool_writer_new(int fd, const char *name, const struct spool_info *info,
@@ -14,10 +15,15 @@ struct spool_writer *spool_writer_new(int fd, const char *name, const struct spo
 void spool_writer_free(struct spool_writer *writer);
 
 uint32_t spool_add_file(struct spool_writer *writer, const struct spool_file *file);
+
+/* Equal processes, threads or label sets get one id while the writer remembers them. Ids last. */
 uint32_t spool_add_process(struct spool_writer *writer, const struct spool_process *process);
 
 /* A caller's @offset lies inside its call instruction, so every frame is looked up as it is. */
 uint32_t spool_intern_frame(struct spool_writer *writer, uint32_t file, uint64_t offset);
+
+/* A new id at each call, for generated code: one address holds different functions over time. */
+uint32_t spool_add_frame(struct spool_writer *writer, uint32_t file, uint64_t offset);
 
 /* These four run for every sample. @frames is leaf first, and may be empty. */
 uint32_t spool_intern_thread(struct spool_writer *writer, const struct spool_thread *thread);
@@ -26,6 +32,14 @@ uint32_t spool_intern_stack(struct spool_writer *writer, enum spool_root root,
 uint32_t spool_intern_labels(struct spool_writer *writer, enum spool_label_state state,
 			     const struct spool_label *labels, size_t count);
 void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sample);
+
+/*
+ * Interns @frames, leaf first, on top of @base_node, and returns the innermost node. nodes[i]
+ * becomes the node of frames[i], unless @nodes is NULL. spool_intern_stack() with no frames gives a
+ * root's node. The caller keeps the whole stack within SPOOL_DEPTH_MAX.
+ */
+uint32_t spool_extend_stack(struct spool_writer *writer, uint32_t base_node, const uint32_t *frames,
+			    size_t count, uint32_t *nodes);
 
 /* A warning from the recording, for `spctl info` to repeat. */
 void spool_add_note(struct spool_writer *writer, const char *text);
@@ -36,6 +50,10 @@ bool spool_flush(struct spool_writer *writer, const struct spool_counters *count
 
 /* Names @file's frames from @fd, which the recorder held open; -1 for the running kernel. */
 bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GError **error);
+
+/* Stores the caller's names for frames of @file, of any kind. A query's id is its frame's. */
+bool spool_write_batch(struct spool_writer *writer, uint32_t file, const struct symbol_batch *batch,
+		       GError **error);
 
 /* Marks the spool as whole. */
 bool spool_finish(struct spool_writer *writer, GError **error);

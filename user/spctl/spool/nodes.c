@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "spool/nodes.h"
+
+#define FIRST_CAPACITY 1024
+
+void node_table_init(struct node_table *table)
+{
+	*table = (struct node_table){ g_new0(struct node_slot, FIRST_CAPACITY), FIRST_CAPACITY - 1,
+				      0 };
+}
+
+void node_table_release(struct node_table *table)
+{
+	g_free(table->slots);
+}
+
+static void grow(struct node_table *table)
+{
+	size_t capacity = table->mask + 1;
+	g_autofree struct node_slot *old = table->slots;
+
+	table->slots = g_new0(struct node_slot, 2 * capacity);
+	table->mask = 2 * capacity - 1;
+	for (size_t i = 0; i < capacity; i++)
+		if (old[i].id)
+			*node_table_slot(table, old[i].parent, old[i].frame) = old[i];
+}
+
+uint32_t node_table_add(struct node_table *table, uint32_t parent, uint32_t frame)
+{
+	if (table->count > table->mask / 8 * 5)
+		grow(table);
+	*node_table_slot(table, parent, frame) =
+		(struct node_slot){ parent, frame, ++table->count };
+	return table->count;
+}
