@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Names the addresses of one ELF file, from it and from its separate debug file. */
+#include <unistd.h>
+
 #include "symbol/internal.h"
 
 static void offsets_to_addresses(struct symbol_batch *batch, const struct elf_image *image)
@@ -34,9 +36,10 @@ static void name_remainder(struct symbol_batch *batch, const struct elf_symbol *
 }
 
 static void name_image(struct symbol_batch *batch, const struct elf_image *image,
-		       const struct symbol_build_id *id)
+		       int debug_fd, const char *path)
 {
-	struct located debug = locate_debug_file(id);
+	struct located debug =
+		located_from(debug_fd >= 0 ? dup(debug_fd) : symbol_open_debug_file(image, -1, path));
 	g_autofree struct elf_symbol *symbols = g_new0(struct elf_symbol, batch->queries->len + 1);
 
 	offsets_to_addresses(batch, image);
@@ -50,12 +53,18 @@ static void name_image(struct symbol_batch *batch, const struct elf_image *image
 
 bool symbol_name_fd(struct symbol_batch *batch, int fd, const struct symbol_build_id *id)
 {
+	return symbol_name_fds(batch, fd, -1, "", id);
+}
+
+bool symbol_name_fds(struct symbol_batch *batch, int fd, int debug_fd, const char *path,
+		     const struct symbol_build_id *id)
+{
 	struct elf_image *image = elf_image_open(fd);
 	/* Even a file that was held open may have been overwritten in place. */
 	bool matches = image && image_has_build_id(image, id);
 
 	if (matches)
-		name_image(batch, image, id);
+		name_image(batch, image, debug_fd, path);
 	elf_image_close(image);
 	return matches;
 }
@@ -63,11 +72,11 @@ bool symbol_name_fd(struct symbol_batch *batch, int fd, const struct symbol_buil
 bool symbol_name_path(struct symbol_batch *batch, const char *path,
 		      const struct symbol_build_id *id)
 {
-	struct located file = locate_file(path, id);
+	struct located file = locate_file(-1, path, id);
 
 	if (!file.image)
 		return false;
-	name_image(batch, file.image, id);
+	name_image(batch, file.image, -1, path);
 	located_close(&file);
 	return true;
 }

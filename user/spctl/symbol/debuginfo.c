@@ -194,11 +194,11 @@ static void search_units(struct search *search, Dwarf *dwarf)
 static void search_with_supplement(struct search *search, Dwarf *dwarf, const char *path,
 				   const struct symbol_build_id *id)
 {
-	struct located file = locate_debug_file(id);
+	struct located file = locate_debug_file(-1, id);
 	Dwarf *supplement;
 
 	if (!file.image)
-		file = locate_file(path, id);
+		file = locate_file(-1, path, id);
 	supplement = file.image ? dwarf_begin_elf(file.image->elf, DWARF_C_READ, NULL) : NULL;
 	if (supplement) {
 		dwarf_setalt(dwarf, supplement);

@@ -28,8 +28,13 @@ struct located {
 };
 
 bool image_has_build_id(const struct elf_image *image, const struct symbol_build_id *id);
-struct located locate_file(const char *path, const struct symbol_build_id *id);
-struct located locate_debug_file(const struct symbol_build_id *id);
+/* Opens @path if it is a regular file. With a @root_fd other than -1, no link leads out of that. */
+int open_regular(int root_fd, const char *path);
+
+/* Takes @fd, which may be -1. */
+struct located located_from(int fd);
+struct located locate_file(int root_fd, const char *path, const struct symbol_build_id *id);
+struct located locate_debug_file(int root_fd, const struct symbol_build_id *id);
 void located_close(struct located *file);
 
 struct elf_symbol {

@@ -2,10 +2,12 @@
 /* Finds the file that has a given build ID. */
 #include <fcntl.h>
 #include <link.h>
+#include <linux/openat2.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "symbol/internal.h"
@@ -47,33 +49,41 @@ static int open_vdso(void)
 }
 
 /* Paths come from other people's files: opening a FIFO would block, and a device might act. */
-static int open_regular(const char *path)
+int open_regular(int root_fd, const char *path)
 {
+	struct open_how how = { .flags = O_PATH | O_CLOEXEC,
+				.resolve = RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS };
+	int handle = root_fd < 0 ? open(path, how.flags)
+				 : syscall(SYS_openat2, root_fd, path, &how, sizeof(how));
+	g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", handle);
 	struct stat status;
+	int fd = -1;
 
-	if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+	if (handle < 0)
 		return -1;
-	return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+	if (!fstat(handle, &status) && S_ISREG(status.st_mode))
+		fd = open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	close(handle);
+	return fd;
 }
 
-struct located locate_file(const char *path, const struct symbol_build_id *id)
+struct located located_from(int fd)
 {
-	struct located file = { strcmp(path, "[vdso]") ? open_regular(path) : open_vdso(), NULL };
+	struct located file = { fd, fd >= 0 ? elf_image_open(fd) : NULL };
 
-	if (file.fd >= 0)
-		file.image = elf_image_open(file.fd);
-	if (!file.image || !id->size || !image_has_build_id(file.image, id))
+	if (!file.image)
 		located_close(&file);
 	return file;
 }
 
-struct located locate_debug_file(const struct symbol_build_id *id)
+struct located locate_file(int root_fd, const char *path, const struct symbol_build_id *id)
 {
-	g_autofree char *hex = symbol_build_id_text(id);
-	g_autofree char *path = g_strdup_printf("/usr/lib/debug/.build-id/%.2s/%s.debug", hex,
-						hex + (id->size ? 2 : 0));
+	struct located file =
+		located_from(strcmp(path, "[vdso]") ? open_regular(root_fd, path) : open_vdso());
 
-	return locate_file(path, id);
+	if (file.image && (!id->size || !image_has_build_id(file.image, id)))
+		located_close(&file);
+	return file;
 }
 
 void located_close(struct located *file)

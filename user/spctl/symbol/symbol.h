@@ -42,11 +42,22 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(symbol_batch, symbol_batch_free)
 /* @offset is a file offset, or for the kernel an address. */
 void symbol_batch_add(struct symbol_batch *batch, uint64_t offset, uint32_t id);
 
+/* Adds a folder to search for debug files: as a .build-id tree, and then file by file. */
+void symbol_add_debug_dir(const char *dir);
+
+/*
+ * Opens the separate debug file of @image, or returns -1. It is sought by build ID and debuglink
+ * under @root_fd (-1 for none), where the image is at @path, and then here; never on the network.
+ */
+int symbol_open_debug_file(const struct elf_image *image, int root_fd, const char *path);
+
 /*
  * A batch is named by one call of these. Each returns false if it had nothing to look in: no ELF
  * file with that build ID, or no kernel addresses. The path "[vdso]" is this process's vDSO.
  */
 bool symbol_name_fd(struct symbol_batch *batch, int fd, const struct symbol_build_id *id);
+bool symbol_name_fds(struct symbol_batch *batch, int fd, int debug_fd, const char *path,
+		     const struct symbol_build_id *id);
 bool symbol_name_path(struct symbol_batch *batch, const char *path,
 		      const struct symbol_build_id *id);
 bool symbol_name_kernel(struct symbol_batch *batch, const char *kallsyms_path);

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/*
+ * The function table (pclntab) of a 64-bit program from Go 1.16 or later, which stripping leaves
+ * in place. Addresses are those of elf_image_address(). Strings live as long as the image.
+ */
+#pragma once
+
+#include "elf/image.h"
+
+struct go_table;
+
+struct go_frame {
+	const char *name;
+	uint64_t entry;
+	uint64_t start; /* sp_delta holds from here... */
+	uint64_t end;	/* ...to just before here */
+	/* How far SP is below its value at entry. On x86-64 the return address lies at that value. */
+	int32_t sp_delta;
+	bool top_frame; /* TOPFRAME: nothing called it. Go 1.16 has neither flag. */
+	bool writes_sp; /* SPWRITE: it may have switched stacks, and then sp_delta is wrong */
+};
+
+struct go_line {
+	const char *function;
+	const char *file; /* "" if unknown */
+	uint32_t number;  /* 0 if unknown */
+};
+
+/* NULL unless @image, which must outlive the table, is a Go program. */
+struct go_table *go_table_open(const struct elf_image *image);
+void go_table_close(struct go_table *table);
+
+/* False outside Go's functions: in padding, or in C code. */
+bool go_table_frame(const struct go_table *table, uint64_t address, struct go_frame *frame);
+
+/* Fills @lines, innermost inlined function first, and returns how many of @capacity it used. */
+size_t go_table_lines(struct go_table *table, uint64_t address, struct go_line *lines,
+		      size_t capacity);
