@@ -17,6 +17,7 @@ struct written_frame {
 
 struct written_file {
 	enum spool_file_kind kind;
+	char *path;
 	struct symbol_build_id build_id;
 	uint64_t last_offset;
 	GArray *frames; /* struct written_frame */
@@ -133,8 +134,10 @@ void spool_writer_free(struct spool_writer *writer)
 	for (int i = 0; i < STREAM_COUNT; i++)
 		buffer_release(&writer->streams[i]);
 	buffer_release(&writer->scratch);
-	for (uint32_t id = 1; id <= writer->files->len; id++)
+	for (uint32_t id = 1; id <= writer->files->len; id++) {
+		g_free(written_file(writer, id)->path);
 		g_array_unref(written_file(writer, id)->frames);
+	}
 	g_array_unref(writer->files);
 	table_release(&writer->frames.table);
 	node_table_release(&writer->nodes);
@@ -151,6 +154,7 @@ uint32_t spool_add_file(struct spool_writer *writer, const struct spool_file *fi
 	struct buffer *record = begin_record(writer);
 	struct written_file written = {
 		.kind = file->kind,
+		.path = g_strdup(file->path),
 		.build_id = symbol_build_id(file->build_id, file->build_id_size),
 		.frames = g_array_new(FALSE, FALSE, sizeof(struct written_frame)),
 	};
@@ -369,7 +373,8 @@ bool spool_flush(struct spool_writer *writer, const struct spool_counters *count
 	return true;
 }
 
-static bool look_up(struct symbol_batch *batch, const struct written_file *file, int fd)
+static bool look_up(struct symbol_batch *batch, const struct written_file *file, int fd,
+		    int debug_fd)
 {
 	for (size_t i = 0; i < file->frames->len; i++) {
 		struct written_frame *frame = &g_array_index(file->frames, struct written_frame, i);
@@ -378,7 +383,8 @@ static bool look_up(struct symbol_batch *batch, const struct written_file *file,
 	}
 	if (file->kind == SPOOL_FILE_KERNEL)
 		return symbol_name_kernel(batch, SYMBOL_KALLSYMS);
-	return file->kind == SPOOL_FILE_ELF && symbol_name_fd(batch, fd, &file->build_id);
+	return file->kind == SPOOL_FILE_ELF &&
+	       symbol_name_fds(batch, fd, debug_fd, file->path, &file->build_id);
 }
 
 bool spool_write_batch(struct spool_writer *writer, uint32_t file, const struct symbol_batch *batch,
@@ -393,7 +399,8 @@ bool spool_write_batch(struct spool_writer *writer, uint32_t file, const struct 
 	return chunk_write(&writer->out, CHUNK_NAMES, writer->streams, error);
 }
 
-bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GError **error)
+bool spool_name_file(struct spool_writer *writer, uint32_t file, int fd, int debug_fd,
+		     GError **error)
 {
 	const struct written_file *written = written_file(writer, file);
 	g_autoptr(symbol_batch) batch = symbol_batch_new();
@@ -401,8 +408,13 @@ bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GErro
 	/* Naming takes long, and the samples must not wait for it. */
 	if (!spool_flush(writer, NULL, error))
 		return false;
-	return !written->frames->len || !look_up(batch, written, fd) ||
+	return !written->frames->len || !look_up(batch, written, fd, debug_fd) ||
 	       spool_write_batch(writer, file, batch, error);
+}
+
+bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GError **error)
+{
+	return spool_name_file(writer, file, fd, -1, error);
 }
 
 bool spool_finish(struct spool_writer *writer, GError **error)

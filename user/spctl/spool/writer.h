@@ -48,7 +48,12 @@ void spool_add_note(struct spool_writer *writer, const char *text);
 bool spool_flush(struct spool_writer *writer, const struct spool_counters *counters,
 		 GError **error);
 
-/* Names @file's frames from @fd, which the recorder held open; -1 for the running kernel. */
+/*
+ * Names @file's frames from @fd and its separate debug file @debug_fd, which the recorder held
+ * open. @debug_fd may be -1, and both are for the running kernel.
+ */
+bool spool_name_file(struct spool_writer *writer, uint32_t file, int fd, int debug_fd,
+		     GError **error);
 bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GError **error);
 
 /* Stores the caller's names for frames of @file, of any kind. A query's id is its frame's. */
