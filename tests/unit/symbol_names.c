@@ -1,10 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Demangling, and kernel names from lists with known answers. */
+/* Demangling, containment, and kernel names from lists with known answers. */
+#include <sched.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cmocka.h>
 
@@ -29,13 +33,97 @@ static void each_mangling_is_told_apart(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void long_names_are_demangled_and_endless_ones_are_not(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(GString) mangled = g_string_new("_ZN"), plain = g_string_new(NULL);
+	g_autofree char *name = NULL, *endless = NULL;
+
+	for (int i = 0; i < 1000; i++) {
+		g_string_append(mangled, "4shop");
+		g_string_append(plain, "shop::");
+	}
+	name = name_demangle(g_string_append(mangled, "3addEv")->str);
+	assert_string_equal(name, g_string_append(plain, "add")->str);
+
+	/* Each argument is a pair of the one before. */
+	g_string_assign(mangled, "_Z1fI1PIiiE");
+	for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++)
+		g_string_append_printf(mangled, "S0_IS%c_S%c_E", *digit, *digit);
+	endless = name_demangle(g_string_append(mangled, "Evv")->str);
+	assert_string_equal(endless, mangled->str);
+}
+
+static void name_first(struct symbol_batch *batch, const void *fault)
+{
+	batch_add_line(batch, 0, "inner", "a.c", 7);
+	batch_add_line(batch, 0, "outer", "a.c", 9);
+	if (!strcmp(fault, "crash")) {
+		signal(SIGBUS, SIG_DFL);
+		raise(SIGBUS);
+	}
+	if (!strcmp(fault, "memory"))
+		batch_add_line(batch, 0, g_malloc0(1 << 30), NULL, 0);
+	while (!strcmp(fault, "loop"))
+		sched_yield();
+}
+
+static void a_fault_in_naming_stays_in_the_child(G_GNUC_UNUSED void **state)
+{
+	const struct limits limits = { .seconds = 1, .bytes = 16 << 20 };
+	static const char *const faults[] = { "crash", "memory", "loop" };
+	g_autoptr(symbol_batch) batch = symbol_batch_new();
+	const struct symbol_query *query;
+
+	symbol_batch_add(batch, 1, 1);
+	query = symbol_query(batch, 0);
+	for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
+		assert_false(name_in_child(batch, &limits, name_first, faults[i]));
+		assert_null(query->lines);
+	}
+	assert_true(name_in_child(batch, &limits, name_first, "none"));
+	assert_int_equal(query->lines->len, 2);
+	assert_string_equal(symbol_line(query, 1)->function, "outer");
+	assert_string_equal(symbol_line(query, 1)->file, "a.c");
+	assert_int_equal(symbol_line(query, 1)->number, 9);
+}
+
 static bool name_from(const char *kallsyms, struct symbol_batch *batch)
 {
 	int fd = memfd_create("kallsyms", 0);
 	g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", fd);
+	bool named;
 
 	dprintf(fd, "%s", kallsyms);
-	return symbol_name_kernel(batch, path);
+	named = symbol_name_kernel(batch, path);
+	close(fd);
+	return named;
+}
+
+static bool has_name(const char *kallsyms, uint64_t address)
+{
+	g_autoptr(symbol_batch) batch = symbol_batch_new();
+
+	symbol_batch_add(batch, address, 1);
+	assert_true(name_from(kallsyms, batch));
+	return symbol_query(batch, 0)->lines;
+}
+
+/* The current folder stands in for /sys/module. */
+static int load_modules(void **state)
+{
+	*state = g_dir_make_tmp(NULL, NULL);
+	if (chdir(*state) || mkdir("one", 0700) || mkdir("two", 0700))
+		return -1;
+	symbol_note_kernel_code(*state);
+	return 0;
+}
+
+static int unload_modules(void **state)
+{
+	g_autofree char *dir = *state;
+
+	rmdir("late");
+	return rmdir("one") || rmdir("two") || rmdir(dir);
 }
 
 static const char kallsyms[] = "0000000000000000 A fixed_percpu_data\n"
@@ -82,6 +170,23 @@ static void kernel_symbols_end_at_the_next(G_GNUC_UNUSED void **state)
 	}
 }
 
+static void modules_that_came_or_changed_have_no_names(G_GNUC_UNUSED void **state)
+{
+	static const char list[] = "ffffffffc0000000 t kept\t[one]\n"
+				   "ffffffffc0090000 d far_data\t[one]\n"
+				   "ffffffffc0100000 t reloaded\t[two]\n"
+				   "ffffffffc0200000 t newcomer\t[late]\n"
+				   "ffffffffc0300000 t bpf_prog_0123_gone\t[bpf]\n";
+
+	assert_true(has_name(list, 0xffffffffc0100010));
+	assert_false(mkdir("new", 0700) || rename("new", "two") || mkdir("late", 0700));
+	assert_true(has_name(list, 0xffffffffc0000010));
+	assert_false(has_name(list, 0xffffffffc0050000));
+	assert_false(has_name(list, 0xffffffffc0100010));
+	assert_false(has_name(list, 0xffffffffc0200010));
+	assert_false(has_name(list, 0xffffffffc0300010));
+}
+
 static void hidden_kernel_addresses_give_no_names(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(symbol_batch) batch = symbol_batch_new();
@@ -95,7 +200,12 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(each_mangling_is_told_apart),
-		cmocka_unit_test(kernel_symbols_end_at_the_next),
+		cmocka_unit_test(long_names_are_demangled_and_endless_ones_are_not),
+		cmocka_unit_test(a_fault_in_naming_stays_in_the_child),
+		cmocka_unit_test_setup_teardown(kernel_symbols_end_at_the_next, load_modules,
+						unload_modules),
+		cmocka_unit_test_setup_teardown(modules_that_came_or_changed_have_no_names,
+						load_modules, unload_modules),
 		cmocka_unit_test(hidden_kernel_addresses_give_no_names),
 	};
 

@@ -32,5 +32,6 @@ void go_module_release(struct go_module *module);
 /* The bytes loaded at @address, which live as long as the image, or NULL. */
 const uint8_t *go_module_read(const struct go_module *module, uint64_t address, uint64_t size);
 
-/* The value at run time, less the load bias, of the word at @address that the file has as @stored. */
+/* The value at run time, less the load bias, of the word at @address that the file has as @stored.
+ */
 uint64_t go_module_pointer(const struct go_module *module, uint64_t address, uint64_t stored);

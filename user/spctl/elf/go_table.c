@@ -26,7 +26,14 @@ static const struct layout {
 	{ 0xfffffff1, 4, 4, 44, 16, 4, 8 },   /* Go 1.20 */
 };
 
-enum part { PART_NAMES, PART_UNITS, PART_FILES, PART_VALUES, PART_FUNCTIONS, PART_COUNT };
+enum part {
+	PART_NAMES,
+	PART_UNITS,
+	PART_FILES,
+	PART_VALUES,
+	PART_FUNCTIONS,
+	PART_COUNT
+};
 
 /* The 32-bit fields that follow a function's entry. */
 enum field {
@@ -304,8 +311,9 @@ size_t go_table_lines(struct go_table *table, uint64_t address, struct go_line *
 			return count + 1;
 		if (!tree)
 			break;
-		lines[count].function = read_call(
-			table, &function, tree + (uint64_t)index * table->layout->call_size, &address);
+		lines[count].function =
+			read_call(table, &function,
+				  tree + (uint64_t)index * table->layout->call_size, &address);
 		if (!*lines[count].function)
 			break;
 	}

@@ -14,7 +14,8 @@ struct go_frame {
 	uint64_t entry;
 	uint64_t start; /* sp_delta holds from here... */
 	uint64_t end;	/* ...to just before here */
-	/* How far SP is below its value at entry. On x86-64 the return address lies at that value. */
+	/* How far SP is below its value at entry. On x86-64 the return address lies at that value.
+	 */
 	int32_t sp_delta;
 	bool top_frame; /* TOPFRAME: nothing called it. Go 1.16 has neither flag. */
 	bool writes_sp; /* SPWRITE: it may have switched stacks, and then sp_delta is wrong */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Names frames after the recording, where its recorder did not. */
+/* Names frames after the recording, where its recorder did not, or had no debug file. */
 #include "spool/reader.h"
 
 static bool is_same_boot(const struct spool *spool)
@@ -10,32 +10,52 @@ static bool is_same_boot(const struct spool *spool)
 	       g_str_has_prefix(spool->info.boot_id, g_strchomp(boot_id));
 }
 
-/* Returns NULL, or why there are no names. */
-static const char *look_up(const struct spool *spool, const struct spool_file *file,
-			   struct symbol_batch *batch)
-{
-	struct symbol_build_id build_id = symbol_build_id(file->build_id, file->build_id_size);
+/* What is left to do for one file. */
+struct work {
+	struct symbol_batch *batch; /* the frames without a source file; NULL if there are none */
+	bool awaited;		    /* some were never looked up */
+	bool has_sources;	    /* the recorder had debug information */
+};
 
-	if (file->kind == SPOOL_FILE_KERNEL) {
-		if (!is_same_boot(spool))
-			return "its addresses hold only for the boot that was recorded";
-		if (!symbol_name_kernel(batch, SYMBOL_KALLSYMS))
-			return SYMBOL_KALLSYMS " hides its addresses; run this as root";
+static const char *look_up_kernel(const struct spool *spool, struct symbol_batch *batch)
+{
+	if (!is_same_boot(spool))
+		return "its addresses hold only for the boot that was recorded";
+	if (!symbol_name_kernel(batch, SYMBOL_KALLSYMS))
+		return SYMBOL_KALLSYMS " hides its addresses; run this as root";
+	return NULL;
+}
+
+/* Returns NULL, or why there are no names. A debug file may have turned up since the recording. */
+static const char *look_up_binary(const struct spool_file *file, const struct work *work)
+{
+	struct symbol_file wanted = { file->path,
+				      symbol_build_id(file->build_id, file->build_id_size),
+				      file->segments, file->segment_count, !work->awaited };
+
+	if (!work->awaited) {
+		if (wanted.id.size && (!work->has_sources || symbol_debug_dirs_have(&wanted.id)))
+			symbol_name_file(work->batch, &wanted);
 		return NULL;
 	}
-	if (!build_id.size)
+	if (!wanted.id.size)
 		return "it has no build ID to recognise it by; link it with --build-id";
-	if (!symbol_name_path(batch, file->path, &build_id))
-		return "no readable file there has the recorded build ID; put that build back";
-	return NULL;
+	if (symbol_name_file(work->batch, &wanted))
+		return NULL;
+	if (work->batch->problem)
+		return work->batch->problem;
+	return "no readable file there has the recorded build ID; put that build back, "
+	       "or name a folder that has it or its debug file with --debug-dir";
 }
 
 static void keep_names(struct spool *spool, const struct symbol_query *query)
 {
 	struct spool_frame *frame = spool_frame_at(spool, query->id);
 
+	if (!query->lines)
+		return;
 	frame->first_line = spool->lines->len;
-	frame->line_count = query->lines ? query->lines->len : 0;
+	frame->line_count = query->lines->len;
 	for (uint32_t i = 0; i < frame->line_count; i++) {
 		struct symbol_line line = *symbol_line(query, i);
 
@@ -45,21 +65,27 @@ static void keep_names(struct spool *spool, const struct symbol_query *query)
 	}
 }
 
-/* For each file, NULL or the frames that were never looked up. */
-static struct symbol_batch **collect_batches(const struct spool *spool)
+static struct work *collect_work(const struct spool *spool)
 {
-	struct symbol_batch **batches = g_new0(struct symbol_batch *, spool->files->len);
+	struct work *files = g_new0(struct work, spool->files->len);
 
 	for (uint32_t id = 1; id < spool->frames->len; id++) {
 		const struct spool_frame *frame = spool_frame_at(spool, id);
+		struct work *work = &files[frame->file];
 
-		if (!spool_frame_awaits_name(spool, id))
+		if (frame->line_count && *spool_line_at(spool, frame->first_line)->file) {
+			work->has_sources = true;
 			continue;
-		if (!batches[frame->file])
-			batches[frame->file] = symbol_batch_new();
-		symbol_batch_add(batches[frame->file], frame->offset, id);
+		}
+		if (spool_frame_awaits_name(spool, id))
+			work->awaited = true;
+		else if (spool_file_at(spool, frame->file)->file.kind != SPOOL_FILE_ELF)
+			continue;
+		if (!work->batch)
+			work->batch = symbol_batch_new();
+		symbol_batch_add(work->batch, frame->offset, id);
 	}
-	return batches;
+	return files;
 }
 
 bool spool_frame_awaits_name(const struct spool *spool, uint32_t id)
@@ -73,19 +99,23 @@ bool spool_frame_awaits_name(const struct spool *spool, uint32_t id)
 GPtrArray *spool_resolve_names(struct spool *spool)
 {
 	GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
-	g_autofree struct symbol_batch **batches = collect_batches(spool);
+	g_autofree struct work *work = collect_work(spool);
 
 	for (uint32_t id = 1; id < spool->files->len; id++) {
 		const struct spool_file *file = &spool_file_at(spool, id)->file;
-		g_autoptr(symbol_batch) batch = batches[id];
+		g_autoptr(symbol_batch) batch = work[id].batch;
 		const char *problem;
 
 		if (!batch)
 			continue;
-		problem = look_up(spool, file, batch);
+		problem = file->kind == SPOOL_FILE_KERNEL ? look_up_kernel(spool, batch)
+							  : look_up_binary(file, &work[id]);
 		if (problem)
 			g_ptr_array_add(warnings, g_strdup_printf("no names for %s: %s", file->path,
 								  problem));
+		else if (batch->problem)
+			g_ptr_array_add(warnings, g_strdup_printf("names may be missing for %s: %s",
+								  file->path, batch->problem));
 		for (size_t i = 0; i < batch->queries->len; i++)
 			keep_names(spool, symbol_query(batch, i));
 	}

@@ -3,18 +3,22 @@
 
 struct symbol_batch *symbol_batch_new(void)
 {
-	struct symbol_batch *batch = g_new(struct symbol_batch, 1);
+	struct symbol_batch *batch = g_new0(struct symbol_batch, 1);
 
 	batch->queries = g_array_new(FALSE, FALSE, sizeof(struct symbol_query));
 	batch->strings = g_string_chunk_new(4096);
 	return batch;
 }
 
-void symbol_batch_free(struct symbol_batch *batch)
+void batch_forget_names(struct symbol_batch *batch)
 {
 	for (size_t i = 0; i < batch->queries->len; i++)
-		if (symbol_query(batch, i)->lines)
-			g_array_unref(symbol_query(batch, i)->lines);
+		g_clear_pointer(&symbol_query(batch, i)->lines, g_array_unref);
+}
+
+void symbol_batch_free(struct symbol_batch *batch)
+{
+	batch_forget_names(batch);
 	g_array_unref(batch->queries);
 	g_string_chunk_free(batch->strings);
 	g_free(batch);
@@ -54,15 +58,21 @@ size_t batch_search(const struct symbol_batch *batch, uint64_t address)
 	return low;
 }
 
+void batch_append(struct symbol_batch *batch, size_t query, const struct symbol_line *line)
+{
+	GArray **lines = &symbol_query(batch, query)->lines;
+
+	if (!*lines)
+		*lines = g_array_new(FALSE, FALSE, sizeof(*line));
+	g_array_append_vals(*lines, line, 1);
+}
+
 void batch_add_line(struct symbol_batch *batch, size_t query, const char *function,
 		    const char *file, uint32_t number)
 {
-	GArray **lines = &symbol_query(batch, query)->lines;
 	struct symbol_line line = { g_string_chunk_insert_const(batch->strings, function),
 				    g_string_chunk_insert_const(batch->strings, file ? file : ""),
 				    number };
 
-	if (!*lines)
-		*lines = g_array_new(FALSE, FALSE, sizeof(line));
-	g_array_append_val(*lines, line);
+	batch_append(batch, query, &line);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Names the addresses of one ELF file, from it and from its separate debug file. */
+/* Gathers the files that can name the addresses of one binary. */
 #include <unistd.h>
 
 #include "symbol/internal.h"
@@ -18,65 +18,97 @@ static void offsets_to_addresses(struct symbol_batch *batch, const struct elf_im
 	batch_sort(batch);
 }
 
-static void name_remainder(struct symbol_batch *batch, const struct elf_symbol *symbols)
+static void find_debug_file(struct symbol_batch *batch, struct sources *sources, const char *path,
+			    const struct symbol_build_id *id)
 {
-	g_autofree char *name = NULL;
-	const char *mangled = NULL;
+	struct located fetched;
 
-	for (size_t i = 0; i < batch->queries->len; i++) {
-		if (symbol_query(batch, i)->lines || !symbols[i].name)
-			continue;
-		if (symbols[i].name != mangled) {
-			mangled = symbols[i].name;
-			g_free(name);
-			name = name_of_symbol(&symbols[i]);
-		}
-		batch_add_line(batch, i, name, NULL, 0);
+	if (!sources->debug.image)
+		sources->debug = locate_debug_file(sources->binary.image, -1, path, id);
+	if (image_has_dwarf(sources->binary.image) || image_has_dwarf(sources->debug.image))
+		return;
+	fetched = locate_on_servers(id, &batch->problem);
+	if (fetched.image) {
+		located_close(&sources->debug);
+		sources->debug = fetched;
 	}
+	if (sources->debug.image && !image_has_dwarf(sources->debug.image) &&
+	    !elf_image_section(sources->debug.image, ".symtab"))
+		batch->problem = "its debug file is cut short or empty; install or copy it again";
 }
 
-static void name_image(struct symbol_batch *batch, const struct elf_image *image,
-		       int debug_fd, const char *path)
+static void choose_dwarf(struct symbol_batch *batch, struct sources *sources)
 {
-	struct located debug =
-		located_from(debug_fd >= 0 ? dup(debug_fd) : symbol_open_debug_file(image, -1, path));
-	g_autofree struct elf_symbol *symbols = g_new0(struct elf_symbol, batch->queries->len + 1);
+	const struct located *file =
+		image_has_dwarf(sources->debug.image) ? &sources->debug : &sources->binary;
+	struct symbol_build_id id;
 
-	offsets_to_addresses(batch, image);
-	symtab_search(image->elf, batch, symbols);
-	if (debug.image)
-		symtab_search(debug.image->elf, batch, symbols);
-	debuginfo_search(debug.image ? debug.image->elf : image->elf, batch, symbols);
-	name_remainder(batch, symbols);
-	located_close(&debug);
+	if (!image_has_dwarf(file->image))
+		return;
+	if (supplement_id(file, &id)) {
+		sources->supplement = locate_supplement(file, -1);
+		if (!sources->supplement.image)
+			sources->supplement = locate_on_servers(&id, &batch->problem);
+		if (!sources->supplement.image) {
+			batch->problem =
+				id.size ? "its lines and inlined frames need the file that dwz split "
+					  "off; name that file's folder with `spctl report --debug-dir`"
+					: "its lines and inlined frames are in a form that libdw "
+					  "misreads; run dwz without --dwarf-5";
+			return;
+		}
+	}
+	sources->dwarf = file;
 }
 
-bool symbol_name_fd(struct symbol_batch *batch, int fd, const struct symbol_build_id *id)
+static void close_sources(struct sources *sources)
 {
-	return symbol_name_fds(batch, fd, -1, "", id);
+	located_close(&sources->binary);
+	located_close(&sources->debug);
+	located_close(&sources->supplement);
+}
+
+static bool name_from(struct symbol_batch *batch, struct sources *sources,
+		      const struct elf_image *layout)
+{
+	offsets_to_addresses(batch, layout);
+	choose_dwarf(batch, sources);
+	return tables_search(batch, sources);
 }
 
 bool symbol_name_fds(struct symbol_batch *batch, int fd, int debug_fd, const char *path,
 		     const struct symbol_build_id *id)
 {
-	struct elf_image *image = elf_image_open(fd);
-	/* Even a file that was held open may have been overwritten in place. */
-	bool matches = image && image_has_build_id(image, id);
+	struct sources sources = { located_from(dup(fd)), located_from(dup(debug_fd)), NOT_LOCATED,
+				   NULL };
+	const struct elf_image *debug = sources.debug.image;
+	bool named = false;
 
-	if (matches)
-		name_image(batch, image, debug_fd, path);
-	elf_image_close(image);
-	return matches;
+	/* Even a file that was held open may have been overwritten in place. */
+	if (debug && debug->build_id_size && !image_has_build_id(debug, id))
+		located_close(&sources.debug);
+	if (sources.binary.image && image_has_build_id(sources.binary.image, id)) {
+		find_debug_file(batch, &sources, path, id);
+		named = name_from(batch, &sources, sources.binary.image);
+	}
+	close_sources(&sources);
+	return named;
 }
 
-bool symbol_name_path(struct symbol_batch *batch, const char *path,
-		      const struct symbol_build_id *id)
+bool symbol_name_file(struct symbol_batch *batch, const struct symbol_file *file)
 {
-	struct located file = locate_file(-1, path, id);
+	struct sources sources = { locate_file(-1, file->path, &file->id), NOT_LOCATED, NOT_LOCATED,
+				   NULL };
+	/* A debug file has the binary's addresses, but not its offsets. */
+	const struct elf_image layout = { .segments = (struct elf_segment *)file->segments,
+					  .segment_count = file->segment_count };
+	bool named = false;
 
-	if (!file.image)
-		return false;
-	name_image(batch, file.image, -1, path);
-	located_close(&file);
-	return true;
+	if (!sources.binary.image)
+		sources.binary = locate_in_debug_dirs(&file->id, true);
+	find_debug_file(batch, &sources, file->path, &file->id);
+	if (sources.debug.image || (sources.binary.image && !file->needs_debug_file))
+		named = name_from(batch, &sources, &layout);
+	close_sources(&sources);
+	return named;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Finds separate debug files on disk. */
-#include <elfutils/libdwelf.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,32 +11,51 @@
 
 #define SYSTEM_DIR "/usr/lib/debug"
 #define CHECKSUMMED_MAX (4ll << 30) /* a sparse file could keep us reading for ever */
+#define LINK_MAX_SIZE (PATH_MAX + ELF_BUILD_ID_MAX)
 
-static GPtrArray *debug_dirs;
+/* A section that holds a file's name, and then what identifies that file. */
+struct link {
+	const char *name;
+	const uint8_t *proof;
+	size_t proof_size;
+};
 
-void symbol_add_debug_dir(const char *dir)
+/* Descriptors by build ID. A container's supplements cannot be reached once it has gone. */
+static GHashTable *held_supplements;
+
+/* libdw's readers would inflate a compressed section, whatever its size. */
+static bool read_link(const struct elf_image *image, const char *section_name, struct link *link)
 {
-	if (!debug_dirs)
-		debug_dirs = g_ptr_array_new();
-	g_ptr_array_add(debug_dirs, g_strdup(dir));
+	Elf_Scn *section = elf_image_section(image, section_name);
+	const Elf_Data *data;
+	GElf_Shdr header;
+	size_t length;
+
+	if (!gelf_getshdr(section, &header) || header.sh_size > LINK_MAX_SIZE)
+		return false;
+	data = elf_rawdata(section, NULL);
+	if (!data || !data->d_buf)
+		return false;
+	length = strnlen(data->d_buf, data->d_size);
+	if (length == data->d_size)
+		return false;
+	*link = (struct link){ data->d_buf, (const uint8_t *)data->d_buf + length + 1,
+			       data->d_size - length - 1 };
+	return true;
 }
 
-static struct located locate_in_tree(int root_fd, const char *dir, const struct symbol_build_id *id)
+static struct located locate_by_id(int root_fd, const struct symbol_build_id *id)
 {
-	g_autofree char *hex = symbol_build_id_text(id);
-	g_autofree char *path =
-		g_strdup_printf("%s/.build-id/%.2s/%s.debug", dir, hex, hex + (id->size ? 2 : 0));
+	struct located given = locate_in_debug_dirs(id, false), installed;
 
-	return locate_file(root_fd, path, id);
-}
-
-struct located locate_debug_file(int root_fd, const struct symbol_build_id *id)
-{
-	struct located file = { -1, NULL };
-
-	for (size_t i = 0; debug_dirs && i < debug_dirs->len && !file.image; i++)
-		file = locate_in_tree(-1, debug_dirs->pdata[i], id);
-	return file.image ? file : locate_in_tree(root_fd, SYSTEM_DIR, id);
+	/* The folder may have no more than the stripped binary. */
+	if (image_has_dwarf(given.image))
+		return given;
+	installed = locate_in_tree(root_fd, SYSTEM_DIR, id);
+	if (!installed.image && given.image && elf_image_section(given.image, ".symtab"))
+		return given;
+	located_close(&given);
+	return installed;
 }
 
 static bool has_checksum(int fd, uint32_t expected)
@@ -62,8 +82,7 @@ static bool is_linked(const struct elf_image *image, const struct located *file,
 	struct symbol_build_id id = symbol_build_id(image->build_id, image->build_id_size);
 
 	/* A link may have the binary's own name, and mean the copy in another folder. */
-	if (elf_image_section(file->image, ".gnu_debuglink") &&
-	    !elf_image_section(file->image, ".debug_info"))
+	if (elf_image_section(file->image, ".gnu_debuglink") && !image_has_dwarf(file->image))
 		return false;
 	if (id.size && file->image->build_id_size)
 		return image_has_build_id(file->image, &id);
@@ -74,14 +93,16 @@ static struct located follow_debuglink(const struct elf_image *image, int root_f
 {
 	static const char *const places[] = { "%s/%s", "%s/.debug/%s", SYSTEM_DIR "/%s/%s" };
 	g_autofree char *dir = g_path_get_dirname(path);
-	struct located file = { -1, NULL };
-	GElf_Word checksum;
-	const char *name = dwelf_elf_gnu_debuglink(image->elf, &checksum);
+	struct located file = NOT_LOCATED;
+	uint32_t checksum;
+	struct link link;
 
-	if (!name || strchr(name, '/') || path[0] != '/')
+	if (path[0] != '/' || !read_link(image, ".gnu_debuglink", &link) ||
+	    link.proof_size < sizeof(checksum) || strchr(link.name, '/'))
 		return file;
+	memcpy(&checksum, link.proof + link.proof_size - sizeof(checksum), sizeof(checksum));
 	for (size_t i = 0; i < G_N_ELEMENTS(places) && !file.image; i++) {
-		g_autofree char *candidate = g_strdup_printf(places[i], dir, name);
+		g_autofree char *candidate = g_strdup_printf(places[i], dir, link.name);
 
 		file = located_from(open_regular(root_fd, candidate));
 		if (file.image && !is_linked(image, &file, checksum))
@@ -90,15 +111,88 @@ static struct located follow_debuglink(const struct elf_image *image, int root_f
 	return file;
 }
 
+bool supplement_id(const struct located *file, struct symbol_build_id *id)
+{
+	struct link link = { 0 };
+
+	read_link(file->image, ".gnu_debugaltlink", &link);
+	*id = symbol_build_id(link.proof, link.proof_size);
+	/* DWARF 5's own kind has no build ID, and libdw misreads references into it. */
+	return elf_image_section(file->image, ".gnu_debugaltlink") ||
+	       elf_image_section(file->image, ".debug_sup");
+}
+
+/* A relative link counts from where the file really is, and not from a symbolic link to it. */
+static struct located follow_altlink(const struct located *file, int root_fd,
+				     const struct symbol_build_id *id)
+{
+	g_autofree char *handle = g_strdup_printf("/proc/self/fd/%d", file->fd);
+	g_autofree char *real = g_file_read_link(handle, NULL);
+	g_autofree char *path = NULL, *dir = NULL;
+	struct link link;
+
+	if (!real || !read_link(file->image, ".gnu_debugaltlink", &link))
+		return NOT_LOCATED;
+	dir = g_path_get_dirname(real);
+	path = g_build_filename(link.name[0] == '/' ? "/" : dir, link.name, NULL);
+	return locate_file(root_fd, path, id);
+}
+
+struct located locate_supplement(const struct located *file, int root_fd)
+{
+	g_autofree char *hex = NULL;
+	struct located supplement;
+	struct symbol_build_id id;
+	void *held;
+
+	if (!supplement_id(file, &id))
+		return NOT_LOCATED;
+	hex = symbol_build_id_text(&id);
+	if (held_supplements && g_hash_table_lookup_extended(held_supplements, hex, NULL, &held))
+		return located_from(dup(GPOINTER_TO_INT(held)));
+	supplement = follow_altlink(file, root_fd, &id);
+	if (!supplement.image)
+		supplement = locate_in_debug_dirs(&id, false);
+	if (!supplement.image)
+		supplement = locate_in_tree(root_fd, SYSTEM_DIR, &id);
+	return supplement.image || root_fd < 0 ? supplement : locate_supplement(file, -1);
+}
+
+static void hold_supplement(const struct located *file, int root_fd)
+{
+	struct located supplement = locate_supplement(file, root_fd);
+	g_autofree char *hex = NULL;
+	struct symbol_build_id id;
+
+	if (!supplement.image)
+		return;
+	if (!held_supplements)
+		held_supplements = g_hash_table_new(g_str_hash, g_str_equal);
+	supplement_id(file, &id);
+	hex = symbol_build_id_text(&id);
+	if (!g_hash_table_contains(held_supplements, hex))
+		g_hash_table_insert(held_supplements, g_steal_pointer(&hex),
+				    GINT_TO_POINTER(fcntl(supplement.fd, F_DUPFD_CLOEXEC, 0)));
+	located_close(&supplement);
+}
+
+struct located locate_debug_file(const struct elf_image *image, int root_fd, const char *path,
+				 const struct symbol_build_id *id)
+{
+	struct located file = locate_by_id(root_fd, id);
+
+	if (!file.image && image)
+		file = follow_debuglink(image, root_fd, path);
+	return file.image || root_fd < 0 ? file : locate_debug_file(image, -1, path, id);
+}
+
 int symbol_open_debug_file(const struct elf_image *image, int root_fd, const char *path)
 {
 	struct symbol_build_id id = symbol_build_id(image->build_id, image->build_id_size);
-	struct located file = locate_debug_file(root_fd, &id);
+	struct located file = locate_debug_file(image, root_fd, path, &id);
 
-	if (!file.image)
-		file = follow_debuglink(image, root_fd, path);
-	if (!file.image && root_fd >= 0)
-		return symbol_open_debug_file(image, -1, path);
+	if (file.image && root_fd >= 0)
+		hold_supplement(&file, root_fd);
 	elf_image_close(file.image);
 	return file.fd;
 }

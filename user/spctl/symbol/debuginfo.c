@@ -4,7 +4,6 @@
  * and rustc leave out .debug_aranges, and each is walked once for all of its addresses.
  */
 #include <dwarf.h>
-#include <elfutils/libdwelf.h>
 #include <string.h>
 
 #include "symbol/internal.h"
@@ -17,6 +16,7 @@ struct search {
 	GArray **chains;   /* for each query, the DIEs that hold it, from its function inwards */
 	GHashTable *names; /* of functions, by their DIE */
 	Dwarf_Die unit;
+	bool has_work; /* the unit claims a query that no earlier one has named */
 };
 
 typedef void visit_query(struct search *search, size_t query, void *context);
@@ -34,8 +34,6 @@ static bool for_queries_in(struct search *search, Dwarf_Die *die, visit_query *v
 			continue;
 		for (size_t i = batch_search(batch, start);
 		     i < batch->queries->len && symbol_query(batch, i)->address < end; i++) {
-			if (!visit)
-				return true;
 			visit(search, i, context);
 			found = true;
 		}
@@ -170,61 +168,31 @@ static void name_query(struct search *search, size_t query, G_GNUC_UNUSED void *
 	batch_add_line(search->batch, query, outermost, file, number);
 }
 
-static void search_units(struct search *search, Dwarf *dwarf)
+static void note_unnamed(struct search *search, size_t query, G_GNUC_UNUSED void *context)
 {
-	size_t count = search->batch->queries->len;
-	Dwarf_CU *unit = NULL;
-
-	search->chains = g_new0(GArray *, count);
-	search->names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &search->unit, NULL) == 0) {
-		if (!search->unit.addr || !for_queries_in(search, &search->unit, NULL, NULL))
-			continue;
-		walk(search, &search->unit, NULL, 0);
-		for_queries_in(search, &search->unit, name_query, NULL);
-	}
-	for (size_t i = 0; i < count; i++)
-		if (search->chains[i])
-			g_array_unref(search->chains[i]);
-	g_free(search->chains);
-	g_hash_table_unref(search->names);
+	search->has_work |= !symbol_query(search->batch, query)->lines;
 }
 
-/* dwz moves what files share into another one. Left to libdw, any file at its path would do. */
-static void search_with_supplement(struct search *search, Dwarf *dwarf, const char *path,
-				   const struct symbol_build_id *id)
-{
-	struct located file = locate_debug_file(-1, id);
-	Dwarf *supplement;
-
-	if (!file.image)
-		file = locate_file(-1, path, id);
-	supplement = file.image ? dwarf_begin_elf(file.image->elf, DWARF_C_READ, NULL) : NULL;
-	if (supplement) {
-		dwarf_setalt(dwarf, supplement);
-		search_units(search, dwarf);
-		dwarf_end(supplement);
-	}
-	located_close(&file);
-}
-
-void debuginfo_search(Elf *elf, struct symbol_batch *batch, const struct elf_symbol *symbols)
+void debuginfo_search(Dwarf *dwarf, struct symbol_batch *batch, const struct elf_symbol *symbols)
 {
 	struct search search = { .batch = batch, .symbols = symbols };
-	Dwarf *dwarf = dwarf_begin_elf(elf, DWARF_C_READ, NULL);
-	const void *id_bytes;
-	const char *path;
-	ssize_t id_size;
+	size_t count = batch->queries->len;
+	Dwarf_CU *unit = NULL;
 
-	if (!dwarf)
-		return;
-	id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &path, &id_bytes);
-	if (id_size > 0) {
-		struct symbol_build_id id = symbol_build_id(id_bytes, id_size);
-
-		search_with_supplement(&search, dwarf, path, &id);
-	} else {
-		search_units(&search, dwarf);
+	search.chains = g_new0(GArray *, count);
+	search.names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &search.unit, NULL) == 0) {
+		search.has_work = false;
+		if (search.unit.addr)
+			for_queries_in(&search, &search.unit, note_unnamed, NULL);
+		if (!search.has_work)
+			continue;
+		walk(&search, &search.unit, NULL, 0);
+		for_queries_in(&search, &search.unit, name_query, NULL);
 	}
-	dwarf_end(dwarf);
+	for (size_t i = 0; i < count; i++)
+		if (search.chains[i])
+			g_array_unref(search.chains[i]);
+	g_free(search.chains);
+	g_hash_table_unref(search.names);
 }

@@ -7,11 +7,13 @@
 #include "symbol/symbol.h"
 
 void batch_sort(struct symbol_batch *batch);
+void batch_forget_names(struct symbol_batch *batch);
 
 /* The first query at or above @address, in a sorted batch. */
 size_t batch_search(const struct symbol_batch *batch, uint64_t address);
 
-/* Adds the next frame outwards. */
+/* These add the next frame outwards. The first takes strings that the batch holds already. */
+void batch_append(struct symbol_batch *batch, size_t query, const struct symbol_line *line);
 void batch_add_line(struct symbol_batch *batch, size_t query, const char *function,
 		    const char *file, uint32_t number);
 
@@ -34,21 +36,81 @@ int open_regular(int root_fd, const char *path);
 /* Takes @fd, which may be -1. */
 struct located located_from(int fd);
 struct located locate_file(int root_fd, const char *path, const struct symbol_build_id *id);
-struct located locate_debug_file(int root_fd, const struct symbol_build_id *id);
 void located_close(struct located *file);
+
+#define NOT_LOCATED ((struct located){ -1, NULL })
+
+bool image_has_dwarf(const struct elf_image *image);
+
+/* In the .build-id tree under @dir. */
+struct located locate_in_tree(int root_fd, const char *dir, const struct symbol_build_id *id);
+
+/* In the debug folders: the file that says most, or with @wants_code, one that can be run. */
+struct located locate_in_debug_dirs(const struct symbol_build_id *id, bool wants_code);
+
+/* On disk. @image is the binary that is at @path under @root_fd, or NULL if it is gone. */
+struct located locate_debug_file(const struct elf_image *image, int root_fd, const char *path,
+				 const struct symbol_build_id *id);
+
+/* Asks the servers in DEBUGINFOD_URLS. Sets @problem if they could not be asked. */
+struct located locate_on_servers(const struct symbol_build_id *id, const char **problem);
+
+/* dwz moves what files share into a supplement. Returns whether @file has one. */
+bool supplement_id(const struct located *file, struct symbol_build_id *id);
+struct located locate_supplement(const struct located *file, int root_fd);
+
+/* The files that name one binary. Any of them may be missing. */
+struct sources {
+	struct located binary;
+	struct located debug;
+	struct located supplement;
+	const struct located *dwarf; /* the binary, the debug file or NULL */
+};
+
+/* Names a sorted batch of addresses from every table in @sources, as far as they are sound. */
+bool tables_search(struct symbol_batch *batch, const struct sources *sources);
+
+struct limits {
+	uint64_t seconds; /* of CPU time */
+	uint64_t bytes;	  /* of memory, beyond what the process has */
+};
+
+/* Runs @name in a child. Returns false, with nothing named, if that dies or passes @limits. */
+bool name_in_child(struct symbol_batch *batch, const struct limits *limits,
+		   void (*name)(struct symbol_batch *batch, const void *context),
+		   const void *context);
+
+/* Maps an ELF file, ready for libdw. Only for a child: the file may shrink. */
+Elf *sections_map_dwarf(int fd);
+
+/* The ELF file in MiniDebugInfo's section, or NULL. Its memory is never freed. */
+Elf *sections_unpack_symbols(const struct elf_image *image);
+
+/* Whether the module has been loaded ever since symbol_note_kernel_code(). */
+bool kernel_code_has_module(const char *name);
+
+/* The same for a BPF function at @start, which must hold @address. @programs is a cache. */
+bool kernel_code_has_program(GHashTable **programs, uint64_t start, uint64_t address);
 
 struct elf_symbol {
 	const char *name; /* NULL for none; lives as long as its ELF file */
 	uint64_t start;
 	uint64_t size;
 	bool global;
+	bool indirect; /* an IFUNC, whose address is that of its resolver */
 };
 
 /* Improves @symbols, which has an element for each query, from the tables of @elf. */
 void symtab_search(Elf *elf, const struct symbol_batch *batch, struct elf_symbol *symbols);
 
-/* Names the queries that the DWARF in @elf covers. */
-void debuginfo_search(Elf *elf, struct symbol_batch *batch, const struct elf_symbol *symbols);
+/* Improves @symbol to an IFUNC whose resolver is at @address. */
+void symtab_search_indirect(Elf *elf, uint64_t address, struct elf_symbol *symbol);
+
+/* Names the queries that are in PLT stubs. @debug may be NULL. */
+void plt_search(const struct elf_image *image, Elf *debug, struct symbol_batch *batch);
+
+/* Names the queries that @dwarf covers. */
+void debuginfo_search(Dwarf *dwarf, struct symbol_batch *batch, const struct elf_symbol *symbols);
 
 /* The demangled or qualified name of a function's DIE, or NULL. */
 char *name_of_die(Dwarf_Die *die);

@@ -36,7 +36,11 @@ static bool parse_line(char *line, struct kernel_symbol *symbol)
 	symbol->type = line[1];
 	symbol->name = line + 3;
 	end = symbol->name + strcspn(symbol->name, "\t\n");
-	symbol->module = *end == '\t' ? g_quark_from_string(end + 1) : 0;
+	symbol->module = 0;
+	if (end[0] == '\t' && end[1] == '[') {
+		end[2 + strcspn(end + 2, "]")] = '\0';
+		symbol->module = g_quark_from_string(end + 2);
+	}
 	*end = '\0';
 	return symbol->name[0] != '$';
 }
@@ -49,9 +53,14 @@ static bool is_marker(const char *name)
 		!strcmp(name, "_etext") || !strcmp(name, "_einittext"));
 }
 
+static bool is_text(const struct kernel_symbol *symbol)
+{
+	return symbol->type && strchr("tTwW", symbol->type);
+}
+
 static bool is_function(const struct kernel_symbol *symbol)
 {
-	return symbol->name && strchr("tTwW", symbol->type) && !is_marker(symbol->name);
+	return symbol->name && is_text(symbol) && !is_marker(symbol->name);
 }
 
 static bool is_better_alias(const struct kernel_symbol *symbol, const struct kernel_symbol *other)
@@ -64,7 +73,8 @@ static bool is_better_alias(const struct kernel_symbol *symbol, const struct ker
 static void offer(struct gap *gap, const struct kernel_symbol *symbol)
 {
 	if (!gap->lowest.address || symbol->address < gap->lowest.address)
-		gap->lowest = (struct kernel_symbol){ symbol->address, 0, symbol->module, NULL };
+		gap->lowest = (struct kernel_symbol){ symbol->address, symbol->type, symbol->module,
+						      NULL };
 	if (symbol->address < gap->highest.address ||
 	    (symbol->address == gap->highest.address && !is_better_alias(symbol, &gap->highest)))
 		return;
@@ -95,19 +105,27 @@ static bool read_symbols(FILE *file, const struct symbol_batch *batch, struct ga
 	return any;
 }
 
-/* What follows a module's last symbol may be anyone's code, from the next page on. */
-static bool covers(const struct kernel_symbol *below, const struct kernel_symbol *above,
-		   uint64_t address)
+static bool covers(GHashTable **programs, const struct kernel_symbol *below,
+		   const struct kernel_symbol *above, uint64_t address)
 {
+	const char *module;
+
 	if (!below || !is_function(below))
 		return false;
-	return (above->address && above->module == below->module) ||
+	module = g_quark_to_string(below->module);
+	if (!g_strcmp0(module, "bpf"))
+		return kernel_code_has_program(programs, below->address, address);
+	if (module && !kernel_code_has_module(module))
+		return false;
+	/* What follows a module's last function may be anyone's code, from the next page on. */
+	return (above->address && above->module == below->module && (!module || is_text(above))) ||
 	       address / SMALLEST_PAGE == below->address / SMALLEST_PAGE;
 }
 
 static void name_queries(struct symbol_batch *batch, const struct gap *gaps)
 {
 	size_t count = batch->queries->len, above = 0;
+	g_autoptr(GHashTable) programs = NULL;
 	const struct kernel_symbol *below = NULL;
 
 	for (size_t i = 0; i < count; i++) {
@@ -115,7 +133,8 @@ static void name_queries(struct symbol_batch *batch, const struct gap *gaps)
 			below = &gaps[i].highest;
 		while (above <= i || (above < count && !gaps[above].lowest.address))
 			above++;
-		if (covers(below, &gaps[above].lowest, symbol_query(batch, i)->address)) {
+		if (covers(&programs, below, &gaps[above].lowest,
+			   symbol_query(batch, i)->address)) {
 			g_autofree char *name = name_demangle(below->name);
 
 			batch_add_line(batch, i, name, NULL, 0);

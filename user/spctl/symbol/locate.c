@@ -35,6 +35,12 @@ bool image_has_build_id(const struct elf_image *image, const struct symbol_build
 	return image->build_id_size == id->size && !memcmp(image->build_id, id->bytes, id->size);
 }
 
+bool image_has_dwarf(const struct elf_image *image)
+{
+	return image && (elf_image_section(image, ".debug_info") ||
+			 elf_image_section(image, ".zdebug_info"));
+}
+
 static int open_vdso(void)
 {
 	const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
@@ -86,10 +92,19 @@ struct located locate_file(int root_fd, const char *path, const struct symbol_bu
 	return file;
 }
 
+struct located locate_in_tree(int root_fd, const char *dir, const struct symbol_build_id *id)
+{
+	g_autofree char *hex = symbol_build_id_text(id);
+	g_autofree char *path =
+		g_strdup_printf("%s/.build-id/%.2s/%s.debug", dir, hex, hex + (id->size ? 2 : 0));
+
+	return locate_file(root_fd, path, id);
+}
+
 void located_close(struct located *file)
 {
 	elf_image_close(file->image);
 	if (file->fd >= 0)
 		close(file->fd);
-	*file = (struct located){ -1, NULL };
+	*file = NOT_LOCATED;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* How a function's name is spelt, and which of several is chosen. */
 #include <dwarf.h>
-#include <stdlib.h>
+#include <setjmp.h>
 #include <string.h>
 
 /* Or libiberty declares basename() in a way that clashes with glibc. */
@@ -11,6 +11,8 @@
 #include "symbol/internal.h"
 
 #define ORIGIN_HOPS_MAX 16
+#define MANGLED_MAX (16 << 10) /* the demangler's stack grows with the name */
+#define DEMANGLED_MAX (64 << 10)
 
 /* An old Rust name is also a valid C++ name; only its closing hash tells the two apart. */
 static bool is_rust(const char *name)
@@ -21,13 +23,40 @@ static bool is_rust(const char *name)
 	       (hash && strspn(hash + 3, "0123456789abcdef") == 16 && hash[19] == 'E');
 }
 
+struct spelling {
+	GString *text;
+	jmp_buf too_long;
+};
+
+static void append_piece(const char *piece, size_t size, void *context)
+{
+	struct spelling *spelling = context;
+
+	/* References to earlier parts let a short name stand for gigabytes. */
+	if (spelling->text->len + size > DEMANGLED_MAX)
+		longjmp(spelling->too_long, 1);
+	g_string_append_len(spelling->text, piece, size);
+}
+
+static bool spell(const char *name, struct spelling *spelling)
+{
+	if (setjmp(spelling->too_long))
+		return false;
+	if (is_rust(name) && rust_demangle_callback(name, DMGL_NO_OPTS, append_piece, spelling))
+		return true;
+	g_string_truncate(spelling->text, 0);
+	/* Its own limit refuses any name over 1,024 bytes, which templates easily reach. */
+	return cplus_demangle_v3_callback(name, DMGL_ANSI | DMGL_NO_RECURSE_LIMIT, append_piece,
+					  spelling);
+}
+
 char *name_demangle(const char *name)
 {
-	char *plain = is_rust(name) ? rust_demangle(name, DMGL_NO_OPTS) : NULL;
+	struct spelling spelling = { .text = g_string_new(NULL) };
 
-	if (!plain)
-		plain = cplus_demangle_v3(name, DMGL_ANSI);
-	return plain ? plain : g_strdup(name);
+	if (strlen(name) > MANGLED_MAX || !spell(name, &spelling))
+		g_string_assign(spelling.text, name);
+	return g_string_free(spelling.text, FALSE);
 }
 
 char *name_of_symbol(const struct elf_symbol *symbol)

@@ -5,6 +5,7 @@
 #include "elf/image.h"
 
 #define SYMBOL_KALLSYMS "/proc/kallsyms"
+#define SYMBOL_MODULES "/sys/module"
 
 struct symbol_line {
 	const char *function;
@@ -21,6 +22,7 @@ struct symbol_query {
 typedef struct symbol_batch {
 	GArray *queries; /* naming reorders them, and leaves out what is not code */
 	GStringChunk *strings;
+	const char *problem; /* NULL, or for the user, why naming gave less than it might have */
 } symbol_batch;
 
 #define symbol_query(batch, i) (&g_array_index((batch)->queries, struct symbol_query, i))
@@ -51,13 +53,30 @@ void symbol_add_debug_dir(const char *dir);
  */
 int symbol_open_debug_file(const struct elf_image *image, int root_fd, const char *path);
 
+/* Whether a debug folder has a file with this build ID. */
+bool symbol_debug_dirs_have(const struct symbol_build_id *id);
+
+/*
+ * Notes which modules and BPF programs exist, without reading kallsyms. Call it before sampling
+ * starts: only code that has been in place ever since is named, besides the kernel proper.
+ */
+void symbol_note_kernel_code(const char *modules_dir);
+
+/* What a recording says of a file that may be gone. The path "[vdso]" is this process's vDSO. */
+struct symbol_file {
+	const char *path;
+	struct symbol_build_id id;
+	const struct elf_segment *segments;
+	size_t segment_count;
+	bool needs_debug_file; /* the file's own tables have been tried already */
+};
+
 /*
  * A batch is named by one call of these. Each returns false if it had nothing to look in: no ELF
- * file with that build ID, or no kernel addresses. The path "[vdso]" is this process's vDSO.
+ * file with that build ID, or no kernel addresses. They fork, and may wait for debuginfod, so they
+ * are for when sampling has stopped. @debug_fd is from symbol_open_debug_file(), or -1.
  */
-bool symbol_name_fd(struct symbol_batch *batch, int fd, const struct symbol_build_id *id);
 bool symbol_name_fds(struct symbol_batch *batch, int fd, int debug_fd, const char *path,
 		     const struct symbol_build_id *id);
-bool symbol_name_path(struct symbol_batch *batch, const char *path,
-		      const struct symbol_build_id *id);
+bool symbol_name_file(struct symbol_batch *batch, const struct symbol_file *file);
 bool symbol_name_kernel(struct symbol_batch *batch, const char *kallsyms_path);

@@ -23,30 +23,34 @@ static bool is_better(const struct elf_symbol *symbol, const struct elf_symbol *
 		return symbol->start > other->start;
 	if (symbol->size != other->size)
 		return symbol->size < other->size;
+	if (symbol->indirect != other->indirect)
+		return other->indirect;
 	return name_is_better(symbol->name, symbol->global, other->name, other->global);
 }
 
-static void offer(Elf *elf, size_t names, const GElf_Sym *entry, const struct symbol_batch *batch,
-		  struct elf_symbol *symbols)
-{
-	struct elf_symbol symbol = { NULL, entry->st_value, entry->st_size,
-				     GELF_ST_BIND(entry->st_info) != STB_LOCAL };
+/* A symbol whose name has not been looked up, since few are needed. */
+struct entry {
+	Elf *elf;
+	size_t names;
+	size_t name;
+	struct elf_symbol symbol;
+};
 
-	for (size_t i = batch_search(batch, symbol.start); i < batch->queries->len; i++) {
-		/* A function of no stated size owns its first byte, and not the gap after it. */
-		if (symbol_query(batch, i)->address - symbol.start >= MAX(symbol.size, 1))
-			break;
-		symbol.name = elf_strptr(elf, names, entry->st_name);
-		if (symbol.name && *symbol.name && is_better(&symbol, &symbols[i]))
-			symbols[i] = symbol;
-	}
+static void improve(struct elf_symbol *best, const struct entry *entry)
+{
+	struct elf_symbol symbol = entry->symbol;
+
+	symbol.name = elf_strptr(entry->elf, entry->names, entry->name);
+	if (symbol.name && *symbol.name && is_better(&symbol, best))
+		*best = symbol;
 }
 
-void symtab_search(Elf *elf, const struct symbol_batch *batch, struct elf_symbol *symbols)
+static void for_code_symbols(Elf *elf, void (*visit)(const struct entry *, const void *, void *),
+			     const void *wanted, void *best)
 {
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
-	GElf_Sym entry;
+	GElf_Sym raw;
 
 	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
 		Elf_Data *data;
@@ -54,8 +58,44 @@ void symtab_search(Elf *elf, const struct symbol_batch *batch, struct elf_symbol
 		if (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM)
 			continue;
 		data = elf_getdata(section, NULL);
-		for (int i = 0; gelf_getsym(data, i, &entry); i++)
-			if (is_code(&entry))
-				offer(elf, header.sh_link, &entry, batch, symbols);
+		for (int i = 0; gelf_getsym(data, i, &raw); i++) {
+			struct elf_symbol symbol = { NULL, raw.st_value, raw.st_size,
+						     GELF_ST_BIND(raw.st_info) != STB_LOCAL,
+						     GELF_ST_TYPE(raw.st_info) == STT_GNU_IFUNC };
+
+			if (is_code(&raw))
+				visit(&(struct entry){ elf, header.sh_link, raw.st_name, symbol },
+				      wanted, best);
+		}
 	}
+}
+
+static void offer(const struct entry *entry, const void *wanted, void *best)
+{
+	const struct elf_symbol *symbol = &entry->symbol;
+	const struct symbol_batch *batch = wanted;
+	struct elf_symbol *symbols = best;
+
+	for (size_t i = batch_search(batch, symbol->start); i < batch->queries->len; i++) {
+		/* A function of no stated size owns its first byte, and not the gap after it. */
+		if (symbol_query(batch, i)->address - symbol->start >= MAX(symbol->size, 1))
+			break;
+		improve(&symbols[i], entry);
+	}
+}
+
+void symtab_search(Elf *elf, const struct symbol_batch *batch, struct elf_symbol *symbols)
+{
+	for_code_symbols(elf, offer, batch, symbols);
+}
+
+static void offer_indirect(const struct entry *entry, const void *address, void *best)
+{
+	if (entry->symbol.indirect && entry->symbol.start == *(const uint64_t *)address)
+		improve(best, entry);
+}
+
+void symtab_search_indirect(Elf *elf, uint64_t address, struct elf_symbol *symbol)
+{
+	for_code_symbols(elf, offer_indirect, &address, symbol);
 }

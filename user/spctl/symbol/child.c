@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Names a batch in a child process. libelf, libdw and the demangler read other people's files, and
+ * a crash, a loop or a huge allocation in them must not take the recording with it.
+ *
+ * For each query the child sends a count and that many lines: two strings and a number. A string
+ * is an index, followed by its bytes the first time.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "symbol/internal.h"
+
+static void put_number(FILE *out, uint32_t number)
+{
+	fwrite_unlocked(&number, sizeof(number), 1, out);
+}
+
+static void put_string(FILE *out, GHashTable *indexes, const char *string)
+{
+	uint32_t next = g_hash_table_size(indexes);
+	void *index;
+
+	if (g_hash_table_lookup_extended(indexes, string, NULL, &index)) {
+		put_number(out, GPOINTER_TO_UINT(index));
+		return;
+	}
+	g_hash_table_insert(indexes, (void *)string, GUINT_TO_POINTER(next));
+	put_number(out, next);
+	fputs_unlocked(string, out);
+	putc_unlocked('\0', out);
+}
+
+static void send_names(FILE *out, const struct symbol_batch *batch)
+{
+	g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < batch->queries->len; i++) {
+		const struct symbol_query *query = symbol_query(batch, i);
+		uint32_t count = query->lines ? query->lines->len : 0;
+
+		put_number(out, count);
+		for (uint32_t j = 0; j < count; j++) {
+			put_string(out, indexes, symbol_line(query, j)->function);
+			put_string(out, indexes, symbol_line(query, j)->file);
+			put_number(out, symbol_line(query, j)->number);
+		}
+	}
+	put_string(out, indexes, batch->problem ? batch->problem : "");
+	fflush(out);
+}
+
+struct receiver {
+	FILE *in;
+	struct symbol_batch *batch;
+	GPtrArray *strings;
+};
+
+static bool take_number(struct receiver *receiver, uint32_t *number)
+{
+	return fread_unlocked(number, sizeof(*number), 1, receiver->in) == 1;
+}
+
+static bool take_string(struct receiver *receiver, const char **string)
+{
+	g_autofree char *text = NULL;
+	size_t capacity = 0;
+	uint32_t index;
+
+	if (!take_number(receiver, &index) || index > receiver->strings->len)
+		return false;
+	if (index == receiver->strings->len) {
+		if (getdelim(&text, &capacity, '\0', receiver->in) <= 0 || feof(receiver->in))
+			return false;
+		g_ptr_array_add(receiver->strings,
+				g_string_chunk_insert(receiver->batch->strings, text));
+	}
+	*string = receiver->strings->pdata[index];
+	return true;
+}
+
+static bool receive_names(FILE *in, struct symbol_batch *batch)
+{
+	g_autoptr(GPtrArray) strings = g_ptr_array_new();
+	struct receiver receiver = { in, batch, strings };
+	struct symbol_line line;
+	const char *problem;
+	uint32_t count;
+
+	for (size_t i = 0; i < batch->queries->len; i++) {
+		if (!take_number(&receiver, &count))
+			return false;
+		while (count--) {
+			if (!take_string(&receiver, &line.function) ||
+			    !take_string(&receiver, &line.file) ||
+			    !take_number(&receiver, &line.number))
+				return false;
+			batch_append(batch, i, &line);
+		}
+	}
+	if (!take_string(&receiver, &problem))
+		return false;
+	if (*problem)
+		batch->problem = problem;
+	return true;
+}
+
+static uint64_t address_space_in_use(void)
+{
+	g_autofree char *pages = NULL;
+
+	if (!g_file_get_contents("/proc/self/statm", &pages, NULL, NULL))
+		return 0;
+	return strtoull(pages, NULL, 10) * getpagesize();
+}
+
+/* Fails, rightly, where the user's own limit is lower. */
+static void lower_limit(int resource, uint64_t value)
+{
+	setrlimit(resource, &(struct rlimit){ value, value });
+}
+
+static void confine(const struct limits *limits, pid_t parent)
+{
+	prctl(PR_SET_PDEATHSIG, SIGKILL);
+	if (getppid() != parent)
+		_exit(1);
+	lower_limit(RLIMIT_CORE, 0);
+	lower_limit(RLIMIT_CPU, limits->seconds);
+	lower_limit(RLIMIT_DATA, address_space_in_use() + limits->bytes);
+	/* The libraries' last words would mean nothing to the user. */
+	dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
+}
+
+bool name_in_child(struct symbol_batch *batch, const struct limits *limits,
+		   void (*name)(struct symbol_batch *batch, const void *context),
+		   const void *context)
+{
+	pid_t parent = getpid(), child;
+	bool received;
+	int ends[2];
+	FILE *in;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return false;
+	child = fork();
+	if (!child) {
+		close(ends[0]);
+		confine(limits, parent);
+		name(batch, context);
+		send_names(fdopen(ends[1], "w"), batch);
+		_exit(0);
+	}
+	close(ends[1]);
+	in = fdopen(ends[0], "r");
+	received = receive_names(in, batch);
+	fclose(in);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
+	if (!received)
+		batch_forget_names(batch);
+	return received;
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Sections that are stored compressed. This runs in a child, whose end frees the memory. */
+#include <lzma.h>
+#include <string.h>
+#include <zstd.h>
+
+#include "symbol/internal.h"
+
+#ifndef ELFCOMPRESS_ZSTD
+#define ELFCOMPRESS_ZSTD 2
+#endif
+
+#define UNPACK_STEP (1u << 16)
+
+/* libdw inflates every section that it knows, and these are often a third of the work. */
+static bool is_needless(const char *name)
+{
+	static const char *const kinds[] = { "_loc",	  "_loclists", "_macro",  "_macinfo",
+					     "_pubnames", "_frame",    "_aranges" };
+
+	for (size_t i = 0; name && i < G_N_ELEMENTS(kinds); i++)
+		if (g_str_has_suffix(name, kinds[i]))
+			return true;
+	return false;
+}
+
+/* libelf learnt zstd only in version 0.189. */
+static void expand_zstd(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+	GElf_Chdr compression;
+	Elf_Data *data;
+	void *bytes;
+
+	if (!gelf_getchdr(section, &compression) || compression.ch_type != ELFCOMPRESS_ZSTD)
+		return;
+	data = elf_getdata(section, NULL);
+	bytes = g_malloc(compression.ch_size);
+	if (ZSTD_decompress(bytes, compression.ch_size, (const char *)data->d_buf + skipped,
+			    data->d_size - skipped) != compression.ch_size) {
+		g_free(bytes);
+		return;
+	}
+	data->d_buf = bytes;
+	data->d_size = header->sh_size = compression.ch_size;
+	data->d_type = ELF_T_BYTE;
+	header->sh_flags &= ~SHF_COMPRESSED;
+}
+
+Elf *sections_map_dwarf(int fd)
+{
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	Elf_Scn *section = NULL;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(elf, &names))
+		return elf;
+	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
+		if (is_needless(elf_strptr(elf, names, header.sh_name)))
+			header.sh_type = SHT_NOBITS;
+		else
+			expand_zstd(elf, section, &header);
+		gelf_update_shdr(section, &header);
+	}
+	return elf;
+}
+
+Elf *sections_unpack_symbols(const struct elf_image *image)
+{
+	const Elf_Data *packed = elf_rawdata(elf_image_section(image, ".gnu_debugdata"), NULL);
+	lzma_stream stream = LZMA_STREAM_INIT;
+	char *bytes = NULL;
+	lzma_ret status;
+
+	if (!packed || !packed->d_buf)
+		return NULL;
+	status = lzma_stream_decoder(&stream, UINT64_MAX, 0);
+	stream.next_in = packed->d_buf;
+	stream.avail_in = packed->d_size;
+	while (status == LZMA_OK) {
+		stream.avail_out = stream.total_out + UNPACK_STEP;
+		bytes = g_realloc(bytes, stream.total_out + stream.avail_out);
+		stream.next_out = (uint8_t *)bytes + stream.total_out;
+		status = lzma_code(&stream, LZMA_FINISH);
+	}
+	lzma_end(&stream);
+	if (status == LZMA_STREAM_END)
+		return elf_memory(bytes, stream.total_out);
+	g_free(bytes);
+	return NULL;
+}

@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Reads the tables of one binary and its debug files, the most telling first. */
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "elf/go_table.h"
+#include "symbol/internal.h"
+
+#define GO_INLINING_MAX 256
+#define MIB (1ull << 20)
+
+/* Each try leaves out more of what may have ended the one before. */
+enum reach {
+	REACH_EVERYTHING,
+	REACH_SYMBOLS,
+	REACH_BARE_SYMBOLS,
+	REACH_COUNT
+};
+
+struct attempt {
+	const struct sources *sources;
+	enum reach reach;
+};
+
+static void search_go(struct symbol_batch *batch, const struct elf_image *image)
+{
+	struct go_table *table = go_table_open(image);
+	struct go_line lines[GO_INLINING_MAX];
+
+	for (size_t i = 0; table && i < batch->queries->len; i++) {
+		const struct symbol_query *query = symbol_query(batch, i);
+		size_t count = query->lines ? 0
+					    : go_table_lines(table, query->address, lines,
+							     G_N_ELEMENTS(lines));
+
+		for (size_t j = 0; j < count; j++)
+			batch_add_line(batch, i, lines[j].function, lines[j].file, lines[j].number);
+	}
+	go_table_close(table);
+}
+
+static Dwarf *open_dwarf(const struct located *file)
+{
+	return dwarf_begin_elf(sections_map_dwarf(file->fd), DWARF_C_READ, NULL);
+}
+
+static void search_dwarf(struct symbol_batch *batch, const struct sources *sources,
+			 const struct elf_symbol *symbols)
+{
+	Dwarf *dwarf = open_dwarf(sources->dwarf);
+	Dwarf *supplement = sources->supplement.image ? open_dwarf(&sources->supplement) : NULL;
+
+	if (!dwarf || (sources->supplement.image && !supplement)) {
+		batch->problem = "its debug information cannot be read; install or build it again";
+		return;
+	}
+	/* Left to libdw, any file at the supplement's path would do. */
+	dwarf_setalt(dwarf, supplement);
+	debuginfo_search(dwarf, batch, symbols);
+}
+
+static bool has_unnamed(const struct symbol_batch *batch)
+{
+	for (size_t i = 0; i < batch->queries->len; i++)
+		if (!symbol_query(batch, i)->lines)
+			return true;
+	return false;
+}
+
+static void name_remainder(struct symbol_batch *batch, const struct elf_symbol *symbols,
+			   bool demangle)
+{
+	g_autofree char *name = NULL;
+	const char *mangled = NULL;
+
+	for (size_t i = 0; i < batch->queries->len; i++) {
+		if (symbol_query(batch, i)->lines || !symbols[i].name)
+			continue;
+		if (symbols[i].name != mangled) {
+			mangled = symbols[i].name;
+			g_free(name);
+			name = demangle ? name_of_symbol(&symbols[i]) : g_strdup(mangled);
+		}
+		batch_add_line(batch, i, name, NULL, 0);
+	}
+}
+
+static void search(struct symbol_batch *batch, const void *context)
+{
+	const struct attempt *attempt = context;
+	const struct sources *sources = attempt->sources;
+	const struct elf_image *binary = sources->binary.image;
+	Elf *debug = sources->debug.image ? sources->debug.image->elf : NULL;
+	g_autofree struct elf_symbol *symbols = g_new0(struct elf_symbol, batch->queries->len + 1);
+
+	if (binary)
+		symtab_search(binary->elf, batch, symbols);
+	if (attempt->reach != REACH_BARE_SYMBOLS) {
+		symtab_search(debug, batch, symbols);
+		if (binary) {
+			symtab_search(sections_unpack_symbols(binary), batch, symbols);
+			plt_search(binary, debug, batch);
+			search_go(batch, binary);
+		}
+	}
+	if (attempt->reach == REACH_EVERYTHING && sources->dwarf && has_unnamed(batch))
+		search_dwarf(batch, sources, symbols);
+	name_remainder(batch, symbols, attempt->reach != REACH_BARE_SYMBOLS);
+}
+
+/* Holes do not count: they cost their maker nothing. */
+static uint64_t stored_size(const struct located *file)
+{
+	struct stat status;
+
+	return file->image && !fstat(file->fd, &status) ? status.st_blocks * 512ull : 0;
+}
+
+/* Many times what a sound file of that size needs. */
+static struct limits limits_for(const struct symbol_batch *batch, const struct sources *sources)
+{
+	uint64_t size = stored_size(&sources->binary) + stored_size(&sources->debug) +
+			stored_size(&sources->supplement);
+	uint64_t memory = sysconf(_SC_PHYS_PAGES) * (uint64_t)getpagesize();
+
+	return (struct limits){ 30 + size / MIB + batch->queries->len / 1000,
+				MIN(1024 * MIB + 32 * size, memory / 2) };
+}
+
+bool tables_search(struct symbol_batch *batch, const struct sources *sources)
+{
+	struct limits limits = limits_for(batch, sources);
+
+	for (struct attempt attempt = { sources, 0 }; attempt.reach < REACH_COUNT;
+	     attempt.reach++) {
+		if (name_in_child(batch, &limits, search, &attempt))
+			return true;
+		batch->problem =
+			"reading it crashed, or took too much time or memory; "
+			"it or its debug file may be damaged, so install or build it again";
+	}
+	return false;
+}
