@@ -3,34 +3,10 @@
 # Names from real compilers' output, while recording and afterwards.
 
 load spool
-
-address_of() {
-	nm "$1" | awk -v name="$2" '$3 == name { print "0x" $1 }'
-}
-
-# folded BINARY FRAMES
-folded() {
-	write_spool stackpulse.spool "$PWD/$1" <<<"1|0|0|1||$2"
-	spctl report --format folded
-}
-
-# Builds a library whose label "spot" is in code that was inlined twice.
-build_inlined() {
-	cat >shop.cc <<-'END'
-		#define INLINE inline __attribute__((always_inline))
-		namespace shop {
-		namespace { INLINE void tax() { asm volatile("spot: nop"); } }
-		template <class T> struct Cart { static INLINE void total() { tax(); } };
-		void checkout() { Cart<int>::total(); }
-		}
-	END
-	g++ -O2 -shared -Wl,--build-id "$@" shop.cc -o shop.so
-}
-
-readonly INLINED='shop::checkout;shop::Cart<int>::total;shop::(anonymous namespace)::tax 1'
+load names/shop
 
 @test "inlined frames have their names, files and lines, with or without .debug_aranges" {
-	for flags in -gdwarf-4 -gdwarf-5 '-g -gz'; do
+	for flags in -gdwarf-4 -gdwarf-5 '-g -gz' '-g -gz=zlib-gnu' '-g -Wl,--compress-debug-sections=zstd'; do
 		# shellcheck disable=SC2086
 		build_inlined $flags
 		prints folded shop.so spot <<<"$INLINED"
@@ -75,7 +51,7 @@ readonly INLINED='shop::checkout;shop::Cart<int>::total;shop::(anonymous namespa
 @test "a separate debug file is found by build ID" {
 	cp "$(gcc -print-file-name=libc.so.6)" libc.so.6
 	local id debug
-	id=$(readelf -n libc.so.6 | awk '/Build ID/ { print $3 }')
+	id=$(build_id_of libc.so.6)
 	debug=/usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug
 	[ -e "$debug" ] || skip 'libc6-dbg is not installed'
 	run -0 folded libc.so.6 "malloc;$(address_of "$debug" _int_malloc)"
@@ -121,4 +97,64 @@ readonly INLINED='shop::checkout;shop::Cart<int>::total;shop::(anonymous namespa
 	spool --no-names --other-boot <<<"1|0|0|1||main;kernel:0x$address"
 	warns 'only for the boot that was recorded' spctl report -f folded
 	[ "$output" = "main;[kernel]+0x${address}_[k] 1" ]
+}
+
+@test "MiniDebugInfo names the functions that stripping hid" {
+	build_inlined -fvisibility=hidden
+	split_shop
+	run -0 folded shop.so "$spot"
+	[[ $output == shop.so+0x* ]]
+	xz shop.debug
+	objcopy --add-section .gnu_debugdata=shop.debug.xz shop.so
+	prints folded shop.so "$spot" <<<'shop::checkout 1'
+}
+
+# check_stubs OBJDUMP BINARY: each instruction of a stub has the name that objdump gives the stub.
+check_stubs() {
+	"$1" -d "$2" | awk '
+		/>:$/ { name = $2; gsub(/[<>:]/, "", name); sub(/\$plt(got)?$/, "@plt", name) }
+		/^ +[0-9a-f]+:.*\t.*\t/ && name ~ /^[a-z]+@plt$/ { sub(/:/, "", $1); print "0x" $1 "\t" name }
+	' | sort >expected
+	grep -q puts@plt expected
+	grep -q getpid@plt expected
+	cut -f 1 expected | name_addresses "$2" | cut -f 1,2 | sort | diff -u expected -
+}
+
+# check_linkers PREFIX FLAGS...
+check_linkers() {
+	# Taking its address gives getpid another kind of stub.
+	echo 'void *f(void) { extern int getpid(); puts(""); atoi(""); getpid(); return getpid; }' >f.c
+	mkdir linkers
+	ln -s "$(command -v ld.lld)" "$(command -v ld.mold)" linkers
+	"$1gcc" -w -fno-builtin -fPIC -c f.c
+	for linker in bfd gold lld mold; do
+		for flags in "${@:2}"; do
+			[[ $linker == gold && $flags == *bt* || $linker == mold && $flags == *bti* ]] && continue
+			echo "$linker $flags"
+			"$1gcc" -Blinkers -fuse-ld=$linker -shared -nostdlib "$flags" f.o -o f.so 2>/dev/null
+			check_stubs "$1objdump" f.so
+		done
+	done
+}
+
+@test "PLT stubs are named for each linker on x86-64" {
+	check_linkers x86_64-linux-gnu- -Wl,-z,lazy -Wl,-z,now -Wl,-z,force-ibt,-z,ibtplt
+}
+
+@test "PLT stubs are named for each linker on arm64" {
+	check_linkers aarch64-linux-gnu- -Wl,-z,lazy -Wl,-z,now -Wl,-z,force-bti,-z,pac-plt
+}
+
+@test "the stub of an IFUNC has its name, and the PLT's header has none" {
+	cat >pick.c <<-'END'
+		static void plain(void) {}
+		void *a(void) { return plain; }
+		static void fast(void) __attribute__((ifunc("a")));
+		void caller(void) { fast(); }
+	END
+	gcc -shared -fPIC -nostdlib pick.c -o pick.so
+	local header stub
+	header=$(printf %#x "0x$(objdump -h pick.so | awk '$2 == ".plt" { print $4 }')")
+	stub=0x$(objdump -d pick.so | awk '/@plt>:$/ && !/-0x/ { print $1 }' | tail -n 1)
+	prints folded pick.so "$header;$stub" <<<"pick.so+$header;fast@plt 1"
 }

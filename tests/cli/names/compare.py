@@ -2,7 +2,7 @@
 """Usage: compare.py COUNT BINARY [STRIPPED]
 
 Compares functions, files and lines with llvm-symbolizer's at COUNT seeded addresses of BINARY's
-code. If STRIPPED is given, spctl sees only that.
+code. If STRIPPED, a Go program, is given, spctl sees only that.
 """
 import collections
 import json
@@ -72,6 +72,15 @@ def agree(ours, theirs, other_names):
             any(same_function(ours[-1][0], name) for name in outermost))
 
 
+def is_comparable(outermost, is_stripped_go):
+    if not outermost["Line"] or not outermost["FunctionName"]:
+        return False
+    # Go's table has nothing on C, and its DWARF omits what was inlined into generated wrappers.
+    return not is_stripped_go or not (outermost["FileName"].endswith((".c", ".S", "generated>")) or
+                                      ".(*" in outermost["FunctionName"] and
+                                      not outermost["StartFileName"].endswith(".go"))
+
+
 def main(count, binary, stripped=None):
     addresses = pick_addresses(binary, int(count))
     ours, raw = our_frames(stripped or binary, addresses), their_frames(binary, addresses)
@@ -79,8 +88,7 @@ def main(count, binary, stripped=None):
     other_names = aliases(binary)
     compared = inlined = wrong = 0
     for address, frames in raw.items():
-        # Padding, and code that has no debug information.
-        if not frames[-1]["StartAddress"] or not frames[-1]["StartLine"]:
+        if not is_comparable(frames[-1], stripped):
             continue
         theirs = [(plain[frame["FunctionName"].split("@")[0]],
                    os.path.basename(frame["FileName"]), frame["Line"]) for frame in frames]

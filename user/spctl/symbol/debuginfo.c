@@ -113,6 +113,11 @@ static const char *function_name(struct search *search, Dwarf_Die *die)
 	return name;
 }
 
+static bool is_copy_of(const char *symbol, const char *name)
+{
+	return name && g_str_has_prefix(symbol, name) && symbol[strlen(name)] == '.';
+}
+
 /* The symbol is the name that callers use, unless it is the compiler's "name.isra.0". */
 static char *outermost_name(struct search *search, size_t query, Dwarf_Die *die)
 {
@@ -121,8 +126,10 @@ static char *outermost_name(struct search *search, size_t query, Dwarf_Die *die)
 
 	if (!symbol->name)
 		return die ? g_strdup(function_name(search, die)) : NULL;
-	if (plain && g_str_has_prefix(symbol->name, plain) && symbol->name[strlen(plain)] == '.')
+	if (is_copy_of(symbol->name, plain))
 		return g_strdup(plain);
+	if (plain && is_copy_of(symbol->name, linkage_name(die)))
+		return g_strdup(function_name(search, die));
 	return name_of_symbol(symbol);
 }
 

@@ -112,6 +112,9 @@ void plt_search(const struct elf_image *image, Elf *debug, struct symbol_batch *
 /* Names the queries that @dwarf covers. */
 void debuginfo_search(Dwarf *dwarf, struct symbol_batch *batch, const struct elf_symbol *symbols);
 
+/* NULL if the DIE has none. */
+const char *linkage_name(Dwarf_Die *die);
+
 /* The demangled or qualified name of a function's DIE, or NULL. */
 char *name_of_die(Dwarf_Die *die);
 char *name_of_symbol(const struct elf_symbol *symbol);

@@ -143,14 +143,19 @@ static bool is_cplusplus(Dwarf_Die *die)
 	       language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
+const char *linkage_name(Dwarf_Die *die)
+{
+	const char *name = inherited_string(die, DW_AT_linkage_name);
+
+	return name ? name : inherited_string(die, DW_AT_MIPS_linkage_name);
+}
+
 char *name_of_die(Dwarf_Die *die)
 {
-	const char *linkage = inherited_string(die, DW_AT_linkage_name);
+	const char *linkage = linkage_name(die);
 	const char *plain = inherited_string(die, DW_AT_name);
 	GString *name;
 
-	if (!linkage)
-		linkage = inherited_string(die, DW_AT_MIPS_linkage_name);
 	/* In C a linkage name is an internal alias, such as glibc's __GI_memcpy. */
 	if (linkage &&
 	    (!plain || g_str_has_prefix(linkage, "_Z") || g_str_has_prefix(linkage, "_R")))
