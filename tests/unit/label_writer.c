@@ -37,22 +37,22 @@ static int expect_no_leak(void **state)
 
 static void bytes_of_any_size_are_copied(G_GNUC_UNUSED void **state)
 {
-	char bytes[80], copy[80];
+	char bytes[140], copy[140];
 	size_t size;
 
 	for (size_t i = 0; i < sizeof(bytes); i++)
 		bytes[i] = i * 37;
-	for (size_t key_size = 0; key_size < 40; key_size++) {
-		for (size_t value_size = 0; value_size < 40; value_size++) {
+	for (size_t key_size = 0; key_size < 70; key_size++) {
+		for (size_t value_size = 0; value_size < 70; value_size++) {
 			memcpy(copy, bytes, sizeof(copy));
-			STACKPULSE_LABEL_SCOPE_BYTES(copy, key_size, copy + 40, value_size);
+			STACKPULSE_LABEL_SCOPE_BYTES(copy, key_size, copy + 70, value_size);
 			const char *found;
 
 			memset(copy, 0, sizeof(copy));
 			found = stackpulse_labels_get(bytes, key_size, &size);
 			assert_non_null(found);
 			assert_int_equal(size, value_size);
-			assert_memory_equal(found, bytes + 40, size);
+			assert_memory_equal(found, bytes + 70, size);
 		}
 		assert_int_equal(custom_labels_current_set->count, 0);
 	}

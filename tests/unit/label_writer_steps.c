@@ -49,16 +49,18 @@ struct model {
 	} scopes[DEPTH_MAX];
 };
 
-static const char *const keys[KEYS] = { "",
-					"a",
-					"b",
-					"user",
-					"username",
-					"usernamf",
-					"vsername",
-					"trace.parent.id",
-					"a key that is too long for the quick path",
-					"plan" };
+static const char *const keys[KEYS] = {
+	"",
+	"a",
+	"b",
+	"user",
+	"username",
+	"usernamf",
+	"vsername",
+	"trace.parent.id",
+	"a key that is so very long that it cannot take the quick path, ever",
+	"plan"
+};
 static struct call calls[CALLS];
 static struct values expected[CALLS + 1]; /* before each call */
 static char texts[CALLS + 1][SIZE_LIMIT];
@@ -66,7 +68,7 @@ static volatile int call_in_hand;
 
 static size_t size_of(int value)
 {
-	static const size_t sizes[] = { 0, 1, 3, 5, 8, 16, 17, 32, 33, 90, SIZE_LIMIT };
+	static const size_t sizes[] = { 0, 1, 3, 5, 8, 16, 17, 32, 33, 63, 64, SIZE_LIMIT };
 
 	return sizes[value % G_N_ELEMENTS(sizes)];
 }

@@ -55,13 +55,15 @@ static ALWAYS_INLINE void copy_both_ends(char *to, const char *from, size_t size
 	memcpy(to + size - piece, from + size - piece, piece);
 }
 
-/* Up to SHORT_SIZE bytes, in a third of the instructions that a call to memcpy() takes. */
+/* Fewer than SHORT_SIZE bytes, without the call to memcpy() and the registers saved around it. */
 static ALWAYS_INLINE void copy_short(char *to, const char *from, size_t size)
 {
 	if (size - 8 <= 8) {
 		copy_both_ends(to, from, size, 8);
 	} else if (size - 4 < 4) {
 		copy_both_ends(to, from, size, 4);
+	} else if (size > 32) {
+		copy_both_ends(to, from, size, 32);
 	} else if (size > 16) {
 		copy_both_ends(to, from, size, 16);
 	} else if (size) {
@@ -73,8 +75,7 @@ static ALWAYS_INLINE void copy_short(char *to, const char *from, size_t size)
 static ALWAYS_INLINE bool is_quick(const struct stackpulse_labelset *set, size_t key_size,
 				   size_t value_size)
 {
-	return __builtin_expect(
-		key_size <= SHORT_SIZE && value_size <= SHORT_SIZE && set && set->spares, 1);
+	return LIKELY((key_size | value_size) < SHORT_SIZE) && LIKELY(set) && LIKELY(set->spares);
 }
 
 static ALWAYS_INLINE struct stackpulse_labels_entry *take_spare(struct stackpulse_labelset *set,
@@ -181,13 +182,24 @@ int stackpulse_labels_enter(struct stackpulse_labels_scope *scope, const void *k
 {
 	struct stackpulse_labelset *set = custom_labels_current_set;
 	struct stackpulse_labels_entry *entry;
+	struct slot *end;
 
 	if (!is_quick(set, key_size, value_size))
 		return enter_slowly(scope, key, key_size, value, value_size);
 	entry = take_spare(set, key_size, value_size);
 	copy_short(entry->bytes, key, key_size);
 	copy_short(entry->bytes + key_size, value, value_size);
-	return open_scope(scope, set, entry);
+	end = set->slots + set->count;
+	for (const struct slot *slot = set->slots; slot != end; slot++)
+		if (slot->key_size == key_size)
+			return open_scope(scope, set, entry);
+
+	/* The usual case: a key that is surely new. */
+	*end = (struct slot){ key_size, entry->bytes, value_size, entry->bytes + key_size };
+	PUBLISH(set->count, set->count + 1);
+	entry->holders = 2;
+	*scope = (struct stackpulse_labels_scope){ set, entry, NULL };
+	return 0;
 }
 
 static __attribute__((noinline)) void restore(const struct stackpulse_labels_scope *scope)
@@ -205,17 +217,19 @@ void stackpulse_labels_leave(struct stackpulse_labels_scope *scope)
 {
 	struct stackpulse_labelset *set = scope->set;
 	struct stackpulse_labels_entry *entry;
+	size_t count;
 
 	if (!set)
 		return;
 	entry = scope->entry;
-	if (scope->previous || !set->count || set->slots[set->count - 1].key != entry->bytes) {
+	count = set->count;
+	if (scope->previous || !count || set->slots[count - 1].key != entry->bytes) {
 		restore(scope);
 		return;
 	}
 	/* The usual case: the label is new and still the last, so only its slot and this hold it.
 	 */
-	PUBLISH(set->count, set->count - 1);
+	PUBLISH(set->count, count - 1);
 	make_spare(set, entry);
 }
 

@@ -14,8 +14,8 @@
 
 #include "stackpulse/labels.h"
 
-/* Every entry has room for a key and a value of this size each. */
-#define SHORT_SIZE 32
+/* Every entry has room for a key and a value that are each shorter than this power of two. */
+#define SHORT_SIZE 64
 
 /* One key and value, unchanged for as long as a slot or a scope holds them. */
 struct stackpulse_labels_entry {
@@ -53,6 +53,7 @@ struct stackpulse_labelset {
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);             \
 	} while (0)
 
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 
 /* Puts a spare entry with room for @size bytes first. The prefix is for static linking. */
