@@ -21,10 +21,22 @@ manual_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 # $(call install_template,SOURCE,TARGET)
 define install_template
 sed -e 's|@VERSION@|$(VERSION)|; s|@LIB_PACKAGES@|$(LIB_PACKAGES)|; s|@PREFIX@|$(PREFIX)|' \
-	-e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@DOCDIR@|$(DOCDIR)|' $(1) | \
+	-e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@DOCDIR@|$(DOCDIR)|' \
+	-e 's|@LABELS_EXPORTS@|$(LABELS_EXPORTS)|' $(1) | \
 	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)"
 
 endef
+
+# $(call install_library,NAME,SONAME,SOURCE FOLDER)
+define install_library
+install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/$(1).a
+install -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/$(1).so.$(VERSION)
+ln -sf $(1).so.$(VERSION) "$(DESTDIR)$(LIBDIR)/$(2)"
+ln -sf $(2) "$(DESTDIR)$(LIBDIR)/$(1).so"
+@$(call install_template,$(3)/$(1).pc.in,$(LIBDIR)/pkgconfig/$(1).pc)
+endef
+
+library_files = $(foreach file,$(1).a $(1).so* pkgconfig/$(1).pc,"$(DESTDIR)$(LIBDIR)"/$(file))
 
 # A PREFIX of one's own needs no root, and is not in the loader's cache.
 refresh_loader = $(if $(DESTDIR),,if [ "$$(id -u)" = 0 ]; then /sbin/ldconfig; fi)
@@ -37,16 +49,13 @@ check-install:
 
 install-user: $(BUILD)/spctl $(SHARED_LIBRARY) $(BUILD)/libstackpulse.a
 	install -D -t "$(DESTDIR)$(BINDIR)" $(BUILD)/spctl
-	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libstackpulse.a
-	install -t "$(DESTDIR)$(LIBDIR)" $(SHARED_LIBRARY)
-	ln -sf $(notdir $(SHARED_LIBRARY)) "$(DESTDIR)$(LIBDIR)/$(SONAME)"
-	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libstackpulse.so"
+	$(call install_library,libstackpulse,$(SONAME),user/lib)
+	$(call install_library,libstackpulse-labels,$(LABELS_SONAME),user/labels)
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/stackpulse" $(HEADERS)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard README.md docs/*.md)
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(wildcard user/examples/*.c user/examples/*.py)
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(wildcard user/examples/*.*)
 	install -D -m 644 completion/spctl.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl"
 	install -D -m 644 completion/spctl.zsh "$(DESTDIR)$(ZSHDIR)/_spctl"
-	@$(call install_template,user/lib/libstackpulse.pc.in,$(LIBDIR)/pkgconfig/libstackpulse.pc)
 	@$(foreach manual,$(MANUALS),$(call install_template,$(manual),$(call manual_path,$(manual))))
 	$(refresh_loader)
 
@@ -68,8 +77,8 @@ endif
 uninstall: uninstall-module uninstall-user
 
 uninstall-user:
-	rm -f "$(DESTDIR)$(BINDIR)/spctl" "$(DESTDIR)$(LIBDIR)"/libstackpulse.a \
-		"$(DESTDIR)$(LIBDIR)"/libstackpulse.so* "$(DESTDIR)$(LIBDIR)/pkgconfig/libstackpulse.pc" \
+	rm -f "$(DESTDIR)$(BINDIR)/spctl" \
+		$(call library_files,libstackpulse) $(call library_files,libstackpulse-labels) \
 		"$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl" "$(DESTDIR)$(ZSHDIR)/_spctl" \
 		$(foreach manual,$(MANUALS),"$(DESTDIR)$(call manual_path,$(manual))")
 	rm -rf "$(DESTDIR)$(INCLUDEDIR)/stackpulse" "$(DESTDIR)$(DOCDIR)"
