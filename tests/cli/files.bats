@@ -14,7 +14,10 @@ load spool
 	fails 2 "no built-in key '@user'*@pid" spctl report --group-by @user
 	fails 2 'needs a key' spctl report --group-by ' , '
 	fails 2 'KEY=VALUE' spctl report --where alice
-	fails 2 'KEY=VALUE' spctl report --where 'username!=alice'
+	fails 2 'KEY=VALUE' spctl report --where '!=alice'
+	fails 2 'takes a regular expression*' spctl report --where 'username~*ice'
+	fails 2 'debug-dir absent: No such file*name a folder' spctl report --debug-dir absent
+	fails 2 'Not a directory' spctl report --debug-dir . --debug-dir "$PROGRAM"
 	fails 2 'expected one file' spctl info a b
 }
 
@@ -66,7 +69,7 @@ load spool
 	spool <<<'5|0|0|1||main'
 	mkdir to
 	echo earlier >to/out
-	for format in tree top folded pprof; do
+	for format in tree top folded pprof labels markup; do
 		fails 1 'No space left*free some space' spctl report -f $format -o /dev/full
 		fails 1 'standard output: No space left' sh -c "spctl report -f $format >/dev/full"
 		run -1 sh -c "ulimit -f 0; spctl report -f $format -o to/out"
@@ -104,4 +107,38 @@ load spool
 	jq -e '.recorded == 1000 and .whole_file == false and .name_bytes == 0' <<<"$output"
 	warns 'cut short' spctl report
 	[[ $output == *'the end of the recording is missing'*render* ]]
+}
+
+@test "info says in which file each kind of incomplete stack ends, and the remedy" {
+	spool --source perf <<-END
+		7|5|4|1||serve;kernel:0x10
+		9|5|4|1||jit:a;main
+		1|5|4|1||jit:b
+		4|2|4|1||parse
+		2|10|4|1||
+		5|0|4|1||main
+	END
+	spctl info --json | jq -r '.incomplete_by_file[] | "\(.samples)|\(.reason)|\(.file)|\(.advice)"' >found
+	prints cat found <<-END
+		4|stack size|$PROGRAM|deeper than the copy, which --source perf holds to 64 KiB; record through the module
+		10|no unwind info|[anon]|generated code has no CFI; have its runtime keep frame pointers
+		7|no unwind info|$PROGRAM|no CFI; build with -fasynchronous-unwind-tables
+		2|32-bit process||32-bit code is not unwound; build it for 64 bits
+	END
+	run -0 spctl info
+	[[ $output == *'no labels, and at most 64 KiB'*'17 no unwind info'*'10 ending in [anon]: generated'* ]]
+	[[ $output == *"7 ending in $PROGRAM"*'2 with no frame'*'28 not supported: --source perf'* ]]
+}
+
+@test "a spool of format 1.0 opens" {
+	cp "$BATS_TEST_DIRNAME/fixtures/format-1.0.spool" stackpulse.spool
+	[[ $(od -An -j8 -N4 -tx1 stackpulse.spool) == ' 01 00 00 00' ]]
+	prints spctl report -f folded -g username,@tid,@unit <<-'END'
+		username=bob\x00\xff;@tid=2;@unit=(unknown);main;serve;render 500
+		username=(none);@tid=1;@unit=(unknown);[no user stack] 30
+		username=(none);@tid=1;@unit=(unknown);main 120
+		username=alice;@tid=1;@unit=(unknown);main;serve;parse 100
+		username=(unknown);@tid=1;@unit=(unknown);[incomplete: stack size];serve;parse 50
+	END
+	spctl info --json | jq -e '[.taken, .lost, .unwind, .walked_in_kernel, .whole_file] == [803, 3, "client", 0, true]'
 }

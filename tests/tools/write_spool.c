@@ -5,7 +5,8 @@
  *	COUNT|ROOT|LABEL STATE|TID|KEY=VALUE,...|FRAME;...
  *
  * Labels are percent-encoded. Frames are outermost first: a symbol, a hexadecimal address,
- * kernel:ADDRESS or vdso:SYMBOL. A sample stands for 1 ms, and is on CPU TID % 2.
+ * kernel:ADDRESS, vdso:SYMBOL or jit:NAME. A sample stands for 1 ms, or for --period of --event,
+ *and is on CPU TID % 2. Thread N has the Nth --cgroup and the Nth --cmdline.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -16,6 +17,7 @@
 #include <unistd.h>
 
 #include "spool/writer.h"
+#include "symbol/symbol.h"
 
 struct binary {
 	int fd;
@@ -25,9 +27,13 @@ struct binary {
 
 static gboolean no_names, unfinished, estimated, other_boot;
 static int lost;
+static gint64 period = 1000000;
+static char *event, *source, **cgroups, **cmdlines;
+static const char *exe;
+static struct symbol_batch *jit_names;
 static struct spool_writer *writer;
 static struct binary program, vdso;
-static uint32_t kernel, process;
+static uint32_t kernel, anonymous;
 static uint64_t now;
 
 static struct binary add_binary(const char *path, int fd)
@@ -68,6 +74,19 @@ static uint64_t symbol_address(const struct elf_image *image, const char *name)
 	g_error("no symbol %s", name);
 }
 
+static uint32_t add_jit_frame(const char *name)
+{
+	struct symbol_line line = { g_string_chunk_insert(jit_names->strings, name), "", 0 };
+	uint32_t id = spool_add_frame(writer, anonymous, 0x7000);
+	struct symbol_query *query;
+
+	symbol_batch_add(jit_names, 0x7000, id);
+	query = symbol_query(jit_names, jit_names->queries->len - 1);
+	query->lines = g_array_new(FALSE, FALSE, sizeof(line));
+	g_array_append_val(query->lines, line);
+	return id;
+}
+
 static uint32_t intern_frame(const char *text)
 {
 	const struct binary *binary = g_str_has_prefix(text, "vdso:") ? &vdso : &program;
@@ -87,8 +106,12 @@ static uint32_t intern_stack(enum spool_root root, const char *text)
 	size_t count = g_strv_length(names);
 	g_autofree uint32_t *frames = g_new(uint32_t, count);
 
-	for (size_t i = 0; i < count; i++)
-		frames[i] = intern_frame(names[count - 1 - i]);
+	for (size_t i = 0; i < count; i++) {
+		const char *name = names[count - 1 - i];
+
+		frames[i] = g_str_has_prefix(name, "jit:") ? add_jit_frame(name + 4)
+							   : intern_frame(name);
+	}
 	return spool_intern_stack(writer, root, frames, count);
 }
 
@@ -117,10 +140,18 @@ static uint32_t intern_labels(enum spool_label_state state, const char *text)
 	return spool_intern_labels(writer, state, labels, count);
 }
 
+static const char *nth(char **list, uint32_t n, const char *otherwise)
+{
+	return list && n - 1 < g_strv_length(list) ? list[n - 1] : otherwise;
+}
+
 static void add_samples(const char *line)
 {
 	g_auto(GStrv) fields = g_strsplit(line, "|", 6);
-	struct spool_thread thread = { process, strtol(fields[3], NULL, 10), .comm = "worker" };
+	uint32_t tid = strtol(fields[3], NULL, 10);
+	struct spool_process process = { 100, exe, nth(cmdlines, tid, "program") };
+	struct spool_thread thread = { spool_add_process(writer, &process), tid, "worker",
+				       nth(cgroups, tid, NULL), tid };
 	struct spool_sample sample = {
 		.cpu = thread.tid % 2,
 		.thread = spool_intern_thread(writer, &thread),
@@ -136,13 +167,16 @@ static void add_samples(const char *line)
 
 static void begin(const char *path, const char *binary)
 {
-	struct spool_info info = { "module",
-				   "cpu-clock",
-				   1000000,
-				   1000000,
-				   estimated,
-				   131072,
-				   .command = "spctl record -- program" };
+	struct spool_info info = {
+		.source = source ? source : "module",
+		.event = event ? event : "cpu-clock",
+		.period = period,
+		.sample_ns = event ? 0 : period,
+		.time_estimated = estimated,
+		.stack_size = 131072,
+		.command = "spctl record -- program",
+		.unwind = "auto",
+	};
 	g_autofree char *boot_id = NULL;
 
 	g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot_id, NULL, NULL);
@@ -153,7 +187,10 @@ static void begin(const char *path, const char *binary)
 				&(struct spool_file){ SPOOL_FILE_KERNEL, .path = "[kernel]" });
 	vdso = add_vdso();
 	program = add_binary(binary, open(binary, O_RDONLY));
-	process = spool_add_process(writer, &(struct spool_process){ 100, binary, "program" });
+	anonymous = spool_add_file(writer,
+				   &(struct spool_file){ SPOOL_FILE_ANONYMOUS, .path = "[anon]" });
+	jit_names = symbol_batch_new();
+	exe = binary;
 }
 
 static bool end(void)
@@ -161,9 +198,10 @@ static bool end(void)
 	struct spool_counters counters = { .time_ns = now, .lost_ring_full = lost };
 
 	return spool_flush(writer, &counters, NULL) &&
-	       (no_names || (spool_write_names(writer, program.id, program.fd, NULL) &&
-			     spool_write_names(writer, vdso.id, vdso.fd, NULL) &&
-			     spool_write_names(writer, kernel, -1, NULL))) &&
+	       spool_write_batch(writer, anonymous, jit_names, NULL) &&
+	       (no_names || (spool_name_file(writer, program.id, program.fd, -1, NULL) &&
+			     spool_name_file(writer, vdso.id, vdso.fd, -1, NULL) &&
+			     spool_name_file(writer, kernel, -1, -1, NULL))) &&
 	       (unfinished || spool_finish(writer, NULL));
 }
 
@@ -175,6 +213,11 @@ int main(int argc, char **argv)
 		{ "estimated", .arg_data = &estimated },
 		{ "other-boot", .arg_data = &other_boot },
 		{ "lost", .arg = G_OPTION_ARG_INT, .arg_data = &lost },
+		{ "period", .arg = G_OPTION_ARG_INT64, .arg_data = &period },
+		{ "event", .arg = G_OPTION_ARG_FILENAME, .arg_data = &event },
+		{ "source", .arg = G_OPTION_ARG_FILENAME, .arg_data = &source },
+		{ "cgroup", .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &cgroups },
+		{ "cmdline", .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &cmdlines },
 		{ 0 },
 	};
 	g_autoptr(GOptionContext) context = g_option_context_new("SPOOL BINARY");

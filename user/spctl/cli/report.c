@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* spctl report */
+#include <dirent.h>
 #include <errno.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -17,6 +18,7 @@ typedef struct report_options {
 	char *output;
 	char **group_by;
 	char **where;
+	char **debug_dirs;
 } report_options;
 
 static void clear_options(struct report_options *options)
@@ -25,6 +27,7 @@ static void clear_options(struct report_options *options)
 	g_free(options->output);
 	g_strfreev(options->group_by);
 	g_strfreev(options->where);
+	g_strfreev(options->debug_dirs);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report_options, clear_options)
@@ -107,9 +110,12 @@ static bool parse_options(struct report_options *options, int *argc, char ***arg
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
 		  "Write to FILE; .folded and .pb.gz choose the format", "FILE" },
 		{ "group-by", 'g', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->group_by,
-		  "Split by labels, or by @pid, @tid, @comm, @exe, @cpu", "KEY[,KEY...]" },
+		  "Split by labels, or by @pid, @tid, @comm, @exe, @cmdline, @cpu, @cgroup, @unit, @container",
+		  "KEY[,KEY...]" },
 		{ "where", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->where,
-		  "Keep only these samples; may be repeated", "KEY=VALUE" },
+		  "Keep only these samples; also != and ~REGEX; may be repeated", "KEY=VALUE" },
+		{ "debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->debug_dirs,
+		  "Look here for debug files; may be repeated", "DIR" },
 		{ 0 },
 	};
 
@@ -149,19 +155,38 @@ static const struct format *choose_format(struct report_options *options)
 	return NULL;
 }
 
+/* On misuse, says why and returns false. */
+static bool add_debug_dirs(char **dirs)
+{
+	for (; dirs && *dirs; dirs++) {
+		DIR *folder = opendir(*dirs);
+
+		if (!folder) {
+			cli_misuse(
+				"cannot use --debug-dir %s: %s; name a folder that holds debug files",
+				*dirs, g_strerror(errno));
+			return false;
+		}
+		closedir(folder);
+		symbol_add_debug_dir(*dirs);
+	}
+	return true;
+}
+
 static bool report(const char *path, const struct query *query, const struct format *format,
-		   const char *output, GError **error)
+		   const struct report_options *options, GError **error)
 {
 	g_autoptr(profile_t) profile = load_profile(path, query, error);
 
 	if (!profile)
 		return false;
+	profile->debug_dirs = options->debug_dirs;
 	if (!format->shows_caveats)
 		warn_of_each(profile->caveats, "; see `spctl info`");
 	/* So that a limit on file size is an error like any other, and leaves no temporary file. */
 	signal(SIGXFSZ, SIG_IGN);
-	if (output)
-		return write_file(profile, format, output, error);
+	if (options->output)
+		return write_file(profile, format, options->output, error);
 	return write_profile(profile, format, STDOUT_FILENO, "standard output", error);
 }
 
@@ -177,7 +202,7 @@ int command_report(int argc, char **argv)
 		return EXIT_MISUSE;
 	path = cli_spool_argument(argc, argv);
 	format = path ? choose_format(&options) : NULL;
-	if (!format)
+	if (!format || !add_debug_dirs(options.debug_dirs))
 		return EXIT_MISUSE;
 	query = query_parse(options.group_by, options.where, &error);
 	if (!query)
@@ -185,7 +210,7 @@ int command_report(int argc, char **argv)
 	if (options.output && output_would_replace(options.output, path))
 		return cli_misuse("-o %s would replace the recording %s; choose another name",
 				  options.output, path);
-	if (!report(path, query, format, options.output, &error))
+	if (!report(path, query, format, &options, &error))
 		return cli_fail("%s", error->message);
 	return EXIT_SUCCESS;
 }

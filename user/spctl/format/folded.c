@@ -31,32 +31,24 @@ static void clear_line(void *element)
 	g_free(((struct folded_line *)element)->text);
 }
 
-/* Rows that differ only in their labels share a line from the start, to save memory. */
 static GArray *fold_group(const struct profile *profile, const struct profile_group *group)
 {
 	GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct folded_line));
-	g_autoptr(GHashTable) by_stack = g_hash_table_new(NULL, NULL);
+	g_autoptr(GArray) rows = profile_rows_by_stack(group);
 	g_autoptr(GPtrArray) functions = g_ptr_array_new();
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	g_array_set_clear_func(lines, clear_line);
-	for (size_t i = 0; i < group->rows->len; i++) {
-		const struct profile_row *row = profile_row_at(group, i);
-		void *stack = GUINT_TO_POINTER(row->stack);
-		size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(by_stack, stack));
+	for (size_t i = 0; i < rows->len; i++) {
+		const struct profile_row *row = &g_array_index(rows, struct profile_row, i);
+		struct folded_line line = { .samples = row->samples };
 
-		if (!place) {
-			struct folded_line line = { 0 };
-
-			profile_functions(profile, row->stack, functions);
-			g_string_truncate(text, 0);
-			for (size_t j = functions->len; j--;)
-				append_field(text, functions->pdata[j], j ? ';' : ' ');
-			line.text = g_strdup(text->str);
-			place = g_array_append_val(lines, line)->len;
-			g_hash_table_insert(by_stack, stack, GSIZE_TO_POINTER(place));
-		}
-		g_array_index(lines, struct folded_line, place - 1).samples += row->samples;
+		profile_functions(profile, row->stack, functions);
+		g_string_truncate(text, 0);
+		for (size_t j = functions->len; j--;)
+			append_field(text, functions->pdata[j], j ? ';' : ' ');
+		line.text = g_strdup(text->str);
+		g_array_append_val(lines, line);
 	}
 	g_array_sort(lines, compare_lines);
 	return lines;

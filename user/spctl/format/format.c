@@ -8,6 +8,9 @@ static const struct format formats[] = {
 	{ "top", .shows_caveats = true, .write = write_top },
 	{ "folded", ".folded", .write = write_folded },
 	{ "pprof", ".pb.gz", .binary = true, .write = write_pprof },
+	{ "labels", .shows_caveats = true, .write = write_labels },
+	{ "markup", .shows_caveats = true, .write = write_markup },
+	{ "markup-all", .shows_caveats = true, .write = write_markup_all },
 };
 
 const struct format *format_named(const char *name)

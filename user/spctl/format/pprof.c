@@ -165,10 +165,15 @@ static void collect_locations(struct encoder *encoder, uint32_t stack)
 	}
 }
 
+static uint64_t weight(const struct profile *profile)
+{
+	return profile->sample_ns ? profile->sample_ns : profile->period;
+}
+
 static void emit_sample(struct encoder *encoder, const struct profile_group *group,
 			const struct profile_row *row)
 {
-	int64_t values[] = { row->samples, row->samples * encoder->profile->sample_ns };
+	int64_t values[] = { row->samples, row->samples * weight(encoder->profile) };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	collect_locations(encoder, row->stack);
@@ -203,15 +208,18 @@ static void emit_description(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
 	Pprof__Profile description = PPROF__PROFILE__INIT;
-	Pprof__ValueType cpu;
+	Pprof__ValueType type;
 
 	string_index(encoder, "");
 	emit_sample_type(encoder, "samples", "count");
-	cpu = emit_sample_type(encoder, "cpu", "nanoseconds");
+	if (profile->sample_ns)
+		type = emit_sample_type(encoder, "cpu", "nanoseconds");
+	else
+		type = emit_sample_type(encoder, profile->event, "count");
 	description.time_nanos = profile->start_epoch_ns;
 	description.duration_nanos = profile->duration_ns;
-	description.period_type = &cpu;
-	description.period = profile->sample_ns;
+	description.period_type = &type;
+	description.period = weight(profile);
 	emit(encoder, &description);
 	emit_comment(encoder, profile->command);
 	if (profile->time_estimated)

@@ -55,12 +55,12 @@ static void print_functions(const struct profile *profile, const struct profile_
 			small++;
 			continue;
 		}
-		print_time_and_share(profile, function->self, out);
-		print_time_and_share(profile, function->total, out);
+		print_amount_and_share(profile, function->self, out);
+		print_amount_and_share(profile, function->total, out);
 		fprintf(out, "  %s\n", function->name);
 	}
 	if (small) {
-		print_time_and_share(profile, small_self, out);
+		print_amount_and_share(profile, small_self, out);
 		fprintf(out, "%19s(%zu small function%s)\n", "", small, small == 1 ? "" : "s");
 	}
 }
@@ -77,13 +77,7 @@ static void print_group(const struct profile *profile, const struct profile_grou
 	}
 	sorted = g_list_sort(g_hash_table_get_values(functions), compare_functions);
 	fputc('\n', out);
-	if (profile->group_keys->len) {
-		print_time_and_share(profile, group->samples, out);
-		for (size_t i = 0; i < profile->group_keys->len; i++)
-			fprintf(out, "  %s=%s", (char *)profile->group_keys->pdata[i],
-				group->values[i]);
-		fputc('\n', out);
-	}
+	print_group_title(profile, group, out);
 	print_functions(profile, group, sorted, out);
 }
 

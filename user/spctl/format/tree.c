@@ -35,7 +35,7 @@ static const struct branch *child_at(const struct branch *branch, size_t i)
 static void print_figures(const struct printer *printer, uint64_t samples, uint64_t self,
 			  const char *stroke)
 {
-	print_time_and_share(printer->profile, samples, printer->out);
+	print_amount_and_share(printer->profile, samples, printer->out);
 	if (self)
 		print_share(printer->profile, self, printer->out);
 	fprintf(printer->out, "%*s%s%s", self ? 2 : 10, "", printer->margin->str, stroke);
@@ -123,7 +123,7 @@ static void print_tree(struct printer *printer, const struct branch *root)
 {
 	GArray *levels = printer->levels;
 
-	fprintf(printer->out, "\n%9s%8s%8s\n", "Time", "Share", "Self");
+	fprintf(printer->out, "\n%9s%8s%8s\n", amount_title(printer->profile), "Share", "Self");
 	enter(printer, root, root->samples, "", "");
 	while (levels->len) {
 		struct level *level = &g_array_index(levels, struct level, levels->len - 1);

@@ -9,6 +9,7 @@
 #include "spool/tally.h"
 
 #define REJECTED UINT32_MAX
+#define UNDECIDED (UINT32_MAX - 1) /* left out only because a value is unknown */
 
 /* Groups and rows are numbered from 1 in the tables. */
 struct builder {
@@ -16,26 +17,40 @@ struct builder {
 	const struct spool *spool;
 	GArray *where;
 	GArray *group_by;
-	struct table verdicts; /* the group of each thread, CPU and label set, or REJECTED */
+	struct table verdicts; /* the group of each thread, CPU and label set, or why none */
 	struct table groups;
 	struct table rows;
 	struct spool_tally tally;
+	uint64_t undecided;
 	uint64_t *process_samples;
 };
+
+static enum verdict judge(const struct builder *builder, const struct spool_sample *sample)
+{
+	enum verdict all = VERDICT_YES;
+
+	for (size_t i = 0; i < builder->where->len && all != VERDICT_NO; i++) {
+		const struct bound_term *term = bound_term_at(builder->where, i);
+		enum verdict one =
+			query_judge(term->typed, profile_key_value(builder->profile, builder->spool,
+								   term, sample));
+
+		if (one != VERDICT_YES)
+			all = one;
+	}
+	return all;
+}
 
 static uint32_t choose_group(struct builder *builder, const struct spool_sample *sample)
 {
 	struct profile *profile = builder->profile;
 	size_t count = builder->group_by->len;
 	g_autofree const char **values = g_new0(const char *, count + 1);
+	enum verdict verdict = judge(builder, sample);
 	uint32_t *id;
 
-	for (size_t i = 0; i < builder->where->len; i++) {
-		const struct bound_term *term = bound_term_at(builder->where, i);
-
-		if (profile_key_value(profile, builder->spool, term, sample) != term->value)
-			return REJECTED;
-	}
+	if (verdict != VERDICT_YES)
+		return verdict == VERDICT_NO ? REJECTED : UNDECIDED;
 	for (size_t i = 0; i < count; i++)
 		values[i] = profile_key_value(profile, builder->spool,
 					      bound_term_at(builder->group_by, i), sample);
@@ -88,7 +103,9 @@ static void count_samples(struct builder *builder)
 
 		if (!*group)
 			*group = choose_group(builder, sample);
-		if (*group != REJECTED)
+		if (*group == UNDECIDED)
+			builder->undecided++;
+		else if (*group != REJECTED)
 			count_sample(builder, *group, sample);
 	}
 	builder->profile->samples = builder->tally.samples;
@@ -131,7 +148,9 @@ static void add_caveats(struct profile *profile, const struct spool *spool,
 	add_shortfall(profile, tally->incomplete, spool_tally_user_stacks(tally),
 		      "stacks are incomplete");
 	if (counters->throttled || counters->untracked_processes || counters->unsampled_cpus)
-		g_ptr_array_add(profile->caveats, g_strdup("some CPU time was not sampled"));
+		g_ptr_array_add(profile->caveats,
+				g_strdup(profile->sample_ns ? "some CPU time was not sampled"
+							    : "some events were not sampled"));
 }
 
 static void describe(const struct builder *builder)
@@ -142,6 +161,7 @@ static void describe(const struct builder *builder)
 
 	profile->event = profile_take_text(profile, text_safe(info->event));
 	profile->command = profile_take_text(profile, text_safe(info->command));
+	profile->period = info->period;
 	profile->sample_ns = info->sample_ns;
 	profile->time_estimated = info->time_estimated;
 	profile->start_epoch_ns = info->start_epoch_ns;
@@ -150,7 +170,8 @@ static void describe(const struct builder *builder)
 	for (size_t i = 0; i < builder->where->len; i++) {
 		const struct bound_term *term = bound_term_at(builder->where, i);
 
-		g_string_append_printf(filter, "%s%s=%s", i ? " and " : "", term->key, term->value);
+		g_string_append_printf(filter, "%s%s%s%s", i ? " and " : "", term->key,
+				       query_operator(term->typed), term->typed->value);
 	}
 	profile->filter = profile_take_text(profile, g_string_free(filter, FALSE));
 	for (size_t i = 0; i < builder->group_by->len; i++)
@@ -162,8 +183,8 @@ struct profile *profile_build(const struct spool *spool, const struct query *que
 			      GPtrArray *warnings)
 {
 	struct profile *profile = profile_new();
-	g_autoptr(GArray) where = profile_bind_terms(profile, query->where);
-	g_autoptr(GArray) group_by = profile_bind_terms(profile, query->group_by);
+	g_autoptr(GArray) where = profile_bind_terms(profile, spool, query->where);
+	g_autoptr(GArray) group_by = profile_bind_terms(profile, spool, query->group_by);
 	g_autofree uint64_t *process_samples = g_new0(uint64_t, spool->processes->len);
 	struct builder builder = { profile, spool, where, group_by,
 				   .process_samples = process_samples };
@@ -174,6 +195,8 @@ struct profile *profile_build(const struct spool *spool, const struct query *que
 	count_samples(&builder);
 	profile->main_mapping = find_main_mapping(&builder);
 	add_caveats(profile, spool, &builder.tally);
+	add_shortfall(profile, builder.undecided, profile->recorded,
+		      "samples are left out because --where cannot tell their value");
 	profile_check_query(profile, spool, query, warnings);
 	table_release(&builder.verdicts);
 	table_release(&builder.groups);

@@ -16,14 +16,14 @@ void profile_add_labels(struct profile *profile, const struct spool *spool);
 void profile_check_query(struct profile *profile, const struct spool *spool,
 			 const struct query *query, GPtrArray *warnings);
 
-/* A key of a query, with its strings in the profile. */
+/* A term of a query, with its key among the profile's strings. */
 struct bound_term {
-	enum key_kind kind;
+	const struct query_term *typed;
 	const char *key;
-	const char *value;
+	const char **by_thread; /* the values of a built-in key, as they are needed */
 };
 
-GArray *profile_bind_terms(struct profile *profile, const GArray *terms);
+GArray *profile_bind_terms(struct profile *profile, const struct spool *spool, const GArray *terms);
 #define bound_term_at(terms, i) (&g_array_index(terms, struct bound_term, i))
 
 /* What @sample has for @term's key, as one of the profile's strings. */

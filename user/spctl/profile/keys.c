@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/build.h"
+#include "profile/cgroup.h"
 #include "profile/text.h"
 #include "spool/reasons.h"
 
@@ -50,17 +51,21 @@ void profile_add_labels(struct profile *profile, const struct spool *spool)
 	add_sorted(profile->label_keys, keys);
 }
 
-GArray *profile_bind_terms(struct profile *profile, const GArray *terms)
+static void clear_bound_term(void *element)
+{
+	g_free(((struct bound_term *)element)->by_thread);
+}
+
+GArray *profile_bind_terms(struct profile *profile, const struct spool *spool, const GArray *terms)
 {
 	GArray *bound = g_array_new(FALSE, FALSE, sizeof(struct bound_term));
 
+	g_array_set_clear_func(bound, clear_bound_term);
 	for (size_t i = 0; i < terms->len; i++) {
 		const struct query_term *term = query_term_at(terms, i);
-		struct bound_term copy = {
-			term->kind, g_string_chunk_insert_const(profile->strings, term->key),
-			g_string_chunk_insert_const(profile->strings,
-						    term->value ? term->value : "")
-		};
+		struct bound_term copy = { term,
+					   g_string_chunk_insert_const(profile->strings, term->key),
+					   g_new0(const char *, spool->threads->len) };
 
 		g_array_append_val(bound, copy);
 	}
@@ -72,10 +77,18 @@ static char *name_or_unknown(const char *name)
 	return *name ? text_of_value(name, strlen(name)) : g_strdup(TEXT_UNKNOWN);
 }
 
-static char *built_in_value(const struct spool *spool, enum key_kind kind,
-			    const struct spool_sample *sample)
+static char *part_of_cgroup(const char *cgroup, char *(*find)(const char *path))
 {
-	const struct spool_thread *thread = spool_thread_at(spool, sample->thread);
+	g_autofree char *part = find(cgroup);
+
+	if (part)
+		return name_or_unknown(part);
+	return g_strdup(*cgroup ? TEXT_NONE : TEXT_UNKNOWN);
+}
+
+static char *thread_value(const struct spool *spool, enum key_kind kind,
+			  const struct spool_thread *thread)
+{
 	const struct spool_process *process = spool_process_at(spool, thread->process);
 
 	switch (kind) {
@@ -87,9 +100,28 @@ static char *built_in_value(const struct spool *spool, enum key_kind kind,
 		return name_or_unknown(thread->comm);
 	case KEY_EXE:
 		return name_or_unknown(process->exe);
+	case KEY_CMDLINE:
+		return name_or_unknown(process->cmdline);
+	case KEY_CGROUP:
+		return name_or_unknown(thread->cgroup);
+	case KEY_UNIT:
+		return part_of_cgroup(thread->cgroup, cgroup_unit);
 	default:
-		return g_strdup_printf("%u", sample->cpu);
+		return part_of_cgroup(thread->cgroup, cgroup_container);
 	}
+}
+
+static const char *built_in_value(struct profile *profile, const struct spool *spool,
+				  const struct bound_term *term, const struct spool_sample *sample)
+{
+	const struct spool_thread *thread = spool_thread_at(spool, sample->thread);
+	const char **value = &term->by_thread[sample->thread];
+
+	if (term->typed->kind == KEY_CPU)
+		return profile_take_text(profile, g_strdup_printf("%u", sample->cpu));
+	if (!*value)
+		*value = profile_take_text(profile, thread_value(spool, term->typed->kind, thread));
+	return *value;
 }
 
 const char *profile_key_value(struct profile *profile, const struct spool *spool,
@@ -98,8 +130,8 @@ const char *profile_key_value(struct profile *profile, const struct spool *spool
 	const char *value;
 	bool in_doubt;
 
-	if (term->kind != KEY_LABEL)
-		return profile_take_text(profile, built_in_value(spool, term->kind, sample));
+	if (term->typed->kind != KEY_LABEL)
+		return built_in_value(profile, spool, term, sample);
 	value = profile_label(profile, sample->labels, term->key);
 	if (value)
 		return value;
@@ -111,8 +143,11 @@ static char *list_some(const GPtrArray *list)
 {
 	GString *text = g_string_new(NULL);
 
-	for (size_t i = 0; i < MIN(list->len, LISTED_MAX); i++)
-		g_string_append_printf(text, "%s'%s'", i ? ", " : "", (char *)list->pdata[i]);
+	for (size_t i = 0; i < MIN(list->len, LISTED_MAX); i++) {
+		g_autofree char *item = text_cut(list->pdata[i]);
+
+		g_string_append_printf(text, "%s'%s'", i ? ", " : "", item);
+	}
 	if (list->len > LISTED_MAX)
 		g_string_append_printf(text, " and %u more", list->len - LISTED_MAX);
 	return g_string_free(text, FALSE);
@@ -123,7 +158,8 @@ static char *check_key(const struct profile *profile, const struct bound_term *t
 {
 	g_autofree char *keys = list_some(profile->label_keys);
 
-	if (term->kind != KEY_LABEL || g_ptr_array_find(profile->label_keys, term->key, NULL))
+	if (term->typed->kind != KEY_LABEL ||
+	    g_ptr_array_find(profile->label_keys, term->key, NULL))
 		return NULL;
 	return g_strdup_printf(
 		"no sample has the label '%s'; %s%s; built-in keys begin with @, as @comm does",
@@ -137,34 +173,41 @@ static char *check_value(struct profile *profile, const struct spool *spool,
 {
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
 	g_autoptr(GPtrArray) values = g_ptr_array_new();
+	const struct query_term *typed = term->typed;
+	bool means_pattern = !typed->is_pattern && *typed->value == '~';
 	g_autofree char *listed = NULL;
 
 	for (size_t i = 0; i < spool->samples->len; i++) {
 		const char *value =
 			profile_key_value(profile, spool, term, spool_sample_at(spool, i));
 
-		if (value == term->value)
+		if (query_judge(term->typed, value) == VERDICT_YES)
 			return NULL;
 		g_hash_table_add(seen, (void *)value);
 	}
 	add_sorted(values, seen);
 	listed = list_some(values);
-	return g_strdup_printf("no sample has %s='%s'; its values are %s", term->key, term->value,
-			       listed);
+	return g_strdup_printf("no sample has %s%s'%s'; its values are %s%s", term->key,
+			       query_operator(typed), typed->value, listed,
+			       means_pattern ? "; for a pattern, write KEY~REGEX" : "");
 }
 
 void profile_check_query(struct profile *profile, const struct spool *spool,
 			 const struct query *query, GPtrArray *warnings)
 {
-	g_autoptr(GArray) where = profile_bind_terms(profile, query->where);
-	g_autoptr(GArray) group_by = profile_bind_terms(profile, query->group_by);
+	g_autoptr(GArray) where = profile_bind_terms(profile, spool, query->where);
+	g_autoptr(GArray) group_by = profile_bind_terms(profile, spool, query->group_by);
 	size_t earlier = warnings->len;
 	char *warning;
 
 	if (!profile->recorded) {
-		g_ptr_array_add(warnings,
-				g_strdup("the recording has no samples: its targets used "
-					 "too little CPU time; record longer, or raise -F"));
+		g_ptr_array_add(
+			warnings,
+			g_strconcat("the recording has no samples: its targets ",
+				    profile->sample_ns
+					    ? "used too little CPU time; record longer, or raise -F"
+					    : "caused too few events; record longer, or lower -c",
+				    NULL));
 		return;
 	}
 	for (size_t i = 0; i < where->len; i++) {

@@ -65,6 +65,27 @@ void profile_functions(const struct profile *profile, uint32_t stack, GPtrArray 
 	}
 }
 
+GArray *profile_rows_by_stack(const struct profile_group *group)
+{
+	GArray *merged = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
+	g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < group->rows->len; i++) {
+		const struct profile_row *row = profile_row_at(group, i);
+		void *stack = GUINT_TO_POINTER(row->stack);
+		size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, stack));
+
+		if (place)
+			g_array_index(merged, struct profile_row, place - 1).samples +=
+				row->samples;
+		else
+			g_hash_table_insert(
+				places, stack,
+				GUINT_TO_POINTER(g_array_append_vals(merged, row, 1)->len));
+	}
+	return merged;
+}
+
 const char *profile_label(const struct profile *profile, uint32_t label_set, const char *key)
 {
 	const struct profile_label_set *set = profile_label_set_at(profile, label_set);

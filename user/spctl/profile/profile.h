@@ -26,8 +26,10 @@ struct profile_line {
 struct profile_location {
 	uint32_t mapping; /* 0 for a root's marker */
 	uint64_t address;
-	uint32_t first_line; /* innermost first */
-	uint32_t line_count; /* at least 1 */
+	uint64_t offset;       /* in the file, or else an address in the kernel or the process */
+	uint64_t link_address; /* as the ELF file's symbols have it; 0 if unknown */
+	uint32_t first_line;   /* innermost first */
+	uint32_t line_count;   /* at least 1 */
 };
 
 /* A stack is its innermost node. */
@@ -63,7 +65,8 @@ struct profile_row {
 typedef struct profile {
 	const char *event;
 	const char *command;
-	uint64_t sample_ns;
+	uint64_t period;    /* the events that a sample stands for */
+	uint64_t sample_ns; /* 0 if the event is not time */
 	bool time_estimated;
 	uint64_t start_epoch_ns;
 	uint64_t duration_ns;
@@ -71,6 +74,8 @@ typedef struct profile {
 	uint64_t samples;   /* after it */
 	const char *filter; /* its conditions, or "" */
 	GPtrArray *caveats; /* sentences on what the samples lack */
+
+	char *const *debug_dirs; /* those of --debug-dir, borrowed; or NULL */
 
 	GPtrArray *group_keys;
 	GArray *groups;	       /* struct profile_group, largest first */
@@ -107,6 +112,9 @@ const char *profile_take_text(struct profile *profile, char *text);
 
 /* Sets @functions to those of @stack, inlined ones included, innermost first. */
 void profile_functions(const struct profile *profile, uint32_t stack, GPtrArray *functions);
+
+/* @group's rows, merged where they differ only in their labels. */
+GArray *profile_rows_by_stack(const struct profile_group *group);
 
 /* The value of @key, which must be one of the profile's strings; or NULL. */
 const char *profile_label(const struct profile *profile, uint32_t label_set, const char *key);

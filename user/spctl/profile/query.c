@@ -6,8 +6,9 @@
 #include "profile/text.h"
 
 static const char *const built_in_keys[KEY_LABEL + 1] = {
-	[KEY_PID] = "@pid", [KEY_TID] = "@tid", [KEY_COMM] = "@comm",
-	[KEY_EXE] = "@exe", [KEY_CPU] = "@cpu",
+	[KEY_PID] = "@pid",	  [KEY_TID] = "@tid",	[KEY_COMM] = "@comm",
+	[KEY_EXE] = "@exe",	  [KEY_CPU] = "@cpu",	[KEY_CMDLINE] = "@cmdline",
+	[KEY_CGROUP] = "@cgroup", [KEY_UNIT] = "@unit", [KEY_CONTAINER] = "@container",
 };
 
 static bool G_GNUC_PRINTF(2, 3) refuse(GError **error, const char *format, ...)
@@ -84,19 +85,84 @@ static bool add_group_keys(GArray *terms, const char *list, GError **error)
 	return any || refuse(error, "--group-by needs a key, as in --group-by username");
 }
 
+static bool parse_pattern(const char *typed, struct query_term *term, GError **error)
+{
+	GRegexCompileFlags flags = G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY;
+	g_autoptr(GError) problem = NULL;
+
+	term->value = text_safe(typed);
+	term->byte_pattern = g_regex_new(typed, flags | G_REGEX_RAW, 0, &problem);
+	if (g_utf8_validate(typed, -1, NULL))
+		term->text_pattern = g_regex_new(typed, flags, 0, NULL);
+	if (term->text_pattern || term->byte_pattern)
+		return true;
+	return refuse(
+		error,
+		"--where %s%s takes a regular expression, in which .* is any text and \\ makes a sign literal: %s",
+		term->key, query_operator(term), problem->message);
+}
+
 static bool add_condition(GArray *terms, const char *condition, GError **error)
 {
-	g_auto(GStrv) sides = g_strsplit(condition, "=", 2);
-	struct query_term term;
+	const char *sign = condition + strcspn(condition, "=~");
+	bool negated = sign > condition && sign[-1] == '!';
+	g_autofree char *key = g_strndup(condition, sign - condition - negated);
+	struct query_term *term;
 
-	if (!sides[0] || !sides[1] || !*g_strstrip(sides[0]) || g_str_has_suffix(sides[0], "!"))
-		return refuse(error, "--where takes KEY=VALUE, as in username=alice, and not '%s'",
-			      condition);
-	if (!parse_key(sides[0], &term, error))
+	if (!*sign || !*g_strstrip(key))
+		return refuse(
+			error,
+			"--where takes KEY=VALUE, KEY!=VALUE, KEY~REGEX or KEY!~REGEX, as in username=alice, and not '%s'",
+			condition);
+	g_array_set_size(terms, terms->len + 1);
+	term = query_term_at(terms, terms->len - 1);
+	*term = (struct query_term){ .negated = negated, .is_pattern = *sign == '~' };
+	if (!parse_key(key, term, error))
 		return false;
-	term.value = parse_value(sides[1]);
-	g_array_append_val(terms, term);
+	if (term->is_pattern)
+		return parse_pattern(sign + 1, term, error);
+	term->value = parse_value(sign + 1);
 	return true;
+}
+
+const char *query_operator(const struct query_term *term)
+{
+	if (term->is_pattern)
+		return term->negated ? "!~" : "~";
+	return term->negated ? "!=" : "=";
+}
+
+/* The label's own bytes are searched, so that no pattern finds the digits of an escape. */
+static enum verdict search(const struct query_term *term, const char *value)
+{
+	g_autoptr(GString) bytes = text_unescape(value);
+	bool is_text = term->text_pattern && g_utf8_validate_len(bytes->str, bytes->len, NULL);
+	const GRegex *pattern = is_text ? term->text_pattern : term->byte_pattern;
+	g_autoptr(GError) gave_up = NULL;
+
+	if (!strcmp(value, TEXT_NONE))
+		return VERDICT_NO;
+	if (!pattern)
+		return VERDICT_UNKNOWN;
+	if (g_regex_match_full(pattern, bytes->str, bytes->len, 0, 0, NULL, &gave_up))
+		return VERDICT_YES;
+	return gave_up ? VERDICT_UNKNOWN : VERDICT_NO;
+}
+
+enum verdict query_judge(const struct query_term *term, const char *value)
+{
+	bool asks_for_unknown = !term->is_pattern && !strcmp(term->value, TEXT_UNKNOWN);
+	enum verdict verdict;
+
+	if (!asks_for_unknown && !strcmp(value, TEXT_UNKNOWN))
+		return VERDICT_UNKNOWN;
+	if (term->is_pattern)
+		verdict = search(term, value);
+	else
+		verdict = strcmp(value, term->value) ? VERDICT_NO : VERDICT_YES;
+	if (!term->negated || verdict == VERDICT_UNKNOWN)
+		return verdict;
+	return verdict == VERDICT_YES ? VERDICT_NO : VERDICT_YES;
 }
 
 static void clear_term(void *element)
@@ -105,6 +171,8 @@ static void clear_term(void *element)
 
 	g_free(term->key);
 	g_free(term->value);
+	g_clear_pointer(&term->text_pattern, g_regex_unref);
+	g_clear_pointer(&term->byte_pattern, g_regex_unref);
 }
 
 static GArray *new_terms(void)

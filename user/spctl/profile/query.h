@@ -11,6 +11,10 @@ enum key_kind {
 	KEY_COMM,
 	KEY_EXE,
 	KEY_CPU,
+	KEY_CMDLINE,
+	KEY_CGROUP,
+	KEY_UNIT,
+	KEY_CONTAINER,
 	KEY_LABEL,
 };
 
@@ -18,7 +22,13 @@ enum key_kind {
 struct query_term {
 	enum key_kind kind;
 	char *key;
-	char *value; /* NULL in --group-by */
+
+	/* The rest is for --where. */
+	char *value; /* or the pattern, as typed */
+	bool negated;
+	bool is_pattern;
+	GRegex *text_pattern; /* for values that are valid UTF-8; either may be NULL */
+	GRegex *byte_pattern;
 };
 
 typedef struct query {
@@ -27,6 +37,18 @@ typedef struct query {
 } query_t;
 
 #define query_term_at(terms, i) (&g_array_index(terms, struct query_term, i))
+
+/* "=", "!=", "~" or "!~". */
+const char *query_operator(const struct query_term *term);
+
+enum verdict {
+	VERDICT_NO,
+	VERDICT_YES,
+	VERDICT_UNKNOWN,
+};
+
+/* Whether @value, as reports show it, meets the condition. (unknown) meets only KEY=(unknown). */
+enum verdict query_judge(const struct query_term *term, const char *value);
 
 /* Takes the options' arguments as typed; either list may be NULL. */
 struct query *query_parse(char **group_by, char **where, GError **error);

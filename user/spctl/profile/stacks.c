@@ -35,14 +35,27 @@ static void add_line(struct profile *profile, const struct symbol_line *source, 
 	g_array_append_val(profile->lines, line);
 }
 
+static uint64_t link_address(const struct spool_file *file, uint64_t offset)
+{
+	for (size_t i = 0; i < file->segment_count; i++)
+		if (offset - file->segments[i].offset < file->segments[i].size)
+			return offset - file->segments[i].offset + file->segments[i].address;
+	return 0;
+}
+
 static void add_frame(struct profile *profile, const struct spool *spool,
 		      const struct spool_frame *frame)
 {
 	const struct spool_file *file = &spool_file_at(spool, frame->file)->file;
 	struct profile_mapping *mapping = profile_mapping_at(profile, frame->file);
-	struct profile_location location = { frame->file,
-					     mapping->start + frame->offset - mapping->offset,
-					     profile->lines->len, MAX(frame->line_count, 1) };
+	struct profile_location location = {
+		.mapping = frame->file,
+		.address = mapping->start + frame->offset - mapping->offset,
+		.offset = frame->offset,
+		.link_address = link_address(file, frame->offset),
+		.first_line = profile->lines->len,
+		.line_count = MAX(frame->line_count, 1),
+	};
 	bool kernel = file->kind == SPOOL_FILE_KERNEL;
 
 	for (uint32_t i = 0; i < frame->line_count; i++)
@@ -59,7 +72,7 @@ static void add_frame(struct profile *profile, const struct spool *spool,
 
 static void add_marker(struct profile *profile, uint32_t root)
 {
-	struct profile_location location = { 0, 0, profile->lines->len, 1 };
+	struct profile_location location = { .first_line = profile->lines->len, .line_count = 1 };
 	g_autofree char *name =
 		g_strdup_printf(spool_root_is_incomplete(root) ? "[incomplete: %s]" : "[%s]",
 				root == SPOOL_ROOT_COMPLETE ? "no frames" : spool_roots[root].name);

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#define CUT_LENGTH 100
+
 static bool is_safe(gunichar character)
 {
 	bool breaks_or_reorders = (character >= 0x2028 && character <= 0x202e) ||
@@ -102,4 +104,19 @@ GString *text_unescape(const char *text)
 		g_string_append_c(bytes, byte);
 	}
 	return bytes;
+}
+
+char *text_cut(const char *text)
+{
+	const char *end = text;
+
+	for (size_t shown = 0; *end && shown < CUT_LENGTH; shown++) {
+		size_t escape = g_str_has_prefix(end, "\\x")	? 4
+				: g_str_has_prefix(end, "\\\\") ? 2
+								: 0;
+
+		end = escape ? end + strnlen(end, escape) : g_utf8_next_char(end);
+		shown += escape ? escape - 1 : 0;
+	}
+	return g_strdup_printf("%.*s%s", (int)(end - text), text, *end ? "..." : "");
 }

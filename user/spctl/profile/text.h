@@ -19,3 +19,6 @@ char *text_safe(const char *string);
 char *text_of_key(const char *bytes, size_t size);
 char *text_of_value(const char *bytes, size_t size);
 GString *text_unescape(const char *text);
+
+/* A copy of safe @text for a list: a long one ends in "...", after a whole character or escape. */
+char *text_cut(const char *text);

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* What `spctl info` finds in a spool, and its two ways of saying it. */
+#pragma once
+
+#include "spool/incomplete.h"
+#include "spool/reasons.h"
+#include "spool/tally.h"
+
+#define INFO_COUNTERS 6
+
+/* The counters of what is missing. */
+extern const struct info_counter {
+	const char *key;
+	size_t offset;
+	struct spool_reason reason;
+} info_counters[INFO_COUNTERS];
+
+struct info_facts {
+	const struct spool *spool;
+	const GPtrArray *label_keys;
+	const GArray *endings;
+	struct spool_tally tally;
+	uint32_t *unnamed;   /* for each file, the frames that were looked up in vain */
+	uint64_t unresolved; /* frames that were never looked up */
+};
+
+uint64_t info_counter_value(const struct spool *spool, const struct info_counter *counter);
+char *info_start_time(const struct spool *spool);
+
+void info_print_json(const struct info_facts *facts);
+void info_print_text(const struct info_facts *facts);

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* spctl info, for people */
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/info.h"
+#include "profile/text.h"
+
+#define FILES_SHOWN 10 /* for each reason */
+
+static void G_GNUC_PRINTF(2, 3) print_row(const char *title, const char *format, ...)
+{
+	g_autofree char *text = NULL, *safe = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	text = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	safe = text_safe(text);
+	printf("%-9s %s\n", title, safe);
+}
+
+static void print_reason(uint64_t count, const struct spool_reason *reason)
+{
+	if (count)
+		print_row("", "%" PRIu64 " %s: %s", count, reason->name, reason->advice);
+}
+
+static void print_event(const struct spool *spool)
+{
+	const struct spool_info *info = &spool->info;
+
+	if (info->sample_ns)
+		print_row("Event", "%s, source %s; a sample stands for %s%.3f ms of CPU time",
+			  info->event, info->source, info->time_estimated ? "an estimated " : "",
+			  info->sample_ns / 1e6);
+	else
+		print_row("Event", "%s, source %s; a sample stands for %" PRIu64 " event%s",
+			  info->event, info->source, info->period, info->period == 1 ? "" : "s");
+	if (spool_is_from_perf(spool))
+		print_row("", "this source has no labels, and at most 64 KiB of stack");
+}
+
+static void print_setting(const struct spool *spool)
+{
+	const struct spool_info *info = &spool->info;
+	g_autofree char *start = info_start_time(spool);
+
+	print_row("Command", "%s", info->command);
+	print_row("Host", "%s, Linux %s, %s", info->host, info->kernel, info->arch);
+	print_row("Time", "%.2f s from %s", spool_duration_ns(spool) / 1e9, start);
+	print_event(spool);
+	print_row("File", "%" PRIu64 " bytes, %" PRIu64 " of them names; %s", spool->bytes,
+		  spool->name_bytes, spool->damage ? "its end is missing" : "whole");
+}
+
+static void print_samples(const struct spool *spool, const struct spool_tally *tally)
+{
+	print_row("Samples", "%" PRIu64 " taken, %" PRIu64 " recorded, %" PRIu64 " lost",
+		  tally->samples + spool_lost(spool), tally->samples, spool_lost(spool));
+	for (size_t i = 0; i < INFO_COUNTERS; i++)
+		print_reason(info_counter_value(spool, &info_counters[i]),
+			     &info_counters[i].reason);
+}
+
+static void print_root(const struct info_facts *facts, uint32_t root)
+{
+	const char *advice = spool_root_advice(facts->spool, root);
+	size_t files = 0;
+	uint64_t rest = 0;
+
+	print_reason(facts->tally.by_root[root],
+		     &(struct spool_reason){ spool_roots[root].name, advice });
+	for (size_t i = 0; i < facts->endings->len; i++) {
+		const struct spool_ending *ending = spool_ending_at(facts->endings, i);
+		bool special = strcmp(ending->advice, advice) != 0;
+
+		if (ending->root != root)
+			continue;
+		if (++files > FILES_SHOWN)
+			rest += ending->samples;
+		else
+			print_row("", "  %" PRIu64 " %s%s%s%s", ending->samples,
+				  *ending->path ? "ending in " : "with no frame", ending->path,
+				  special ? ": " : "", special ? ending->advice : "");
+	}
+	if (rest)
+		print_row("", "  %" PRIu64 " ending elsewhere; --json lists every file", rest);
+}
+
+static void print_stacks(const struct info_facts *facts)
+{
+	const struct spool_counters *counters = &facts->spool->counters;
+	uint64_t complete = facts->tally.by_root[SPOOL_ROOT_COMPLETE];
+	uint64_t stacks = spool_tally_user_stacks(&facts->tally);
+
+	print_row("Stacks", "%" PRIu64 " of %" PRIu64 " user stacks are whole (%.1f%%)", complete,
+		  stacks, cli_percent(complete, stacks));
+	for (int i = SPOOL_ROOT_COMPLETE + 1; i <= SPOOL_ROOT_COUNT; i++)
+		print_root(facts, i);
+	if (counters->unwind_compared)
+		print_row("Compared",
+			  "the kernel and the client differ on %" PRIu64 " of %" PRIu64 " stacks",
+			  counters->unwind_differences, counters->unwind_compared);
+}
+
+static void print_labels(const struct spool_tally *tally, const GPtrArray *keys)
+{
+	g_autoptr(GString) list = g_string_new(NULL);
+
+	for (size_t i = 0; i < keys->len; i++)
+		g_string_append_printf(list, "%s%s", i ? ", " : ": ", (char *)keys->pdata[i]);
+	print_row("Labels", "%" PRIu64 " samples have labels (%.1f%%)%s", tally->labelled,
+		  cli_percent(tally->labelled, tally->samples), list->str);
+	for (int i = SPOOL_LABELS_READ + 1; i <= SPOOL_LABEL_STATE_COUNT; i++)
+		print_reason(tally->by_label_state[i], &spool_label_states[i]);
+}
+
+static void print_names(const struct info_facts *facts)
+{
+	static const char *const causes[] = {
+		[SPOOL_FILE_ELF] =
+			"no symbol covers them; install its debug symbols, or use --debug-dir",
+		[SPOOL_FILE_KERNEL] = "no symbol covers them",
+		[SPOOL_FILE_ANONYMOUS] =
+			"code that is in no file; have its runtime write /tmp/perf-PID.map",
+	};
+	static const struct spool_reason unresolved = {
+		"not looked up", "`spctl report` names them where it finds the same binaries"
+	};
+	const struct spool *spool = facts->spool;
+	uint64_t named = spool->frames->len - 1 - facts->unresolved;
+
+	for (uint32_t id = 1; id < spool->files->len; id++)
+		named -= facts->unnamed[id];
+	print_row("Names", "%" PRIu64 " of %u addresses have one", named, spool->frames->len - 1);
+	print_reason(facts->unresolved, &unresolved);
+	for (uint32_t id = 1; id < spool->files->len; id++) {
+		const struct spool_file *file = &spool_file_at(spool, id)->file;
+
+		if (facts->unnamed[id])
+			print_row("", "%u in %s: %s", facts->unnamed[id], file->path,
+				  causes[file->kind]);
+	}
+}
+
+void info_print_text(const struct info_facts *facts)
+{
+	print_setting(facts->spool);
+	print_samples(facts->spool, &facts->tally);
+	print_stacks(facts);
+	print_labels(&facts->tally, facts->label_keys);
+	print_names(facts);
+	for (size_t i = 0; i < facts->spool->notes->len; i++)
+		print_row(i ? "" : "Notes", "%s", (char *)facts->spool->notes->pdata[i]);
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Where the stacks that are not whole end, and what to do about it. */
+#pragma once
+
+#include "spool/reader.h"
+
+/* The stacks that have one reason, and their outermost frame in one file. */
+struct spool_ending {
+	uint32_t root;
+	const char *path; /* "" for stacks with no frame */
+	uint64_t samples;
+	const char *advice;
+};
+
+/* By reason, and then largest first. The strings are the spool's. */
+GArray *spool_endings(const struct spool *spool);
+#define spool_ending_at(endings, i) (&g_array_index(endings, struct spool_ending, i))
+
+/* The cause of @root and its remedy, for the way that @spool was recorded. */
+const char *spool_root_advice(const struct spool *spool, uint32_t root);
+
+bool spool_is_from_perf(const struct spool *spool);
