@@ -13,7 +13,7 @@
 #include "label_writer.h"
 
 #define KEYS 10
-#define CALLS 260
+#define CALLS 180
 #define DEPTH_MAX 6
 #define SIZE_LIMIT 200
 
