@@ -36,6 +36,7 @@ struct elf_image *elf_image_open(int fd)
 	}
 	image = g_new0(struct elf_image, 1);
 	image->elf = elf;
+	image->fd = fd;
 	image->entry = header.e_entry;
 	size = dwelf_elf_gnu_build_id(elf, &build_id);
 	if (size > 0 && size <= ELF_BUILD_ID_MAX) {
@@ -55,17 +56,21 @@ void elf_image_close(struct elf_image *image)
 	g_free(image);
 }
 
+const struct elf_segment *elf_image_segment(const struct elf_image *image, uint64_t offset)
+{
+	for (size_t i = 0; i < image->segment_count; i++)
+		if (offset - image->segments[i].offset < image->segments[i].size)
+			return &image->segments[i];
+	return NULL;
+}
+
 bool elf_image_address(const struct elf_image *image, uint64_t offset, uint64_t *address)
 {
-	for (size_t i = 0; i < image->segment_count; i++) {
-		const struct elf_segment *segment = &image->segments[i];
+	const struct elf_segment *segment = elf_image_segment(image, offset);
 
-		if (offset - segment->offset < segment->size) {
-			*address = segment->address + (offset - segment->offset);
-			return true;
-		}
-	}
-	return false;
+	if (segment)
+		*address = segment->address + (offset - segment->offset);
+	return segment;
 }
 
 Elf_Scn *elf_image_section(const struct elf_image *image, const char *name)
@@ -80,27 +85,4 @@ Elf_Scn *elf_image_section(const struct elf_image *image, const char *name)
 		if (!g_strcmp0(elf_strptr(image->elf, names, header.sh_name), name))
 			return section;
 	return NULL;
-}
-
-bool elf_image_in_section(const struct elf_image *image, const char *name, uint64_t address,
-			  GElf_Shdr *header)
-{
-	return gelf_getshdr(elf_image_section(image, name), header) &&
-	       address - header->sh_addr < header->sh_size;
-}
-
-bool elf_image_holds(const struct elf_image *image, uint64_t address, const void *bytes,
-		     size_t size)
-{
-	for (size_t i = 0; i < image->segment_count; i++) {
-		const struct elf_segment *segment = &image->segments[i];
-		uint64_t offset = address - segment->address;
-		const Elf_Data *code;
-
-		if (offset >= segment->size)
-			continue;
-		code = elf_getdata_rawchunk(image->elf, segment->offset + offset, size, ELF_T_BYTE);
-		return code && !memcmp(code->d_buf, bytes, size);
-	}
-	return false;
 }

@@ -17,6 +17,7 @@ struct elf_segment {
 
 struct elf_image {
 	Elf *elf;
+	int fd;
 	uint64_t entry;
 	uint8_t build_id[ELF_BUILD_ID_MAX];
 	size_t build_id_size;
@@ -28,15 +29,10 @@ struct elf_image {
 struct elf_image *elf_image_open(int fd);
 void elf_image_close(struct elf_image *image);
 
+/* The executable segment that holds a file offset, or NULL. */
+const struct elf_segment *elf_image_segment(const struct elf_image *image, uint64_t offset);
+
 /* Turns a file offset into the address that symbols and DWARF use. */
 bool elf_image_address(const struct elf_image *image, uint64_t offset, uint64_t *address);
 
 Elf_Scn *elf_image_section(const struct elf_image *image, const char *name);
-
-/* Whether @address lies in the section called @name, whose @header is then set. */
-bool elf_image_in_section(const struct elf_image *image, const char *name, uint64_t address,
-			  GElf_Shdr *header);
-
-/* Whether the code at @address is @bytes. */
-bool elf_image_holds(const struct elf_image *image, uint64_t address, const void *bytes,
-		     size_t size);

@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "record/code.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
+
+#include "symbol/symbol.h"
 
 struct code_file {
 	struct spool_writer *writer;
@@ -9,6 +13,7 @@ struct code_file {
 	uint32_t id;
 	struct timespec modified;
 	struct elf_image *image;
+	int debug_fd;
 	struct unwind_file *rules;
 };
 
@@ -27,6 +32,8 @@ static void free_file(void *data)
 		return;
 	unwind_file_free(file->rules);
 	elf_image_close(file->image);
+	if (file->debug_fd >= 0)
+		close(file->debug_fd);
 	g_free(file);
 }
 
@@ -59,35 +66,72 @@ static struct timespec modification_time(int fd)
 	return fstat(fd, &status) ? (struct timespec){ 0 } : status.st_mtim;
 }
 
+static int open_debug_file(void *data)
+{
+	struct code_file *file = data;
+
+	if (file->debug_fd < 0)
+		file->debug_fd = symbol_open_debug_file(file->image, -1, file->source->path);
+	return file->debug_fd;
+}
+
+static bool differ(const char *path, const char *other)
+{
+	struct stat a, b;
+
+	return !stat(path, &a) && !stat(other, &b) &&
+	       (a.st_dev != b.st_dev || a.st_ino != b.st_ino);
+}
+
+/* A container's debug files may be out of reach by the end, so they are opened at first sight. */
+static int open_foreign_debug_file(const struct code_file *file, uint32_t pid)
+{
+	g_autofree char *mounts = g_strdup_printf("/proc/%u/ns/mnt", pid);
+	g_autofree char *root = g_strdup_printf("/proc/%u/root", pid);
+	int root_fd, fd;
+
+	if (!differ(mounts, "/proc/self/ns/mnt") && !differ(root, "/"))
+		return -1;
+	root_fd = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (root_fd < 0)
+		return -1;
+	fd = symbol_open_debug_file(file->image, root_fd, file->source->path);
+	close(root_fd);
+	return fd;
+}
+
 static struct code_file *open_file(struct spool_writer *writer,
-				   const struct stackpulse_file *source)
+				   const struct stackpulse_file *source, uint32_t pid)
 {
 	struct code_file *file = g_new0(struct code_file, 1);
-	struct spool_file entry = {
-		.kind = source->anonymous ? SPOOL_FILE_ANONYMOUS : SPOOL_FILE_ELF,
-		.path = source->path,
-	};
+	struct spool_file entry = { .kind = SPOOL_FILE_ELF, .path = source->path };
 
 	file->writer = writer;
 	file->source = source;
+	file->debug_fd = -1;
 	if (source->fd >= 0) {
 		file->modified = modification_time(source->fd);
 		file->image = elf_image_open(source->fd);
 	}
+	/* A file that is readable but not ELF holds generated code, as anonymous memory does. */
+	if (source->anonymous || (source->fd >= 0 && !file->image))
+		return file;
 	if (file->image) {
 		entry.build_id = file->image->build_id;
 		entry.build_id_size = file->image->build_id_size;
 		entry.segments = file->image->segments;
 		entry.segment_count = file->image->segment_count;
+		file->debug_fd = open_foreign_debug_file(file, pid);
 	}
 	file->id = spool_add_file(writer, &entry);
-	/* A file that is readable but not ELF holds generated code, as anonymous memory does. */
-	file->rules =
-		unwind_file_new(file->image, source->anonymous || source->fd >= 0, name_site, file);
+	file->rules = unwind_file_new(&(struct unwind_source){ .image = file->image,
+							       .debug_file = open_debug_file,
+							       .name = name_site,
+							       .data = file });
 	return file;
 }
 
-struct unwind_file *code_rules(struct code *code, const struct stackpulse_file *file)
+struct unwind_file *code_rules(struct code *code, const struct stackpulse_file *file, uint32_t pid)
 {
 	struct code_file **slot;
 
@@ -95,7 +139,7 @@ struct unwind_file *code_rules(struct code *code, const struct stackpulse_file *
 		g_ptr_array_set_size(code->files, file->index + 1);
 	slot = (struct code_file **)&code->files->pdata[file->index];
 	if (!*slot)
-		*slot = open_file(code->writer, file);
+		*slot = open_file(code->writer, file, pid);
 	return (*slot)->rules;
 }
 
@@ -132,7 +176,8 @@ bool code_write_names(struct code *code, GError **error)
 		const struct code_file *file = code->files->pdata[i];
 
 		if (file && file->image && !was_overwritten(file) &&
-		    !spool_write_names(code->writer, file->id, file->source->fd, error))
+		    !spool_name_file(code->writer, file->id, file->source->fd, file->debug_fd,
+				     error))
 			return false;
 	}
 	return !code->kernel || spool_write_names(code->writer, code->kernel, -1, error);

@@ -2,11 +2,13 @@
 #include "record/stack.h"
 
 #include "record/code.h"
+#include "record/jit.h"
 #include "unwind/walk.h"
 
 struct stacks {
 	struct spool_writer *writer;
 	struct code *code;
+	struct jits *jits;
 	struct unwinder *unwinder;
 
 	/* For the sample at hand. */
@@ -21,6 +23,7 @@ struct stacks *stacks_new(struct spool_writer *writer)
 
 	stacks->writer = writer;
 	stacks->code = code_new(writer);
+	stacks->jits = jits_new(writer);
 	stacks->unwinder = unwinder_new();
 	stacks->segments = g_array_new(FALSE, FALSE, sizeof(struct unwind_segment));
 	return stacks;
@@ -30,6 +33,7 @@ void stacks_free(struct stacks *stacks)
 {
 	g_array_unref(stacks->segments);
 	unwinder_free(stacks->unwinder);
+	jits_free(stacks->jits);
 	code_free(stacks->code);
 	g_free(stacks);
 }
@@ -40,11 +44,17 @@ static bool find_mapping(void *data, uint64_t address, struct unwind_mapping *re
 	const struct stackpulse_mapping *mapping =
 		stackpulse_find_mapping(stacks->process, address);
 
-	if (mapping)
-		*result = (struct unwind_mapping){ mapping->start, mapping->end - mapping->start,
-						   mapping->offset,
-						   code_rules(stacks->code, mapping->file) };
-	return mapping;
+	if (!mapping)
+		return false;
+	*result = (struct unwind_mapping){
+		mapping->start, mapping->end - mapping->start, mapping->offset,
+		code_rules(stacks->code, mapping->file, stacks->process->pid)
+	};
+	if (!result->file) {
+		result->file = jits_rules(stacks->jits);
+		result->offset = mapping->start;
+	}
+	return true;
 }
 
 static enum spool_root why_not_copied(const struct stackpulse_sample_record *record)
@@ -64,6 +74,8 @@ static enum spool_root root_of(enum unwind_end end, const struct stackpulse_samp
 		return SPOOL_ROOT_GUESSED;
 	case UNWIND_NOT_COPIED:
 		return why_not_copied(record);
+	case UNWIND_OTHER_STACK:
+		return SPOOL_ROOT_FOREIGN_STACK;
 	case UNWIND_NO_INFO:
 		return SPOOL_ROOT_NO_UNWIND_INFO;
 	case UNWIND_UNMAPPED:
@@ -110,16 +122,23 @@ static enum spool_root unwind_user(struct stacks *stacks, const struct stackpuls
 	memcpy(input.registers.value, sample->register_values, sizeof(input.registers.value));
 	input.code_mask = sample->registers->code_mask;
 	input.stack = stack_of(stacks, sample);
-	input.initial_sp = record->stack_bound == STACKPULSE_BOUND_MAIN ? record->stack_top : 0;
+	input.on_goroutine =
+		record->stack_bound == STACKPULSE_BOUND_GOROUTINE && !sample->resume_point;
+	input.resume = (struct unwind_cursor){ 0 };
+	if (sample->resume_point)
+		input.resume =
+			(struct unwind_cursor){ sample->resume_point->pc, sample->resume_point->sp,
+						sample->resume_point->fp };
 	input.find_mapping = find_mapping;
 	input.data = stacks;
 	stacks->process = sample->process;
+	jits_begin_sample(stacks->jits, sample);
 
 	end = unwind_walk(stacks->unwinder, &input, frames, count);
 	if (!*count)
 		frames[(*count)++] =
 			code_unmapped_frame(stacks->code, sample->register_values[REGISTER_PC]);
-	return root_of(end, record);
+	return sample->mappings_in_doubt ? SPOOL_ROOT_MAPPINGS_LOST : root_of(end, record);
 }
 
 uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample,
@@ -136,7 +155,12 @@ uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sa
 	return spool_intern_stack(stacks->writer, *root, stacks->frames, kernel_count + user_count);
 }
 
+bool stacks_write_jit_names(struct stacks *stacks, GError **error)
+{
+	return jits_write_names(stacks->jits, error);
+}
+
 bool stacks_write_names(struct stacks *stacks, GError **error)
 {
-	return code_write_names(stacks->code, error);
+	return stacks_write_jit_names(stacks, error) && code_write_names(stacks->code, error);
 }

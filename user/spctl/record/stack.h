@@ -15,5 +15,8 @@ void stacks_free(struct stacks *stacks);
 uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample,
 		       enum spool_root *root);
 
-/* Needs the capture still open, since that holds the files. */
+/* Generated code cannot be named later, so call this even where no other names are stored. */
+bool stacks_write_jit_names(struct stacks *stacks, GError **error);
+
+/* Includes those. Needs the capture still open, since that holds the files. */
 bool stacks_write_names(struct stacks *stacks, GError **error);

@@ -92,6 +92,27 @@ struct unwind_rule unwind_cfi_reduce(Dwarf_Frame *row)
 	return rule;
 }
 
+/*
+ * CFI goes on naming a register's @slot after the epilogue has popped it. It then lies below SP,
+ * and may not have been copied. Where gcc has realigned the stack, FP's slot is found through FP
+ * itself, which points out of the frame once it is restored.
+ */
+static bool is_restored(Dwarf_Frame *row, int number, const struct unwind_expression *expression,
+			uint64_t slot)
+{
+	const uint64_t *registers = expression->registers->value;
+	bool is_signal;
+	uint64_t word;
+
+	dwarf_frame_info(row, NULL, NULL, &is_signal);
+	if (is_signal || number == REGISTER_PC)
+		return false;
+	if (number == REGISTER_FP && slot == registers[REGISTER_FP] &&
+	    (slot >= expression->cfa || slot < registers[REGISTER_SP]))
+		return true;
+	return slot < registers[REGISTER_SP] && !unwind_stack_read(expression->stack, slot, &word);
+}
+
 static enum unwind_end recover(Dwarf_Frame *row, int number, struct unwind_expression *expression,
 			       uint64_t *value)
 {
@@ -111,10 +132,13 @@ static enum unwind_end recover(Dwarf_Frame *row, int number, struct unwind_expre
 	expression->operations = place.operations;
 	expression->count = place.count;
 	end = unwind_evaluate(expression, value);
-	if (end == UNWIND_STEPPED && place.kind == AT_ADDRESS &&
-	    !unwind_stack_read(expression->stack, *value, value))
-		return UNWIND_NOT_COPIED;
-	return end;
+	if (end != UNWIND_STEPPED || place.kind == IS_VALUE)
+		return end;
+	if (is_restored(row, number, expression, *value) &&
+	    unwind_register_get(expression->registers, number, value))
+		return UNWIND_STEPPED;
+	return unwind_stack_read(expression->stack, *value, value) ? UNWIND_STEPPED
+								   : UNWIND_NOT_COPIED;
 }
 
 enum unwind_end unwind_cfi_step(Dwarf_Frame *row, const struct unwind_stack *stack,

@@ -1,95 +1,147 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "unwind/file.h"
 
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "unwind/arch.h"
-#include "unwind/cfi.h"
+#include "unwind/deduce.h"
 
 #define INITIAL_SLOTS 64
-/* A loader's entry code has no CFI, and is this short. */
-#define ENTRY_CODE_SIZE 256
+/* Instructions to follow for one site. Generated code has many sites, and mostly frame pointers. */
+#define FILE_BUDGET 4000
+#define GENERATED_BUDGET 32
+#define MAX_ENTRY_CODE_SIZE 256
 
-struct unwind_file *unwind_file_new(const struct elf_image *image, bool anonymous,
-				    unwind_name_fn *name, void *name_data)
+struct unwind_file *unwind_file_new(const struct unwind_source *source)
 {
 	struct unwind_file *file = g_new(struct unwind_file, 1);
 
 	*file = (struct unwind_file){
 		.sites = g_new0(struct unwind_site *, INITIAL_SLOTS),
 		.mask = INITIAL_SLOTS - 1,
-		.image = image,
-		.anonymous = anonymous,
-		.eh_frame = image ? dwarf_getcfi_elf(image->elf) : NULL,
-		.name = name,
-		.name_data = name_data,
+		.source = *source,
 	};
+	if (source->image)
+		file->table = unwind_table_new(source->image, source->debug_file, source->data);
 	return file;
+}
+
+void unwind_file_forget(struct unwind_file *file)
+{
+	for (size_t i = 0; i <= file->mask; i++)
+		g_clear_pointer(&file->sites[i], g_free);
+	file->count = 0;
 }
 
 void unwind_file_free(struct unwind_file *file)
 {
-	for (size_t i = 0; i <= file->mask; i++) {
-		if (file->sites[i])
-			free(file->sites[i]->row);
-		g_free(file->sites[i]);
-	}
-	dwarf_cfi_end(file->eh_frame);
-	dwarf_end(file->dwarf);
+	if (!file)
+		return;
+	unwind_file_forget(file);
+	unwind_table_free(file->table);
 	g_free(file->sites);
 	g_free(file);
 }
 
-/* Opening the DWARF reads all of it, so do that only for a file that needs it. */
-static Dwarf_CFI *debug_frame(struct unwind_file *file)
+static ssize_t read_image(void *data, void *bytes, size_t size, uint64_t offset)
 {
-	if (!file->dwarf_tried && elf_image_section(file->image, ".debug_frame"))
-		file->dwarf = dwarf_begin_elf(file->image->elf, DWARF_C_READ, NULL);
-	file->dwarf_tried = true;
-	return dwarf_getcfi(file->dwarf);
+	const struct elf_image *image = data;
+
+	return pread(image->fd, bytes, size, (off_t)offset);
 }
 
-/* The row is the caller's to free. */
-static Dwarf_Frame *find_row(struct unwind_file *file, uint64_t address)
+/* Opens the code around @offset, which is empty if there is none. */
+static void open_text(const struct unwind_file *file, uint64_t offset, struct unwind_text *text)
 {
-	Dwarf_Frame *row;
+	const struct elf_image *image = file->source.image;
+	const struct elf_segment *segment = image ? elf_image_segment(image, offset) : NULL;
 
-	if (!dwarf_cfi_addrframe(file->eh_frame, address, &row) ||
-	    !dwarf_cfi_addrframe(debug_frame(file), address, &row))
-		return row;
-	return NULL;
+	text->read = image ? read_image : file->source.read;
+	text->data = image ? (void *)image : file->source.data;
+	text->start = segment ? segment->offset : 0;
+	text->end = segment ? segment->offset + segment->size : file->source.read ? UINT64_MAX : 0;
+	text->block_start = text->block_size = 0;
 }
 
-Dwarf_Frame *unwind_site_row(struct unwind_site *site)
+/* Code that a process or a thread begins with does not always say that it has no caller. */
+static bool is_first_code(const struct elf_image *image, struct unwind_text *text, uint64_t offset)
 {
-	uint64_t address;
+	uint64_t start = unwind_arch_thread_start(text, offset), address;
 
-	if (site->has_cfi && !site->row &&
-	    elf_image_address(site->file->image, site->offset, &address))
-		site->row = find_row(site->file, address);
-	return site->row;
+	if (start && start <= offset && offset < unwind_straight_line_end(text, start))
+		return true;
+	if (!image->entry || !elf_image_address(image, offset, &address) ||
+	    address - image->entry >= MAX_ENTRY_CODE_SIZE)
+		return false;
+	/* A library's entry point may be any function, but that one can return. */
+	start = offset - (address - image->entry);
+	return offset < unwind_straight_line_end(text, start) &&
+	       unwind_deduce(text, start, false, FILE_BUDGET).kind == RULE_UNKNOWN;
 }
 
-static void describe(struct unwind_file *file, struct unwind_site *site)
+/* No call precedes these return addresses, so the byte before belongs to something else. */
+static bool describe_trampoline(struct unwind_site *site, struct unwind_text *text, bool is_caller)
 {
-	uint64_t address;
-	Dwarf_Frame *row;
+	uint64_t position = site->offset + is_caller;
 
-	/* A frame record is the caller's frame pointer, then the return address. */
-	site->rule = (struct unwind_rule){ RULE_GUESS, 16, -8, -16, false };
-	if (!file->image && !file->anonymous)
-		site->rule.kind = RULE_FILE_UNREADABLE;
-	if (!file->image || !elf_image_address(file->image, site->offset, &address))
-		return;
-
-	row = find_row(file, address);
-	site->has_cfi = row;
-	site->near_entry = address - file->image->entry < ENTRY_CODE_SIZE;
-	if (row)
-		site->rule = unwind_cfi_reduce(row);
+	if (unwind_arch_in_sigreturn(text, position))
+		site->rule = (struct unwind_rule){ .kind = RULE_SIGNAL };
+	else if (unwind_arch_is_context_start(text, position))
+		site->rule = (struct unwind_rule){ .kind = RULE_ROOT };
 	else
-		unwind_arch_rule(file->image, address, &site->rule);
-	free(row);
+		return false;
+	site->row = NULL;
+	return true;
+}
+
+static struct unwind_rule deduce(const struct unwind_site *site, struct unwind_text *text,
+				 bool is_caller)
+{
+	uint64_t callee;
+
+	/* A wrong guess at a return address must not spoil the rule of a true instruction. */
+	is_caller = is_caller && unwind_arch_follows_call(text, site->offset + 1, &callee);
+	return unwind_deduce(text, site->offset + is_caller, is_caller,
+			     site->file->table ? FILE_BUDGET : GENERATED_BUDGET);
+}
+
+/* Go's table does not say where in a function SP moves to another stack, but its code does. */
+static void refine_go_rule(struct unwind_site *site, struct unwind_text *text, bool is_caller)
+{
+	struct unwind_rule rule = deduce(site, text, is_caller);
+
+	if (rule.kind != RULE_UNKNOWN) {
+		site->rule = rule;
+		site->row = NULL;
+	}
+}
+
+/* Returns whether the site is a trampoline. */
+static bool describe(struct unwind_site *site, bool is_caller)
+{
+	const struct unwind_file *file = site->file;
+	const struct elf_image *image = file->source.image;
+	struct unwind_row *row = image ? unwind_table_row(file->table, site->offset) : NULL;
+	struct unwind_text text;
+
+	open_text(file, site->offset, &text);
+	site->row = row;
+	site->rule = row ? row->rule : (struct unwind_rule){ .kind = RULE_FILE_UNREADABLE };
+	if (site->rule.kind == RULE_SIGNAL)
+		return true;
+	if (!image && !file->source.read)
+		return false;
+	if ((!row || (is_caller && site->offset + 1 == row->end)) &&
+	    describe_trampoline(site, &text, is_caller))
+		return true;
+
+	if (!row && image && is_first_code(image, &text, site->offset))
+		site->rule.kind = RULE_ROOT;
+	else if (!row)
+		site->rule = deduce(site, &text, is_caller);
+	else if (site->rule.kind == RULE_GO_VDSO || site->rule.kind == RULE_GO_LOST)
+		refine_go_rule(site, &text, is_caller);
+	return false;
 }
 
 static void grow(struct unwind_file *file)
@@ -104,18 +156,49 @@ static void grow(struct unwind_file *file)
 			*unwind_file_slot(file, old[i]->offset) = old[i];
 }
 
-struct unwind_site *unwind_file_add_site(struct unwind_file *file, uint64_t offset)
+struct unwind_site *unwind_file_add_site(struct unwind_file *file, uint64_t offset, bool is_caller)
 {
 	struct unwind_site *site = g_new0(struct unwind_site, 1);
 
 	site->offset = offset;
 	site->file = file;
-	describe(file, site);
-	/* No call precedes a signal trampoline, so the byte before it belongs to something else. */
-	site->frame = file->name(file->name_data, offset + (site->rule.kind == RULE_SIGNAL));
+	if (describe(site, is_caller) && is_caller)
+		site->traits = site->traits_known = TRAIT_RETURN_ADDRESS;
+	site->frame = file->source.name(file->source.data, offset + !!site->traits);
 
 	if (++file->count > file->mask / 2)
 		grow(file);
 	*unwind_file_slot(file, offset) = site;
 	return site;
+}
+
+static bool examine(const struct unwind_site *site, enum unwind_trait trait)
+{
+	struct unwind_text text;
+	uint64_t callee;
+	uint8_t byte;
+
+	open_text(site->file, site->offset, &text);
+	switch (trait) {
+	case TRAIT_AFTER_CLONE:
+		return unwind_arch_is_after_clone(&text, site->offset);
+	case TRAIT_ENTRY:
+		return site->file->table &&
+		       is_first_code(site->file->source.image, &text, site->offset);
+	default:
+		/* Generated code goes with its process, and then any address in it might be one. */
+		if (!site->file->table && !unwind_text_read(&text, site->offset, &byte, 1))
+			return true;
+		/* Go gives a goroutine a return address that no call made. */
+		return unwind_arch_follows_call(&text, site->offset + 1, &callee) ||
+		       (site->rule.kind == RULE_ROOT && site->row && !site->row->has_cfi);
+	}
+}
+
+bool unwind_site_has(struct unwind_site *site, enum unwind_trait trait)
+{
+	if (!(site->traits_known & trait) && examine(site, trait))
+		site->traits |= trait;
+	site->traits_known |= trait;
+	return site->traits & trait;
 }

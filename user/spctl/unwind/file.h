@@ -2,24 +2,35 @@
 /* The rules of one file's code, cached by offset and shared by every process that maps it. */
 #pragma once
 
-#include <elfutils/libdw.h>
+#include "unwind/table.h"
+#include "unwind/text.h"
 
-#include "elf/image.h"
-#include "unwind/rule.h"
+/* What a site's instructions show. Most sites are never asked. */
+enum unwind_trait {
+	TRAIT_RETURN_ADDRESS = 1 << 0, /* a callee can return to the byte after it */
+	TRAIT_AFTER_CLONE = 1 << 1,    /* see unwind_arch_is_after_clone() */
+	TRAIT_ENTRY = 1 << 2,	       /* the process begins with it */
+};
 
-/* One code address that a walk has met. */
+/* One code address that a walk has met. A caller's lies one byte before its return address. */
 struct unwind_site {
 	uint64_t offset;
 	struct unwind_rule rule;
 	uint32_t frame; /* the caller's name for it */
-	bool has_cfi;
-	bool near_entry;
+	uint8_t traits_known, traits;
 	struct unwind_file *file;
-	Dwarf_Frame *row; /* fetched only if a walk needs more than the rule */
+	struct unwind_row *row; /* NULL unless the rule is from one of the file's tables */
 };
 
-/* A walk's result is the numbers that this gives each site, once. */
-typedef uint32_t unwind_name_fn(void *data, uint64_t offset);
+/* Where a file's code comes from. A file that could not be read has neither @image nor @read. */
+struct unwind_source {
+	const struct elf_image *image; /* borrowed */
+	unwind_debug_file_fn *debug_file;
+	unwind_read_fn *read; /* for generated code, whose offsets are addresses */
+	/* A walk's result is the numbers that this gives each site, once. */
+	uint32_t (*name)(void *data, uint64_t offset);
+	void *data;
+};
 
 struct unwind_file {
 	/* Open addressing: GHashTable's lookup would cost more than the rest of a step. */
@@ -27,24 +38,19 @@ struct unwind_file {
 	size_t mask;
 	size_t count;
 
-	const struct elf_image *image;
-	bool anonymous;
-	Dwarf_CFI *eh_frame;
-	Dwarf *dwarf; /* only for .debug_frame */
-	bool dwarf_tried;
-	unwind_name_fn *name;
-	void *name_data;
+	struct unwind_source source;
+	struct unwind_table *table;
 };
 
-/* Borrows @image, which is NULL for @anonymous code and for a file that could not be read. */
-struct unwind_file *unwind_file_new(const struct elf_image *image, bool anonymous,
-				    unwind_name_fn *name, void *name_data);
+struct unwind_file *unwind_file_new(const struct unwind_source *source);
 void unwind_file_free(struct unwind_file *file);
 
-struct unwind_site *unwind_file_add_site(struct unwind_file *file, uint64_t offset);
+/* Drops every site, for generated code that has changed. Not during a walk. */
+void unwind_file_forget(struct unwind_file *file);
 
-/* NULL if the site has no CFI. */
-Dwarf_Frame *unwind_site_row(struct unwind_site *site);
+struct unwind_site *unwind_file_add_site(struct unwind_file *file, uint64_t offset, bool is_caller);
+
+bool unwind_site_has(struct unwind_site *site, enum unwind_trait trait);
 
 static inline struct unwind_site **unwind_file_slot(const struct unwind_file *file, uint64_t offset)
 {
@@ -55,9 +61,10 @@ static inline struct unwind_site **unwind_file_slot(const struct unwind_file *fi
 	return &file->sites[index];
 }
 
-static inline struct unwind_site *unwind_file_site(struct unwind_file *file, uint64_t offset)
+static inline struct unwind_site *unwind_file_site(struct unwind_file *file, uint64_t offset,
+						   bool is_caller)
 {
 	struct unwind_site *site = *unwind_file_slot(file, offset);
 
-	return site ? site : unwind_file_add_site(file, offset);
+	return site ? site : unwind_file_add_site(file, offset, is_caller);
 }

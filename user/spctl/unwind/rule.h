@@ -6,22 +6,33 @@
 #include <stdint.h>
 
 enum rule_kind {
-	/* These three use the offsets. */
+	/* The offsets say it all. */
 	RULE_FROM_SP,
 	RULE_FROM_FP,
-	RULE_GUESS, /* no CFI: as RULE_FROM_FP, in the hope that it keeps a frame pointer */
+	/* As those, but read from the instructions, so the result has to be checked. */
+	RULE_DEDUCED_FROM_SP,
+	RULE_DEDUCED_FROM_FP,
 
 	RULE_GENERAL, /* needs the CFI itself, and all registers */
 	RULE_SIGNAL,  /* likewise, and the caller was interrupted rather than calling */
 	RULE_ROOT,
+	RULE_UNKNOWN, /* only a guess can go on */
 	RULE_FILE_UNREADABLE,
+
+	/* Parts of Go's runtime. The offsets are from SP, and hold on the goroutine's stack. */
+	RULE_GO_INJECTED,    /* a signal handler made the interrupted code call it */
+	RULE_GO_SYSTEMSTACK, /* these four move to the thread's own stack */
+	RULE_GO_ASMCGOCALL,
+	RULE_GO_MORESTACK,
+	RULE_GO_MCALL,
+	RULE_GO_VDSO,	  /* so does this, but its offsets are from FP and always hold */
+	RULE_GO_CALLBACK, /* its caller is the Go code that called C, and not the C code */
+	RULE_GO_LOST,	  /* any other function that sets SP */
 };
 
 struct unwind_rule {
 	enum rule_kind kind;
 	int32_t cfa_offset;    /* from the base register to the caller's stack pointer */
-	int32_t return_offset; /* from there to the return address; 0 if it is in the link register
-				*/
+	int32_t return_offset; /* from there to the return address; 0 for the link register */
 	int32_t fp_offset;     /* from there to the saved frame pointer; 0 if that is unchanged */
-	bool after_clone;      /* a new thread, which clone() gave 0, has no caller yet */
 };

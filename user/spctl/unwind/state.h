@@ -17,6 +17,7 @@ enum {
 	REGISTER_COUNT
 };
 #define CALLEE_SAVED_REGISTERS 0xf048ULL /* rbx, rbp, r12-r15 */
+#define HAS_LINK_REGISTER false
 #else
 enum {
 	REGISTER_FP = 29,
@@ -26,6 +27,7 @@ enum {
 	REGISTER_COUNT
 };
 #define CALLEE_SAVED_REGISTERS 0x3ff80000ULL /* x19-x29 */
+#define HAS_LINK_REGISTER true
 #endif
 
 struct unwind_registers {
@@ -49,7 +51,8 @@ enum unwind_end {
 	UNWIND_STEPPED,
 	UNWIND_ROOT,
 	UNWIND_GUESSED_ROOT,
-	UNWIND_NOT_COPIED, /* it needed stack bytes that the sample lacks */
+	UNWIND_NOT_COPIED,  /* it needed stack bytes that the sample lacks */
+	UNWIND_OTHER_STACK, /* the callers are on a stack that the sample does not locate */
 	UNWIND_NO_INFO,
 	UNWIND_BAD_INFO,
 	UNWIND_UNMAPPED,

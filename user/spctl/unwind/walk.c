@@ -7,23 +7,10 @@
 
 #include "unwind/arch.h"
 #include "unwind/cfi.h"
-
-/* Entry code may realign the stack before its first call. */
-#define ENTRY_STACK_SLACK 16
+#include "unwind/step.h"
 
 struct unwinder {
 	struct unwind_site *sites[UNWIND_MAX_FRAMES];
-};
-
-struct cursor {
-	uint64_t pc, sp, fp; /* fp is 0 where it is not known */
-};
-
-struct walk {
-	struct unwind_input *input;
-	struct unwind_site **sites;
-	size_t replayed;    /* the frame that input->registers belong to */
-	size_t first_guess; /* frames up to there are certain; 0 while all are */
 };
 
 struct unwinder *unwinder_new(void)
@@ -36,41 +23,80 @@ void unwinder_free(struct unwinder *unwinder)
 	g_free(unwinder);
 }
 
-static struct cursor cursor_of(const struct unwind_registers *registers)
+static struct unwind_cursor cursor_of(const struct unwind_registers *registers)
 {
-	struct cursor cursor = { registers->value[REGISTER_PC], registers->value[REGISTER_SP], 0 };
+	struct unwind_cursor cursor = { registers->value[REGISTER_PC],
+					registers->value[REGISTER_SP], 0 };
 
 	unwind_register_get(registers, REGISTER_FP, &cursor.fp);
 	return cursor;
 }
 
-/* Leaves the instruction pointer alone if the return address is in the link register. */
-static inline enum unwind_end follow_rule(const struct unwind_rule *rule,
-					  const struct unwind_stack *stack, struct cursor *cursor)
+static void set_registers(struct unwind_registers *registers, const struct unwind_cursor *cursor,
+			  uint64_t kept)
 {
-	uint64_t cfa = (rule->kind == RULE_FROM_SP ? cursor->sp : cursor->fp) + rule->cfa_offset;
+	registers->valid &= kept;
+	unwind_register_set(registers, REGISTER_PC, cursor->pc);
+	unwind_register_set(registers, REGISTER_SP, cursor->sp);
+	unwind_register_set(registers, REGISTER_FP, cursor->fp);
+}
 
-	if (rule->return_offset) {
-		if (cfa <= cursor->sp)
-			return UNWIND_BAD_INFO;
-		if (!unwind_stack_read(stack, cfa + rule->return_offset, &cursor->pc))
-			return UNWIND_NOT_COPIED;
-	}
-	if (rule->fp_offset && !unwind_stack_read(stack, cfa + rule->fp_offset, &cursor->fp))
-		cursor->fp = 0;
-	cursor->sp = cfa;
+static inline enum unwind_end follow_rule(const struct unwind_rule *rule,
+					  const struct unwind_stack *stack,
+					  struct unwind_cursor *cursor)
+{
+	bool from_fp = rule->kind == RULE_FROM_FP || rule->kind == RULE_DEDUCED_FROM_FP;
+
+	return follow_offsets(rule, from_fp ? cursor->fp : cursor->sp, stack, cursor);
+}
+
+static bool interrupts_caller(const struct unwind_site *site)
+{
+	return site->rule.kind == RULE_SIGNAL || site->rule.kind == RULE_GO_INJECTED;
+}
+
+bool walk_at_leaf(const struct walk *walk)
+{
+	return walk->count == 1 || interrupts_caller(walk->sites[walk->count - 2]);
+}
+
+bool walk_link_register(const struct walk *walk, uint64_t *value)
+{
+	return HAS_LINK_REGISTER && walk->replayed == walk->count - 1 && walk_at_leaf(walk) &&
+	       unwind_register_get(&walk->input->registers, REGISTER_RETURN, value);
+}
+
+enum unwind_end walk_follow(const struct walk *walk, const struct unwind_rule *rule, uint64_t base,
+			    struct unwind_cursor *cursor)
+{
+	if (!rule->return_offset && !walk_link_register(walk, &cursor->pc))
+		return UNWIND_BAD_INFO;
+	return follow_offsets(rule, base, &walk->input->stack, cursor);
+}
+
+enum unwind_end walk_restart(struct walk *walk, const struct unwind_cursor *cursor)
+{
+	set_registers(&walk->input->registers, cursor, 0);
+	walk->replayed = walk->count;
 	return UNWIND_STEPPED;
+}
+
+void walk_guess(struct walk *walk)
+{
+	if (!walk->first_guess)
+		walk->first_guess = walk->count;
 }
 
 static enum unwind_end step_all_registers(struct unwind_site *site, struct unwind_input *input)
 {
 	struct unwind_registers *registers = &input->registers;
-	struct cursor cursor = cursor_of(registers);
+	struct unwind_cursor cursor = cursor_of(registers);
 	enum unwind_end end;
 
-	if (site->has_cfi)
-		return unwind_site_row(site) ? unwind_cfi_step(site->row, &input->stack, registers)
-					     : UNWIND_BAD_INFO;
+	if (site->row && site->row->has_cfi)
+		return unwind_table_cfi(site->file->table, site->row)
+			       ? unwind_cfi_step(site->row->cfi, &input->stack, registers)
+			       : UNWIND_BAD_INFO;
 	if (site->rule.kind == RULE_SIGNAL)
 		return unwind_arch_step_signal(&input->stack, registers);
 
@@ -78,20 +104,17 @@ static enum unwind_end step_all_registers(struct unwind_site *site, struct unwin
 	    !unwind_register_get(registers, REGISTER_RETURN, &cursor.pc))
 		return UNWIND_BAD_INFO;
 	end = follow_rule(&site->rule, &input->stack, &cursor);
-	registers->valid &= site->rule.kind == RULE_GUESS ? 0 : CALLEE_SAVED_REGISTERS;
-	unwind_register_set(registers, REGISTER_PC, cursor.pc);
-	unwind_register_set(registers, REGISTER_SP, cursor.sp);
-	unwind_register_set(registers, REGISTER_FP, cursor.fp);
+	set_registers(registers, &cursor, CALLEE_SAVED_REGISTERS);
 	return end;
 }
 
-/* Replays through the last of @count frames. */
-static enum unwind_end replay(struct walk *walk, size_t count, struct cursor *cursor)
+/* Replays through the last frame. */
+static enum unwind_end replay(struct walk *walk, struct unwind_cursor *cursor)
 {
 	struct unwind_input *input = walk->input;
-	struct cursor callee = *cursor;
+	struct unwind_cursor callee = *cursor;
 
-	while (walk->replayed < count) {
+	while (walk->replayed < walk->count) {
 		enum unwind_end end = step_all_registers(walk->sites[walk->replayed++], input);
 
 		if (end != UNWIND_STEPPED)
@@ -103,46 +126,45 @@ static enum unwind_end replay(struct walk *walk, size_t count, struct cursor *cu
 								  : UNWIND_STEPPED;
 }
 
-/* Whether this is the first frame of the process, which entry code does not always say. */
-static bool is_entry(const struct unwind_site *site, const struct unwind_input *input, uint64_t sp)
+/* A leaf's link register is at hand without a replay. */
+static enum unwind_end step_by_link_register(struct walk *walk, struct unwind_site *site,
+					     struct unwind_cursor *cursor)
 {
-	return site->near_entry && input->initial_sp - sp <= ENTRY_STACK_SLACK;
+	if (!walk_link_register(walk, &cursor->pc))
+		return replay(walk, cursor);
+	if (!cursor->pc && unwind_site_has(site, TRAIT_ENTRY))
+		return UNWIND_ROOT;
+	return follow_rule(&site->rule, &walk->input->stack, cursor);
 }
 
-static enum unwind_end step_unusual(struct walk *walk, size_t count, struct cursor *cursor)
+static enum unwind_end step_unusual(struct walk *walk, struct unwind_cursor *cursor)
 {
-	const struct unwind_site *site = walk->sites[count - 1];
-	const struct unwind_input *input = walk->input;
+	struct unwind_site *site = walk->sites[walk->count - 1];
 
 	switch (site->rule.kind) {
 	case RULE_ROOT:
 		return UNWIND_ROOT;
 	case RULE_FILE_UNREADABLE:
 		return UNWIND_FILE_UNREADABLE;
-	case RULE_GUESS:
-		if (is_entry(site, input, cursor->sp))
-			return UNWIND_ROOT;
-		if (!walk->first_guess)
-			walk->first_guess = count;
-		return follow_rule(&site->rule, &input->stack, cursor);
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
-		/* A leaf's link register is at hand without a replay. */
-		if (count > 1 || REGISTER_RETURN == REGISTER_PC ||
-		    !unwind_register_get(&input->registers, REGISTER_RETURN, &cursor->pc))
-			return replay(walk, count, cursor);
-		if (!cursor->pc && is_entry(site, input, cursor->sp))
-			return UNWIND_ROOT;
-		return follow_rule(&site->rule, &input->stack, cursor);
+		return step_by_link_register(walk, site, cursor);
+	case RULE_GENERAL:
+	case RULE_SIGNAL:
+		return replay(walk, cursor);
+	case RULE_DEDUCED_FROM_SP:
+	case RULE_DEDUCED_FROM_FP:
+	case RULE_UNKNOWN:
+		return walk_step_without_table(walk, cursor);
 	default:
-		return replay(walk, count, cursor);
+		return walk_step_go(walk, cursor);
 	}
 }
 
-static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames, size_t *result_count)
+static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 {
 	const struct unwind_input *input = walk->input;
-	struct cursor cursor = cursor_of(&input->registers);
+	struct unwind_cursor cursor = cursor_of(&input->registers);
 	struct unwind_mapping mapping = { 0 };
 	enum unwind_end end = UNWIND_STEPPED;
 	uint64_t address = cursor.pc;
@@ -160,24 +182,28 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames, size_t *
 			end = UNWIND_UNMAPPED;
 			break;
 		}
-		site = unwind_file_site(mapping.file, address - mapping.start + mapping.offset);
+		site = unwind_file_site(mapping.file, address - mapping.start + mapping.offset,
+					address != cursor.pc);
 		walk->sites[count] = site;
 		frames[count++] = site->frame;
 
+		/* A call may be its function's last instruction, so look inside the call. */
 		if (G_LIKELY(site->rule.kind <= RULE_FROM_FP && site->rule.return_offset)) {
 			end = follow_rule(&site->rule, &input->stack, &cursor);
+			cursor.pc &= input->code_mask;
+			address = cursor.pc - 1;
 		} else {
 			/* A copy, so that the usual step can keep the cursor in registers. */
-			struct cursor stepped = cursor;
+			struct unwind_cursor stepped = cursor;
 
-			end = step_unusual(walk, count, &stepped);
+			walk->count = count;
+			end = step_unusual(walk, &stepped);
 			cursor = stepped;
+			cursor.pc &= input->code_mask;
+			address = cursor.pc - !interrupts_caller(site);
 		}
-		cursor.pc &= input->code_mask;
-		/* A call may be its function's last instruction, so look inside the call. */
-		address = cursor.pc - (site->rule.kind != RULE_SIGNAL);
 	}
-	*result_count = count;
+	walk->count = count;
 	return end;
 }
 
@@ -186,9 +212,13 @@ enum unwind_end unwind_walk(struct unwinder *unwinder, struct unwind_input *inpu
 {
 	struct walk walk = { .input = input, .sites = unwinder->sites };
 	bool result_is_zero = !input->registers.value[0];
-	enum unwind_end end = walk_frames(&walk, frames, count);
+	enum unwind_end end = walk_frames(&walk, frames);
 
-	if (*count && walk.sites[0]->rule.after_clone && result_is_zero) {
+	*count = walk.count;
+	if (end == UNWIND_ROOT && !walk.first_guess)
+		return end;
+	/* A new thread, which clone() gave 0, has no caller. */
+	if (*count && result_is_zero && unwind_site_has(walk.sites[0], TRAIT_AFTER_CLONE)) {
 		*count = 1;
 		return UNWIND_ROOT;
 	}

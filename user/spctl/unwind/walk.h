@@ -15,11 +15,17 @@ struct unwind_mapping {
 	struct unwind_file *file;
 };
 
+struct unwind_cursor {
+	uint64_t pc, sp, fp; /* fp is 0 where it is not known */
+};
+
 struct unwind_input {
 	struct unwind_registers registers;
 	uint64_t code_mask; /* removes pointer authentication from return addresses */
 	struct unwind_stack stack;
-	uint64_t initial_sp; /* the process's, or 0 if this is another stack */
+	/* For Go: whether SP is known to be on a goroutine's stack, or else where it left that. */
+	bool on_goroutine;
+	struct unwind_cursor resume; /* all 0 if unknown */
 	bool (*find_mapping)(void *data, uint64_t address, struct unwind_mapping *mapping);
 	void *data;
 };

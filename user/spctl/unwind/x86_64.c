@@ -3,35 +3,291 @@
 
 #ifdef __x86_64__
 
+#include <Zydis/Zydis.h>
 #include <ucontext.h>
 
-bool unwind_arch_rule(const struct elf_image *image, uint64_t address, struct unwind_rule *rule)
-{
-	/* mov $15,%rax; syscall. As a return address, it is looked up one byte early. */
-	static const uint8_t sigreturn[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
-	/* syscall; test %rax,%rax; jl ...: glibc ends clone()'s CFI here, up to the parent's ret.
-	 */
-	static const uint8_t clone_result[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
-	const unsigned int clone_length = 10;
-	GElf_Shdr section;
+#define WORD 8
+#define LONGEST_CALL 8
 
-	if (elf_image_holds(image, address + 1, sigreturn, sizeof(sigreturn))) {
-		*rule = (struct unwind_rule){ .kind = RULE_SIGNAL };
+struct instruction {
+	ZydisDecodedInstruction is;
+	ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
+	uint64_t start, end;
+};
+
+static bool decode(struct unwind_text *text, uint64_t position, struct instruction *instruction)
+{
+	uint8_t bytes[ZYDIS_MAX_INSTRUCTION_LENGTH];
+	size_t size = unwind_text_read(text, position, bytes, sizeof(bytes));
+	ZydisDecoder decoder;
+
+	ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+	if (ZYAN_FAILED(ZydisDecoderDecodeFull(&decoder, bytes, size, &instruction->is,
+					       instruction->operands)))
+		return false;
+	instruction->start = position;
+	instruction->end = position + instruction->is.length;
+	return true;
+}
+
+/* NULL unless @name is a whole general register. */
+static struct value *register_of(struct machine *machine, ZydisRegister name)
+{
+	static const uint8_t numbers[] = { 0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15 };
+
+	if (name < ZYDIS_REGISTER_RAX || name > ZYDIS_REGISTER_R15)
+		return NULL;
+	return &machine->registers[numbers[name - ZYDIS_REGISTER_RAX]];
+}
+
+static struct value address_of(struct machine *machine, const ZydisDecodedOperand *operand)
+{
+	const struct value *base = register_of(machine, operand->mem.base);
+
+	if (!base || operand->mem.index != ZYDIS_REGISTER_NONE)
+		return UNKNOWN_VALUE;
+	return value_add(*base, operand->mem.disp.value);
+}
+
+static struct value get(struct machine *machine, const ZydisDecodedOperand *operand)
+{
+	if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER &&
+	    register_of(machine, operand->reg.value))
+		return *register_of(machine, operand->reg.value);
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->size == 64)
+		return machine_load(machine, address_of(machine, operand));
+	return UNKNOWN_VALUE;
+}
+
+static void set(struct machine *machine, const ZydisDecodedOperand *operand, struct value value)
+{
+	struct value *whole;
+
+	if (operand->size != 64)
+		value = UNKNOWN_VALUE;
+	if (operand->type == ZYDIS_OPERAND_TYPE_MEMORY)
+		machine_store(machine, address_of(machine, operand), value);
+	if (operand->type != ZYDIS_OPERAND_TYPE_REGISTER)
+		return;
+	whole = register_of(machine, ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64,
+								      operand->reg.value));
+	if (whole)
+		*whole = value;
+}
+
+static void move_sp(struct machine *machine, int64_t amount)
+{
+	machine->registers[REGISTER_SP] = value_add(machine->registers[REGISTER_SP], amount);
+}
+
+static void push(struct machine *machine, struct value value)
+{
+	move_sp(machine, -WORD);
+	machine_store(machine, machine->registers[REGISTER_SP], value);
+}
+
+static struct value pop(struct machine *machine)
+{
+	struct value value = machine_load(machine, machine->registers[REGISTER_SP]);
+
+	move_sp(machine, WORD);
+	return value;
+}
+
+/* Returns false for an instruction whose results are not followed. */
+static bool move_data(struct machine *machine, const struct instruction *instruction)
+{
+	const ZydisDecodedOperand *first = instruction->operands, *second = first + 1;
+	int64_t sign = instruction->is.mnemonic == ZYDIS_MNEMONIC_SUB ? -1 : 1;
+
+	if (instruction->is.operand_width != 64)
+		return false;
+	switch (instruction->is.mnemonic) {
+	case ZYDIS_MNEMONIC_PUSH:
+	case ZYDIS_MNEMONIC_PUSHFQ:
+		push(machine,
+		     instruction->is.operand_count_visible ? get(machine, first) : UNKNOWN_VALUE);
 		return true;
+	case ZYDIS_MNEMONIC_POP:
+		set(machine, first, pop(machine));
+		return true;
+	case ZYDIS_MNEMONIC_POPFQ:
+		pop(machine);
+		return true;
+	case ZYDIS_MNEMONIC_LEAVE:
+		machine->registers[REGISTER_SP] = machine->registers[REGISTER_FP];
+		machine->registers[REGISTER_FP] = pop(machine);
+		return true;
+	case ZYDIS_MNEMONIC_MOV:
+		set(machine, first, get(machine, second));
+		return true;
+	case ZYDIS_MNEMONIC_LEA:
+		set(machine, first, address_of(machine, second));
+		return true;
+	case ZYDIS_MNEMONIC_ADD:
+	case ZYDIS_MNEMONIC_SUB:
+		if (second->type != ZYDIS_OPERAND_TYPE_IMMEDIATE)
+			return false;
+		set(machine, first, value_add(get(machine, first), sign * second->imm.value.s));
+		return true;
+	default:
+		return false;
 	}
-	for (unsigned int back = 0; back < clone_length; back++) {
-		if (elf_image_holds(image, address - back, clone_result, sizeof(clone_result))) {
-			*rule = (struct unwind_rule){ RULE_FROM_SP, 8, -8, 0, true };
+}
+
+static uint64_t direct_target(const struct instruction *instruction)
+{
+	const ZydisDecodedOperand *operand = instruction->operands;
+
+	return operand->type == ZYDIS_OPERAND_TYPE_IMMEDIATE
+		       ? instruction->end + operand->imm.value.u
+		       : 0;
+}
+
+/* Where the GOT entry that the instruction reads would be, or 0 if it reads something else. */
+static uint64_t got_entry(const struct instruction *instruction)
+{
+	const ZydisDecodedOperand *operand = instruction->operands;
+
+	return operand->type == ZYDIS_OPERAND_TYPE_MEMORY && operand->mem.base == ZYDIS_REGISTER_RIP
+		       ? instruction->end + operand->mem.disp.value
+		       : 0;
+}
+
+/* `push GOT+8; jmp *GOT+16` enters the lazy resolver, which drops that word and one more. */
+static bool enters_resolver(struct unwind_text *text, const struct instruction *jump)
+{
+	const unsigned int push_length = 6;
+	struct instruction before;
+
+	return decode(text, jump->start - push_length, &before) &&
+	       before.is.mnemonic == ZYDIS_MNEMONIC_PUSH && before.end == jump->start &&
+	       got_entry(&before) + WORD == got_entry(jump);
+}
+
+static struct flow leave_function(struct machine *machine, int64_t arguments)
+{
+	machine->registers[REGISTER_RETURN] = pop(machine);
+	move_sp(machine, arguments);
+	return (struct flow){ FLOW_RETURN, 0 };
+}
+
+static struct flow jump(struct machine *machine, struct unwind_text *text,
+			const struct instruction *instruction)
+{
+	if (direct_target(instruction))
+		return (struct flow){ FLOW_JUMP, direct_target(instruction) };
+	if (!got_entry(instruction))
+		return (struct flow){ FLOW_END, 0 };
+	if (enters_resolver(text, instruction))
+		move_sp(machine, 2L * WORD);
+	return leave_function(machine, 0);
+}
+
+struct flow unwind_arch_execute(struct machine *machine, struct unwind_text *text)
+{
+	struct instruction instruction;
+	const ZydisDecodedOperand *operands = instruction.operands;
+
+	if (!decode(text, machine->position, &instruction))
+		return (struct flow){ FLOW_END, 0 };
+	machine->position = instruction.end;
+
+	switch (instruction.is.mnemonic) {
+	case ZYDIS_MNEMONIC_NOP:
+		return (struct flow){ FLOW_PADDING, 0 };
+	case ZYDIS_MNEMONIC_CALL:
+		return (struct flow){ FLOW_CALL, direct_target(&instruction) };
+	case ZYDIS_MNEMONIC_JMP:
+		return jump(machine, text, &instruction);
+	case ZYDIS_MNEMONIC_RET:
+		return leave_function(
+			machine, instruction.is.operand_count_visible ? operands->imm.value.s : 0);
+	case ZYDIS_MNEMONIC_HLT:
+	case ZYDIS_MNEMONIC_INT3:
+	case ZYDIS_MNEMONIC_UD1:
+	case ZYDIS_MNEMONIC_UD2:
+		return (struct flow){ FLOW_END, 0 };
+	default:
+		break;
+	}
+	if (!move_data(machine, &instruction))
+		for (unsigned int i = 0; i < instruction.is.operand_count; i++)
+			if (operands[i].actions & ZYDIS_OPERAND_ACTION_MASK_WRITE)
+				set(machine, &operands[i], UNKNOWN_VALUE);
+	if (instruction.is.meta.category == ZYDIS_CATEGORY_COND_BR && instruction.is.operand_count)
+		return (struct flow){ FLOW_BRANCH, direct_target(&instruction) };
+	return (struct flow){ FLOW_NEXT, 0 };
+}
+
+bool unwind_arch_follows_call(struct unwind_text *text, uint64_t position, uint64_t *target)
+{
+	static const uint8_t lengths[] = { 5, 2, 3, 6, 4, 7, LONGEST_CALL };
+	struct instruction call;
+
+	for (size_t i = 0; i < sizeof(lengths); i++) {
+		if (decode(text, position - lengths[i], &call) && call.end == position &&
+		    call.is.mnemonic == ZYDIS_MNEMONIC_CALL) {
+			*target = direct_target(&call);
 			return true;
 		}
 	}
-	/* These stubs only jump. */
-	if (elf_image_in_section(image, ".plt.sec", address, &section) ||
-	    elf_image_in_section(image, ".plt.got", address, &section)) {
-		*rule = (struct unwind_rule){ RULE_FROM_SP, 8, -8, 0, false };
-		return true;
-	}
 	return false;
+}
+
+bool unwind_arch_in_sigreturn(struct unwind_text *text, uint64_t position)
+{
+	/* mov $15,%rax; syscall */
+	static const uint8_t code[] = { 0x48, 0xc7, 0xc0, 0x0f, 0, 0, 0, 0x0f, 0x05 };
+
+	return unwind_text_holds(text, position, code, sizeof(code)) ||
+	       unwind_text_holds(text, position - 7, code, sizeof(code)) ||
+	       unwind_text_holds(text, position - sizeof(code), code, sizeof(code));
+}
+
+bool unwind_arch_is_context_start(struct unwind_text *text, uint64_t position)
+{
+	/* mov %rbx,%rsp; mov (%rsp),%rdi; test %rdi,%rdi, perhaps after endbr64 */
+	static const uint8_t code[] = {
+		0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff
+	};
+	static const uint8_t endbr64[] = { 0xf3, 0x0f, 0x1e, 0xfa };
+
+	if (unwind_text_holds(text, position, endbr64, sizeof(endbr64)))
+		position += sizeof(endbr64);
+	return unwind_text_holds(text, position, code, sizeof(code));
+}
+
+/* Returns where @code begins, at most @reach bytes before @position, or 0. */
+static uint64_t find_before(struct unwind_text *text, uint64_t position, unsigned int reach,
+			    const uint8_t *code, size_t size)
+{
+	for (unsigned int back = 0; back <= reach; back++)
+		if (unwind_text_holds(text, position - back, code, size))
+			return position - back;
+	return 0;
+}
+
+/* musl's clone(): syscall; test %eax,%eax; jne ... */
+static const uint8_t musl_clone[] = { 0x0f, 0x05, 0x85, 0xc0, 0x75 };
+
+bool unwind_arch_is_after_clone(struct unwind_text *text, uint64_t position)
+{
+	/* syscall; test %rax,%rax; jl ...; je ... */
+	static const uint8_t glibc_clone[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
+
+	return find_before(text, position, 7, glibc_clone, sizeof(glibc_clone)) ||
+	       find_before(text, position, 4, musl_clone, sizeof(musl_clone));
+}
+
+uint64_t unwind_arch_thread_start(struct unwind_text *text, uint64_t position)
+{
+	/* xor %ebp,%ebp, which is how the ABI marks the outermost frame */
+	static const uint8_t clear_fp[] = { 0x31, 0xed };
+	uint64_t clone = find_before(text, position, 24, musl_clone, sizeof(musl_clone));
+	uint64_t child = clone + sizeof(musl_clone) + 1;
+
+	return clone && unwind_text_holds(text, child, clear_fp, sizeof(clear_fp)) ? child : 0;
 }
 
 enum unwind_end unwind_arch_step_signal(const struct unwind_stack *stack,

@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Generated code. Each program image has its own, named by its perf map. */
+#pragma once
+
+#include <stackpulse/stackpulse.h>
+
+#include "spool/writer.h"
+#include "unwind/file.h"
+
+struct jits;
+
+struct jits *jits_new(struct spool_writer *writer);
+void jits_free(struct jits *jits);
+
+/* To be told of every sample, before it is unwound. */
+void jits_begin_sample(struct jits *jits, const struct stackpulse_sample *sample);
+
+/* The rules of that sample's generated code, by address. They last until the next sample. */
+struct unwind_file *jits_rules(struct jits *jits);
+
+bool jits_write_names(struct jits *jits, GError **error);

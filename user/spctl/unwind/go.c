@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "unwind/go.h"
+
+#include "unwind/step.h"
+
+/* Where asmcgocall keeps the goroutine, or 0 and then its old SP if it stayed on the same stack. */
+#define ASMCGOCALL_GOROUTINE (HAS_LINK_REGISTER ? 0 : 48)
+#define ASMCGOCALL_OLD_SP (HAS_LINK_REGISTER ? 8 : 40)
+
+static const struct {
+	const char *name;
+	enum rule_kind kind;
+} special[] = {
+	{ "runtime.goexit", RULE_ROOT },
+	{ "runtime.mstart", RULE_ROOT },
+	{ "runtime.rt0_go", RULE_ROOT },
+	{ "runtime.sigtramp", RULE_FROM_SP }, /* TOPFRAME, but a signal frame follows */
+	{ "runtime.sigreturn", RULE_SIGNAL },
+	{ "runtime.sigreturn__sigaction", RULE_SIGNAL },
+	{ "runtime.asyncPreempt", RULE_GO_INJECTED },
+	{ "runtime.sigpanic", RULE_GO_INJECTED },
+	{ "runtime.sigpanic0", RULE_GO_INJECTED },
+	{ "runtime.systemstack", RULE_GO_SYSTEMSTACK },
+	{ "runtime.asmcgocall", RULE_GO_ASMCGOCALL },
+	{ "runtime.morestack", RULE_GO_MORESTACK },
+	{ "runtime.mcall", RULE_GO_MCALL },
+	{ "runtime.nanotime1", RULE_GO_VDSO },
+	{ "runtime.walltime", RULE_GO_VDSO },
+	{ "runtime.walltime1", RULE_GO_VDSO },
+	{ "runtime.vgetrandom1", RULE_GO_VDSO },
+	{ "time.now", RULE_GO_VDSO },
+	{ "runtime.cgocallback", RULE_GO_CALLBACK },
+};
+
+static enum rule_kind kind_of(const struct go_frame *frame)
+{
+	/* Where time.now is written in Go, it is an ordinary function. */
+	for (size_t i = 0; i < G_N_ELEMENTS(special); i++)
+		if (!strcmp(frame->name, special[i].name) &&
+		    (special[i].kind != RULE_GO_VDSO || frame->writes_sp))
+			return special[i].kind;
+	if (frame->top_frame || g_str_has_prefix(frame->name, "_rt0_"))
+		return RULE_ROOT;
+	return frame->writes_sp ? RULE_GO_LOST : RULE_FROM_SP;
+}
+
+/* Go's own frames never need FP, so it is left as the leaf had it. */
+struct unwind_rule unwind_go_rule(const struct go_frame *frame)
+{
+	struct unwind_rule rule = { kind_of(frame), frame->sp_delta, -frame->sp_delta, 0 };
+
+	if (frame->sp_delta < 0 || frame->sp_delta > INT32_MAX - 16)
+		return (struct unwind_rule){ .kind = RULE_GO_LOST };
+	if (!HAS_LINK_REGISTER) {
+		rule.cfa_offset += 8;
+		rule.return_offset = -8;
+	}
+	/* FP points just below the return address, on both architectures. */
+	if (rule.kind == RULE_GO_VDSO)
+		rule.cfa_offset = 8 - rule.return_offset;
+	return rule;
+}
+
+bool unwind_go_leaves_goroutine(const struct go_frame *frame)
+{
+	static const char *const names[] = { "runtime.schedule", "runtime.goschedImpl",
+					     "runtime.preemptPark", NULL };
+
+	return g_strv_contains(names, frame->name);
+}
+
+/* The thread has another goroutine by then, or none. */
+static bool has_left_goroutine(const struct walk *walk)
+{
+	for (size_t i = 0; i < walk->count; i++)
+		if (walk->sites[i]->row && walk->sites[i]->row->leaves_goroutine)
+			return true;
+	return false;
+}
+
+static bool is_on_goroutine(const struct unwind_input *input, uint64_t sp)
+{
+	for (size_t i = 0; input->resume.sp && i < input->stack.count; i++) {
+		const struct unwind_segment *segment = &input->stack.segments[i];
+
+		/* The copy of the goroutine's stack starts from where it was left. */
+		if (input->resume.sp - segment->address < segment->size)
+			return sp - segment->address < segment->size;
+	}
+	return input->on_goroutine;
+}
+
+/* Takes the resume point, which serves only once. */
+static bool resume(struct unwind_input *input, struct unwind_cursor *cursor)
+{
+	*cursor = input->resume;
+	input->resume.sp = 0;
+	input->on_goroutine = true;
+	return cursor->sp;
+}
+
+/* Brings SP back to what it was before the function moved it. */
+static enum unwind_end undo_switch(struct walk *walk, enum rule_kind kind,
+				   struct unwind_cursor *cursor)
+{
+	struct unwind_input *input = walk->input;
+	uint64_t goroutine;
+
+	if (kind == RULE_GO_ASMCGOCALL) {
+		if (walk_at_leaf(walk))
+			return UNWIND_OTHER_STACK;
+		if (!unwind_stack_read(&input->stack, cursor->sp + ASMCGOCALL_GOROUTINE,
+				       &goroutine))
+			return UNWIND_NOT_COPIED;
+		if (!goroutine)
+			return unwind_stack_read(&input->stack, cursor->sp + ASMCGOCALL_OLD_SP,
+						 &cursor->sp)
+				       ? UNWIND_STEPPED
+				       : UNWIND_NOT_COPIED;
+	}
+	return resume(input, cursor) ? UNWIND_STEPPED : UNWIND_OTHER_STACK;
+}
+
+static enum unwind_end step_switch(struct walk *walk, const struct unwind_rule *rule,
+				   struct unwind_cursor *cursor)
+{
+	enum unwind_end end;
+
+	if (is_on_goroutine(walk->input, cursor->sp))
+		return walk_follow(walk, rule, cursor->sp, cursor);
+	/* The scheduler works for no goroutine. A leaf may not have switched yet. */
+	if (rule->kind == RULE_GO_MCALL)
+		return walk_at_leaf(walk) ? UNWIND_OTHER_STACK : UNWIND_ROOT;
+	if (rule->kind == RULE_GO_MORESTACK && has_left_goroutine(walk))
+		return UNWIND_ROOT;
+	if (rule->kind != RULE_GO_ASMCGOCALL && walk_at_leaf(walk))
+		return UNWIND_OTHER_STACK;
+
+	end = undo_switch(walk, rule->kind, cursor);
+	/* morestack saves its caller's place, and the others their own. */
+	if (end != UNWIND_STEPPED || rule->kind == RULE_GO_MORESTACK)
+		return end;
+	return walk_follow(walk, rule, cursor->sp, cursor);
+}
+
+/* On arm64 the handler has also put the interrupted code's link register on the stack. */
+static enum unwind_end step_injected(struct walk *walk, const struct unwind_rule *rule,
+				     struct unwind_cursor *cursor)
+{
+	enum unwind_end end = walk_follow(walk, rule, cursor->sp, cursor);
+	uint64_t link = 0;
+
+	if (end != UNWIND_STEPPED)
+		return end;
+	if (!HAS_LINK_REGISTER)
+		return walk_restart(walk, cursor);
+	if (!unwind_stack_read(&walk->input->stack, cursor->sp, &link))
+		return UNWIND_NOT_COPIED;
+	cursor->sp += 16;
+	walk_restart(walk, cursor);
+	unwind_register_set(&walk->input->registers, REGISTER_RETURN, link);
+	return UNWIND_STEPPED;
+}
+
+enum unwind_end walk_step_go(struct walk *walk, struct unwind_cursor *cursor)
+{
+	const struct unwind_rule *rule = &walk->sites[walk->count - 1]->rule;
+	enum unwind_end end;
+
+	switch (rule->kind) {
+	case RULE_GO_INJECTED:
+		return step_injected(walk, rule, cursor);
+	case RULE_GO_LOST:
+		return UNWIND_OTHER_STACK;
+	case RULE_GO_VDSO:
+		/* The goroutine's stack may lie below the thread's. */
+		cursor->sp = cursor->fp;
+		end = walk_follow(walk, rule, cursor->fp, cursor);
+		if (end == UNWIND_NOT_COPIED)
+			return UNWIND_OTHER_STACK;
+		break;
+	case RULE_GO_CALLBACK:
+		walk_guess(walk);
+		end = walk_follow(walk, rule, cursor->sp, cursor);
+		break;
+	default:
+		end = step_switch(walk, rule, cursor);
+	}
+	return end == UNWIND_STEPPED ? walk_restart(walk, cursor) : end;
+}

@@ -1,0 +1,54 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A walk in progress, shared by the files that take its steps. */
+#pragma once
+
+#include "unwind/walk.h"
+
+struct walk {
+	struct unwind_input *input;
+	struct unwind_site **sites;
+	size_t count;	    /* the last of these is the frame to step from */
+	size_t replayed;    /* the frame that input->registers belong to */
+	size_t first_guess; /* frames up to there are certain; 0 while all are */
+};
+
+/* Leaves the instruction pointer alone if the return address is in the link register. */
+static inline enum unwind_end follow_offsets(const struct unwind_rule *rule, uint64_t base,
+					     const struct unwind_stack *stack,
+					     struct unwind_cursor *cursor)
+{
+	uint64_t cfa = base + rule->cfa_offset;
+
+	if (rule->return_offset) {
+		if (cfa <= cursor->sp)
+			return UNWIND_BAD_INFO;
+		if (!unwind_stack_read(stack, cfa + rule->return_offset, &cursor->pc))
+			return UNWIND_NOT_COPIED;
+	}
+	/* CFI goes on naming a slot after the epilogue has popped it. */
+	if (rule->fp_offset && !unwind_stack_read(stack, cfa + rule->fp_offset, &cursor->fp) &&
+	    cfa + rule->fp_offset >= cursor->sp)
+		cursor->fp = 0;
+	cursor->sp = cfa;
+	return UNWIND_STEPPED;
+}
+
+/* As follow_offsets(), and takes the link register where the rule asks for it. */
+enum unwind_end walk_follow(const struct walk *walk, const struct unwind_rule *rule, uint64_t base,
+			    struct unwind_cursor *cursor);
+
+/* Whether the frame was interrupted, and so is not in the middle of a call. */
+bool walk_at_leaf(const struct walk *walk);
+
+bool walk_link_register(const struct walk *walk, uint64_t *value);
+
+/* Ends a step that knows none of the caller's registers but those in @cursor. */
+enum unwind_end walk_restart(struct walk *walk, const struct unwind_cursor *cursor);
+
+/* Marks the frames from here on as uncertain. */
+void walk_guess(struct walk *walk);
+
+/* Steps from code that is in no table: by its deduced rule if that holds, or else by a guess. */
+enum unwind_end walk_step_without_table(struct walk *walk, struct unwind_cursor *cursor);
+
+enum unwind_end walk_step_go(struct walk *walk, struct unwind_cursor *cursor);

@@ -1,0 +1,175 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "unwind/table.h"
+
+#include <stdlib.h>
+
+#include "unwind/cfi.h"
+#include "unwind/go.h"
+
+struct unwind_table {
+	const struct elf_image *image;
+	GTree *rows; /* by end */
+	struct go_table *go;
+	Dwarf_CFI *eh_frame;
+
+	/* Only for .debug_frame. */
+	unwind_debug_file_fn *debug_file;
+	void *data;
+	struct elf_image *debug_image;
+	Dwarf *dwarf;
+	bool dwarf_tried;
+};
+
+static int compare_ends(const void *left, const void *right, G_GNUC_UNUSED void *unused)
+{
+	const uint64_t *a = left, *b = right;
+
+	return (*a > *b) - (*a < *b);
+}
+
+static void free_row(void *data)
+{
+	struct unwind_row *row = data;
+
+	free(row->cfi);
+	g_free(row);
+}
+
+struct unwind_table *unwind_table_new(const struct elf_image *image,
+				      unwind_debug_file_fn *debug_file, void *data)
+{
+	struct unwind_table *table = g_new(struct unwind_table, 1);
+
+	*table = (struct unwind_table){
+		.image = image,
+		.rows = g_tree_new_full(compare_ends, NULL, NULL, free_row),
+		.go = go_table_open(image),
+		.eh_frame = dwarf_getcfi_elf(image->elf),
+		.debug_file = debug_file,
+		.data = data,
+	};
+	return table;
+}
+
+void unwind_table_free(struct unwind_table *table)
+{
+	if (!table)
+		return;
+	g_tree_unref(table->rows);
+	if (table->go)
+		go_table_close(table->go);
+	dwarf_cfi_end(table->eh_frame);
+	dwarf_end(table->dwarf);
+	elf_image_close(table->debug_image);
+	g_free(table);
+}
+
+static bool has_debug_frame(const struct elf_image *image)
+{
+	return image && (elf_image_section(image, ".debug_frame") ||
+			 elf_image_section(image, ".zdebug_frame"));
+}
+
+/* Opening the DWARF reads all of it, so do that only for a file that needs it. */
+static Dwarf_CFI *debug_frame(struct unwind_table *table)
+{
+	const struct elf_image *image = table->image;
+
+	if (table->dwarf_tried)
+		return dwarf_getcfi(table->dwarf);
+	table->dwarf_tried = true;
+	if (!has_debug_frame(image) && table->debug_file)
+		image = table->debug_image = elf_image_open(table->debug_file(table->data));
+	if (has_debug_frame(image))
+		table->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+	return dwarf_getcfi(table->dwarf);
+}
+
+/* The result is the caller's to free. */
+static Dwarf_Frame *find_cfi(struct unwind_table *table, uint64_t address)
+{
+	Dwarf_Frame *cfi;
+
+	if (!dwarf_cfi_addrframe(table->eh_frame, address, &cfi) ||
+	    !dwarf_cfi_addrframe(debug_frame(table), address, &cfi))
+		return cfi;
+	return NULL;
+}
+
+/*
+ * On arm64, glibc 2.36's lazy resolver leaves out of its CFA the two words that the PLT pushed, of
+ * which the second is the return address.
+ */
+static void correct_resolver(struct unwind_row *row)
+{
+	struct unwind_rule *rule = &row->rule;
+
+	if (!HAS_LINK_REGISTER || rule->kind != RULE_FROM_SP || rule->return_offset != 8)
+		return;
+	rule->cfa_offset += 16;
+	rule->return_offset = rule->cfa_offset ? -8 : 0;
+	row->has_cfi = false;
+}
+
+/* Fills in @row with addresses in place of offsets. */
+static bool read_row(struct unwind_table *table, uint64_t address, struct unwind_row *row)
+{
+	struct go_frame frame;
+	Dwarf_Frame *cfi;
+
+	if (table->go && go_table_frame(table->go, address, &frame)) {
+		*row = (struct unwind_row){ .start = frame.start,
+					    .end = frame.end,
+					    .rule = unwind_go_rule(&frame),
+					    .leaves_goroutine =
+						    unwind_go_leaves_goroutine(&frame) };
+		return true;
+	}
+	cfi = find_cfi(table, address);
+	if (!cfi)
+		return false;
+	/* libdw gives too low a start after DW_CFA_restore_state, so only the end is believed. */
+	*row = (struct unwind_row){ .start = address,
+				    .rule = unwind_cfi_reduce(cfi),
+				    .has_cfi = true };
+	dwarf_frame_info(cfi, NULL, &row->end, NULL);
+	free(cfi);
+	correct_resolver(row);
+	return true;
+}
+
+struct unwind_row *unwind_table_row(struct unwind_table *table, uint64_t offset)
+{
+	GTreeNode *node = g_tree_upper_bound(table->rows, &offset);
+	struct unwind_row *next = node ? g_tree_node_value(node) : NULL, *row, found;
+	uint64_t address;
+
+	if (next && next->start <= offset)
+		return next;
+	if (!elf_image_address(table->image, offset, &address) || !read_row(table, address, &found))
+		return NULL;
+	found.start = offset - MIN(address - found.start, offset);
+	found.end += offset - address;
+	if (found.end <= offset)
+		return NULL;
+	if (next && found.end == next->end &&
+	    !memcmp(&found.rule, &next->rule, sizeof(found.rule))) {
+		next->start = found.start;
+		return next;
+	}
+	/* Only a corrupt table has rows that overlap. */
+	if (next)
+		found.end = MIN(found.end, next->start);
+	row = g_memdup2(&found, sizeof(found));
+	g_tree_insert(table->rows, &row->end, row);
+	return row;
+}
+
+Dwarf_Frame *unwind_table_cfi(struct unwind_table *table, struct unwind_row *row)
+{
+	uint64_t address;
+
+	if (!row->cfi && elf_image_address(table->image, row->start, &address))
+		row->cfi = find_cfi(table, address);
+	return row->cfi;
+}

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A file's own unwind tables: .eh_frame, .debug_frame and Go's. Each is asked about once a row. */
+#pragma once
+
+#include <elfutils/libdw.h>
+
+#include "elf/image.h"
+#include "unwind/rule.h"
+
+struct unwind_row {
+	/* The file offsets over which the rule is known to hold. @start may move down later. */
+	uint64_t start, end;
+	struct unwind_rule rule;
+	bool has_cfi;
+	bool leaves_goroutine; /* see unwind_go_leaves_goroutine() */
+	Dwarf_Frame *cfi;      /* fetched only if a walk needs more than the rule */
+};
+
+/* Returns a descriptor that outlives the table, or -1. */
+typedef int unwind_debug_file_fn(void *data);
+
+struct unwind_table;
+
+/* Borrows @image. */
+struct unwind_table *unwind_table_new(const struct elf_image *image,
+				      unwind_debug_file_fn *debug_file, void *data);
+void unwind_table_free(struct unwind_table *table);
+
+/* NULL if no table covers @offset. A row lives as long as the table. */
+struct unwind_row *unwind_table_row(struct unwind_table *table, uint64_t offset);
+
+Dwarf_Frame *unwind_table_cfi(struct unwind_table *table, struct unwind_row *row);
