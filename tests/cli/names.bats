@@ -18,6 +18,24 @@ load names/shop
 	done
 }
 
+@test "the lines of a function that the linker discarded are given to no other" {
+	{
+		echo 'volatile int v; static inline void step(void) { v++; } void unused(void) {'
+		seq -f 'v = %g;' 1000
+		echo '} int main(void) {'
+		seq -f 'step(); /* %g */' 100
+		echo '}'
+	} >unused.c
+	gcc -O2 -g -ffunction-sections -c unused.c
+	for linker in bfd gold lld mold; do
+		gcc -fuse-ld=$linker -Wl,--gc-sections unused.o -o program
+		main=$(address_of program main)
+		seq $((main)) $((main + 999)) | xargs printf '%x\n' | name_addresses program >names
+		grep -q step names
+		awk -F '\t' '!($2 == "step" && $4 == 1 || $2 == "main" && $4 >= 1002) { exit 1 }' names
+	done
+}
+
 @test "damaged debug information costs the inlined frames, and nothing else" {
 	build_inlined -g
 	head -c 300 /dev/zero | tr '\0' '\377' >junk

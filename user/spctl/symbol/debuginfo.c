@@ -15,6 +15,8 @@ struct search {
 	const struct elf_symbol *symbols;
 	GArray **chains;   /* for each query, the DIEs that hold it, from its function inwards */
 	GHashTable *names; /* of functions, by their DIE */
+	const Elf_Data *line_tables;
+	struct source_place *places; /* for each query */
 	Dwarf_Die unit;
 	bool has_work; /* the unit claims a query that no earlier one has named */
 };
@@ -29,8 +31,7 @@ static bool for_queries_in(struct search *search, Dwarf_Die *die, visit_query *v
 	bool found = false;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		/* Linkers move the ranges of code that they discard to 0 or 1. */
-		if (start <= 1)
+		if (is_discarded(start))
 			continue;
 		for (size_t i = batch_search(batch, start);
 		     i < batch->queries->len && symbol_query(batch, i)->address < end; i++) {
@@ -133,17 +134,24 @@ static char *outermost_name(struct search *search, size_t query, Dwarf_Die *die)
 	return name_of_symbol(symbol);
 }
 
+static const char *file_name(struct search *search, Dwarf_Word index)
+{
+	Dwarf_Files *files;
+
+	if (dwarf_getsrcfiles(&search->unit, &files, NULL) != 0)
+		return NULL;
+	return dwarf_filesrc(files, index, NULL, NULL);
+}
+
 static void move_to_call_site(struct search *search, Dwarf_Die *inlined, const char **file,
 			      int *number)
 {
 	Dwarf_Word index, line = 0;
 	Dwarf_Attribute attribute;
-	Dwarf_Files *files;
 
 	*file = NULL;
-	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &index) == 0 &&
-	    dwarf_getsrcfiles(&search->unit, &files, NULL) == 0)
-		*file = dwarf_filesrc(files, index, NULL, NULL);
+	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &index) == 0)
+		*file = file_name(search, index);
 	dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line);
 	*number = line;
 }
@@ -153,18 +161,16 @@ static void name_query(struct search *search, size_t query, G_GNUC_UNUSED void *
 	GArray *chain = search->chains[query];
 	Dwarf_Die *dies = chain ? (Dwarf_Die *)chain->data : NULL;
 	g_autofree char *outermost = NULL;
+	const struct source_place *place = &search->places[query];
+	int number = place->line;
 	const char *file;
-	Dwarf_Line *line;
-	int number = 0;
 
 	if (symbol_query(search->batch, query)->lines)
 		return;
 	outermost = outermost_name(search, query, dies);
 	if (!outermost)
 		return;
-	line = dwarf_getsrc_die(&search->unit, symbol_query(search->batch, query)->address);
-	file = dwarf_linesrc(line, NULL, NULL);
-	dwarf_lineno(line, &number);
+	file = place->known ? file_name(search, place->file) : NULL;
 	for (size_t i = chain ? chain->len - 1 : 0; i > 0; i--) {
 		const char *name = function_name(search, &dies[i]);
 
@@ -178,6 +184,35 @@ static void name_query(struct search *search, size_t query, G_GNUC_UNUSED void *
 static void note_unnamed(struct search *search, size_t query, G_GNUC_UNUSED void *context)
 {
 	search->has_work |= !symbol_query(search->batch, query)->lines;
+	/* Another unit's table may have covered it, and files are counted by unit. */
+	search->places[query] = (struct source_place){ 0 };
+}
+
+/* As libdw has left them: expanded. */
+static const Elf_Data *find_line_tables(Dwarf *dwarf)
+{
+	const struct elf_image image = { .elf = dwarf_getelf(dwarf) };
+	Elf_Scn *section = elf_image_section(&image, ".debug_line");
+	const Elf_Data *data =
+		elf_getdata(section ? section : elf_image_section(&image, ".zdebug_line"), NULL);
+
+	return data && data->d_buf ? data : NULL;
+}
+
+static void search_unit(struct search *search)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word offset;
+
+	search->has_work = false;
+	for_queries_in(search, &search->unit, note_unnamed, NULL);
+	if (!search->has_work)
+		return;
+	if (search->line_tables &&
+	    dwarf_formudata(dwarf_attr(&search->unit, DW_AT_stmt_list, &attribute), &offset) == 0)
+		lines_search(search->line_tables, offset, search->batch, search->places);
+	walk(search, &search->unit, NULL, 0);
+	for_queries_in(search, &search->unit, name_query, NULL);
 }
 
 void debuginfo_search(Dwarf *dwarf, struct symbol_batch *batch, const struct elf_symbol *symbols)
@@ -186,20 +221,17 @@ void debuginfo_search(Dwarf *dwarf, struct symbol_batch *batch, const struct elf
 	size_t count = batch->queries->len;
 	Dwarf_CU *unit = NULL;
 
+	search.line_tables = find_line_tables(dwarf);
+	search.places = g_new0(struct source_place, count);
 	search.chains = g_new0(GArray *, count);
 	search.names = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &search.unit, NULL) == 0) {
-		search.has_work = false;
+	while (dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &search.unit, NULL) == 0)
 		if (search.unit.addr)
-			for_queries_in(&search, &search.unit, note_unnamed, NULL);
-		if (!search.has_work)
-			continue;
-		walk(&search, &search.unit, NULL, 0);
-		for_queries_in(&search, &search.unit, name_query, NULL);
-	}
+			search_unit(&search);
 	for (size_t i = 0; i < count; i++)
 		if (search.chains[i])
 			g_array_unref(search.chains[i]);
 	g_free(search.chains);
+	g_free(search.places);
 	g_hash_table_unref(search.names);
 }

@@ -109,6 +109,22 @@ void symtab_search_indirect(Elf *elf, uint64_t address, struct elf_symbol *symbo
 /* Names the queries that are in PLT stubs. @debug may be NULL. */
 void plt_search(const struct elf_image *image, Elf *debug, struct symbol_batch *batch);
 
+/* Linkers move the code that they discard to 0, 1, -2 or -1. */
+static inline bool is_discarded(uint64_t address)
+{
+	return address + 2 <= 3;
+}
+
+struct source_place {
+	uint32_t file; /* an index among its unit's */
+	uint32_t line;
+	bool known;
+};
+
+/* Sets the elements of @places, one for each query, that the line table at @offset covers. */
+void lines_search(const Elf_Data *section, uint64_t offset, const struct symbol_batch *batch,
+		  struct source_place *places);
+
 /* Names the queries that @dwarf covers. */
 void debuginfo_search(Dwarf *dwarf, struct symbol_batch *batch, const struct elf_symbol *symbols);
 
