@@ -129,12 +129,18 @@ static void print_modules(const struct marker *marker, bool all)
 			missing);
 }
 
+static char *place_of(const struct profile *profile, const struct profile_location *location)
+{
+	g_autofree char *file = file_name(profile, location->mapping);
+
+	return g_strdup_printf("%s+0x%" PRIx64, file, location->offset);
+}
+
 /* In the symbolizer's own layout, where #2.1 is inlined into #2. */
 static void print_frame_as_text(const struct marker *marker, unsigned depth,
 				const struct profile_location *location)
 {
-	g_autofree char *file =
-		location->mapping ? file_name(marker->profile, location->mapping) : NULL;
+	g_autofree char *place = location->mapping ? place_of(marker->profile, location) : NULL;
 
 	for (uint32_t i = 0; i < location->line_count; i++) {
 		const struct profile_line *line =
@@ -145,10 +151,8 @@ static void print_frame_as_text(const struct marker *marker, unsigned depth,
 		print_text(marker, "    %-5s %s", number, line->function);
 		if (*line->file)
 			print_text(marker, " %s:%u", line->file, line->number);
-		if (file)
-			print_text(marker, " (%s+0x%" PRIx64 ")", file,
-				   location->link_address ? location->link_address
-							  : location->offset);
+		if (place && !g_str_has_prefix(line->function, place))
+			print_text(marker, " (%s)", place);
 		fputc('\n', marker->out);
 	}
 }
