@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 # Names from real compilers' output, while recording and afterwards.
+# shellcheck disable=SC2154
 
 load spool
 load names/shop
@@ -147,7 +148,7 @@ check_linkers() {
 	"$1gcc" -w -fno-builtin -fPIC -c f.c
 	for linker in bfd gold lld mold; do
 		for flags in "${@:2}"; do
-			[[ $linker == gold && $flags == *bt* || $linker == mold && $flags == *bti* ]] && continue
+			case $linker$flags in gold*bt* | mold*bti*) continue ;; esac
 			echo "$linker $flags"
 			"$1gcc" -Blinkers -fuse-ld=$linker -shared -nostdlib "$flags" f.o -o f.so 2>/dev/null
 			check_stubs "$1objdump" f.so

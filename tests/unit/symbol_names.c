@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Demangling, containment, and kernel names from lists with known answers. */
+#include <linux/bpf.h>
 #include <sched.h>
 #include <setjmp.h>
 #include <signal.h>
@@ -8,6 +9,7 @@
 #include <stdio.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cmocka.h>
@@ -75,12 +77,12 @@ static void a_fault_in_naming_stays_in_the_child(G_GNUC_UNUSED void **state)
 	const struct symbol_query *query;
 
 	symbol_batch_add(batch, 1, 1);
-	query = symbol_query(batch, 0);
 	for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
 		assert_false(name_in_child(batch, &limits, name_first, faults[i]));
-		assert_null(query->lines);
+		assert_null(symbol_query(batch, 0)->lines);
 	}
 	assert_true(name_in_child(batch, &limits, name_first, "none"));
+	query = symbol_query(batch, 0);
 	assert_int_equal(query->lines->len, 2);
 	assert_string_equal(symbol_line(query, 1)->function, "outer");
 	assert_string_equal(symbol_line(query, 1)->file, "a.c");
@@ -187,6 +189,61 @@ static void modules_that_came_or_changed_have_no_names(G_GNUC_UNUSED void **stat
 	assert_false(has_name(list, 0xffffffffc0300010));
 }
 
+/* Loads "return 0", attached to nothing. Returns the address of its code, or 0. */
+static uint64_t load_program(const char *name, uint32_t *size)
+{
+	const struct bpf_insn code[] = { { .code = BPF_ALU64 | BPF_MOV | BPF_K },
+					 { .code = BPF_JMP | BPF_EXIT } };
+	uint64_t address = 0;
+	struct bpf_prog_info info = { .nr_jited_ksyms = 1, .jited_ksyms = (uintptr_t)&address };
+	union bpf_attr request;
+	int fd;
+
+	memset(&request, 0, sizeof(request));
+	request.prog_type = BPF_PROG_TYPE_SOCKET_FILTER;
+	request.insn_cnt = G_N_ELEMENTS(code);
+	request.insns = (uintptr_t)code;
+	request.license = (uintptr_t) "GPL";
+	g_strlcpy(request.prog_name, name, sizeof(request.prog_name));
+	fd = syscall(SYS_bpf, BPF_PROG_LOAD, &request, sizeof(request));
+	memset(&request, 0, sizeof(request));
+	request.info.bpf_fd = fd;
+	request.info.info_len = sizeof(info);
+	request.info.info = (uintptr_t)&info;
+	syscall(SYS_bpf, BPF_OBJ_GET_INFO_BY_FD, &request, sizeof(request));
+	*size = info.jited_prog_len;
+	return address;
+}
+
+static void only_bpf_programs_older_than_the_recording_have_names(G_GNUC_UNUSED void **state)
+{
+	g_autoptr(symbol_batch) batch = symbol_batch_new();
+	uint32_t size;
+	uint64_t older = load_program("older", &size);
+	g_autofree char *listed = NULL;
+
+	g_file_get_contents("/proc/sys/net/core/bpf_jit_kallsyms", &listed, NULL, NULL);
+	if (!older || g_strcmp0(listed, "1\n")) {
+		print_message(
+			"# this kernel or user cannot load a BPF program that kallsyms lists\n");
+		skip();
+	}
+	symbol_note_kernel_code(SYMBOL_MODULES);
+	symbol_batch_add(batch, older + size - 1, true);
+	symbol_batch_add(batch, older + size, false);
+	symbol_batch_add(batch, load_program("newer", &size) + 1, false);
+	assert_true(symbol_name_kernel(batch, SYMBOL_KALLSYMS));
+	for (size_t i = 0; i < batch->queries->len; i++) {
+		const struct symbol_query *query = symbol_query(batch, i);
+
+		if (query->id)
+			assert_true(query->lines &&
+				    g_str_has_suffix(symbol_line(query, 0)->function, "_older"));
+		else
+			assert_null(query->lines);
+	}
+}
+
 static void hidden_kernel_addresses_give_no_names(G_GNUC_UNUSED void **state)
 {
 	g_autoptr(symbol_batch) batch = symbol_batch_new();
@@ -206,6 +263,7 @@ int main(void)
 						unload_modules),
 		cmocka_unit_test_setup_teardown(modules_that_came_or_changed_have_no_names,
 						load_modules, unload_modules),
+		cmocka_unit_test(only_bpf_programs_older_than_the_recording_have_names),
 		cmocka_unit_test(hidden_kernel_addresses_give_no_names),
 	};
 

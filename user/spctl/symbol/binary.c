@@ -4,6 +4,13 @@
 
 #include "symbol/internal.h"
 
+#define NO_SUPPLEMENT                                                     \
+	"its lines and inlined frames need the file that dwz split off; " \
+	"name that file's folder with `spctl report --debug-dir`"
+#define UNUSABLE_SUPPLEMENT                                                \
+	"its lines and inlined frames are in a form that libdw misreads; " \
+	"run dwz without --dwarf-5"
+
 static void offsets_to_addresses(struct symbol_batch *batch, const struct elf_image *image)
 {
 	size_t kept = 0;
@@ -50,11 +57,7 @@ static void choose_dwarf(struct symbol_batch *batch, struct sources *sources)
 		if (!sources->supplement.image)
 			sources->supplement = locate_on_servers(&id, &batch->problem);
 		if (!sources->supplement.image) {
-			batch->problem =
-				id.size ? "its lines and inlined frames need the file that dwz split "
-					  "off; name that file's folder with `spctl report --debug-dir`"
-					: "its lines and inlined frames are in a form that libdw "
-					  "misreads; run dwz without --dwarf-5";
+			batch->problem = id.size ? NO_SUPPLEMENT : UNUSABLE_SUPPLEMENT;
 			return;
 		}
 	}

@@ -105,21 +105,27 @@ static bool read_symbols(FILE *file, const struct symbol_batch *batch, struct ga
 	return any;
 }
 
-static bool covers(GHashTable **programs, const struct kernel_symbol *below,
-		   const struct kernel_symbol *above, uint64_t address)
+static bool is_bpf(const struct kernel_symbol *symbol)
 {
-	const char *module;
+	return !g_strcmp0(g_quark_to_string(symbol->module), "bpf");
+}
 
+/* What follows a module's last function may be anyone's code, from the next page on. */
+static bool covers(const struct kernel_symbol *below, const struct kernel_symbol *above,
+		   uint64_t address)
+{
 	if (!below || !is_function(below))
 		return false;
-	module = g_quark_to_string(below->module);
-	if (!g_strcmp0(module, "bpf"))
-		return kernel_code_has_program(programs, below->address, address);
-	if (module && !kernel_code_has_module(module))
-		return false;
-	/* What follows a module's last function may be anyone's code, from the next page on. */
-	return (above->address && above->module == below->module && (!module || is_text(above))) ||
-	       address / SMALLEST_PAGE == below->address / SMALLEST_PAGE;
+	return (above->address && above->module == below->module &&
+		(!below->module || is_text(above))) ||
+	       address / SMALLEST_PAGE == below->address / SMALLEST_PAGE || is_bpf(below);
+}
+
+static bool has_lasted(GHashTable **programs, const struct kernel_symbol *symbol, uint64_t address)
+{
+	if (is_bpf(symbol))
+		return kernel_code_has_program(programs, symbol->address, address);
+	return !symbol->module || kernel_code_has_module(g_quark_to_string(symbol->module));
 }
 
 static void name_queries(struct symbol_batch *batch, const struct gap *gaps)
@@ -129,16 +135,22 @@ static void name_queries(struct symbol_batch *batch, const struct gap *gaps)
 	const struct kernel_symbol *below = NULL;
 
 	for (size_t i = 0; i < count; i++) {
+		uint64_t address = symbol_query(batch, i)->address;
+		g_autofree char *name = NULL;
+
 		if (gaps[i].highest.address)
 			below = &gaps[i].highest;
 		while (above <= i || (above < count && !gaps[above].lowest.address))
 			above++;
-		if (covers(&programs, below, &gaps[above].lowest,
-			   symbol_query(batch, i)->address)) {
-			g_autofree char *name = name_demangle(below->name);
-
-			batch_add_line(batch, i, name, NULL, 0);
+		if (!covers(below, &gaps[above].lowest, address))
+			continue;
+		if (!has_lasted(&programs, below, address)) {
+			batch->problem = "modules and BPF programs are named only by the recorder, "
+					 "and only if they were loaded throughout";
+			continue;
 		}
+		name = name_demangle(below->name);
+		batch_add_line(batch, i, name, NULL, 0);
 	}
 }
 
