@@ -58,6 +58,9 @@ def main():
         name = key.removeprefix("@exe=").rsplit("/")[-1]
         if name not in programs or frames[0] == "[no user stack]":
             continue
+        # musl's loader never returns, and leaves stale return addresses in its frame.
+        if frames[0].startswith("[incomplete") and {"__dls2b", "__dls3"} & set(frames):
+            continue
         total += int(count)
         text = ";".join([name] + frames)
         if frames[0].startswith("[incomplete"):

@@ -179,7 +179,7 @@ struct flow unwind_arch_execute(struct machine *machine, struct unwind_text *tex
 		access_memory(machine, word);
 	else if ((word & 0x1c000000) == 0x10000000 || (word & 0x0e000000) == 0x0a000000)
 		compute(machine, word);
-	else if ((word & 0xffe0f800) == 0x043f5000) /* addvl and addpl, from SP */
+	else if ((word & 0xffa0f800) == 0x04205000) /* addvl and addpl */
 		machine->registers[field(word, 0, 5)] = UNKNOWN_VALUE;
 	return (struct flow){ FLOW_NEXT, 0 };
 }

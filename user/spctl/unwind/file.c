@@ -11,6 +11,7 @@
 #define FILE_BUDGET 4000
 #define GENERATED_BUDGET 32
 #define MAX_ENTRY_CODE_SIZE 256
+#define CONTEXT_START_SIZE (HAS_LINK_REGISTER ? 12 : 28)
 
 struct unwind_file *unwind_file_new(const struct unwind_source *source)
 {
@@ -172,6 +173,14 @@ struct unwind_site *unwind_file_add_site(struct unwind_file *file, uint64_t offs
 	return site;
 }
 
+static bool in_context_start(struct unwind_text *text, uint64_t offset)
+{
+	for (unsigned int back = 0; back < CONTEXT_START_SIZE; back++)
+		if (unwind_arch_is_context_start(text, offset - back))
+			return true;
+	return false;
+}
+
 static bool examine(const struct unwind_site *site, enum unwind_trait trait)
 {
 	struct unwind_text text;
@@ -182,6 +191,8 @@ static bool examine(const struct unwind_site *site, enum unwind_trait trait)
 	switch (trait) {
 	case TRAIT_AFTER_CLONE:
 		return unwind_arch_is_after_clone(&text, site->offset);
+	case TRAIT_CONTEXT_START:
+		return in_context_start(&text, site->offset);
 	case TRAIT_ENTRY:
 		return site->file->table &&
 		       is_first_code(site->file->source.image, &text, site->offset);

@@ -10,6 +10,7 @@ enum unwind_trait {
 	TRAIT_RETURN_ADDRESS = 1 << 0, /* a callee can return to the byte after it */
 	TRAIT_AFTER_CLONE = 1 << 1,    /* see unwind_arch_is_after_clone() */
 	TRAIT_ENTRY = 1 << 2,	       /* the process begins with it */
+	TRAIT_CONTEXT_START = 1 << 3,  /* it is in makecontext()'s trampoline */
 };
 
 /* One code address that a walk has met. A caller's lies one byte before its return address. */

@@ -107,8 +107,6 @@ static enum unwind_end undo_switch(struct walk *walk, enum rule_kind kind,
 	uint64_t goroutine;
 
 	if (kind == RULE_GO_ASMCGOCALL) {
-		if (walk_at_leaf(walk))
-			return UNWIND_OTHER_STACK;
 		if (!unwind_stack_read(&input->stack, cursor->sp + ASMCGOCALL_GOROUTINE,
 				       &goroutine))
 			return UNWIND_NOT_COPIED;
@@ -128,13 +126,18 @@ static enum unwind_end step_switch(struct walk *walk, const struct unwind_rule *
 
 	if (is_on_goroutine(walk->input, cursor->sp))
 		return walk_follow(walk, rule, cursor->sp, cursor);
-	/* The scheduler works for no goroutine. A leaf may not have switched yet. */
-	if (rule->kind == RULE_GO_MCALL)
-		return walk_at_leaf(walk) ? UNWIND_OTHER_STACK : UNWIND_ROOT;
-	if (rule->kind == RULE_GO_MORESTACK && has_left_goroutine(walk))
-		return UNWIND_ROOT;
-	if (rule->kind != RULE_GO_ASMCGOCALL && walk_at_leaf(walk))
+	/*
+	 * A leaf may not have switched yet, or may have no need to. Once it has, x86-64 has no
+	 * return address where the rule looks; arm64 has one of another frame.
+	 */
+	if (walk_at_leaf(walk) && (HAS_LINK_REGISTER || rule->kind == RULE_GO_ASMCGOCALL))
 		return UNWIND_OTHER_STACK;
+	if (walk_at_leaf(walk) && walk_try(walk, rule, cursor))
+		return UNWIND_STEPPED;
+	/* The scheduler works for no goroutine. */
+	if (rule->kind == RULE_GO_MCALL ||
+	    (rule->kind == RULE_GO_MORESTACK && has_left_goroutine(walk)))
+		return UNWIND_ROOT;
 
 	end = undo_switch(walk, rule->kind, cursor);
 	/* morestack saves its caller's place, and the others their own. */

@@ -39,6 +39,13 @@ static struct unwind_site *try_rule(const struct walk *walk, const struct unwind
 	return caller;
 }
 
+bool walk_try(const struct walk *walk, const struct unwind_rule *rule, struct unwind_cursor *cursor)
+{
+	enum unwind_end end;
+
+	return try_rule(walk, rule, cursor, &end);
+}
+
 /*
  * A function that never returns shows no way to its caller. But if the first return address above
  * it is a root's, there is no room for any other frame.

@@ -48,6 +48,10 @@ enum unwind_end walk_restart(struct walk *walk, const struct unwind_cursor *curs
 /* Marks the frames from here on as uncertain. */
 void walk_guess(struct walk *walk);
 
+/* Moves @cursor only if @rule leads to a place that a call returns to. */
+bool walk_try(const struct walk *walk, const struct unwind_rule *rule,
+	      struct unwind_cursor *cursor);
+
 /* Steps from code that is in no table: by its deduced rule if that holds, or else by a guess. */
 enum unwind_end walk_step_without_table(struct walk *walk, struct unwind_cursor *cursor);
 

@@ -222,6 +222,9 @@ enum unwind_end unwind_walk(struct unwinder *unwinder, struct unwind_input *inpu
 		*count = 1;
 		return UNWIND_ROOT;
 	}
+	/* glibc's CFI does not say that this is a coroutine's root. */
+	if (*count && unwind_site_has(walk.sites[*count - 1], TRAIT_CONTEXT_START))
+		end = UNWIND_ROOT;
 	if (!walk.first_guess)
 		return end;
 	if (end == UNWIND_ROOT)

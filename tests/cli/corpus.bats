@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats
+# Every sample of programs that know their true chains, at native speed.
+
+bats_require_minimum_version 1.5.0
+
+load ../corpus/corpus
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	"$STACKPULSE_BUILD/spctl" record --source perf -o probe.spool -- true 2>errors ||
+		skip "perf events are not to be had here: $(head -n 1 errors)"
+}
+
+@test "C from each compiler, linker and C library" {
+	mapfile -t programs < <(c_programs)
+	((${#programs[@]} == 14))
+	record_corpus perf 4000 15 "${programs[@]}"
+	check_corpus
+}
+
+@test "code that takes the place of other code" {
+	record_corpus perf 4000 40 mappings
+	check_corpus
+}
+
+@test "Rust" {
+	record_corpus perf 4000 200 rust
+	check_corpus
+}
+
+# perf copies one stack, so the runtime's work on the thread's own stack cannot be whole.
+@test "Go, with and without symbols" {
+	record_corpus perf 4000 100 go go-stripped
+	check_corpus 100
+	run ! grep -P '\[incomplete: (?!foreign stack|stack size|stack unreadable)' folded
+}
+
+@test "the check tells a missing, extra or unseen frame" {
+	echo 'main;outer;inner' >program.chains
+	check() { printf '@exe=program;%s 1\n' "$@" | "$CORPUS_SOURCE/check.py"; }
+	check '_start;main;outer;inner;libc' '_start;main'
+	run ! check '_start;main;outer;inner' '_start;main;inner'
+	run ! check '_start;main;outer;inner' '_start;main;libc;outer'
+	run ! check '_start;main;outer'
+	run ! check '_start;main;outer;inner' '[incomplete: guessed];'{a,b,c,d}
+}

@@ -1,0 +1,19 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats
+# Every sample of programs that know their true chains, through the module. Needs `make corpus`.
+
+load helpers
+load ../corpus/corpus
+
+@test "C from each compiler, linker and C library, and code that replaces other code" {
+	mapfile -t programs < <(c_programs)
+	((${#programs[@]} >= 8))
+	record_corpus module 2000 12 "${programs[@]}" mappings
+	check_corpus
+}
+
+@test "Rust, and Go across its stack switches" {
+	[[ $STACKPULSE_ARCH == x86_64 ]] || skip "they are built only for x86-64"
+	record_corpus module 2000 200 rust go go-stripped
+	check_corpus 0.5
+}
