@@ -13,7 +13,11 @@
 struct sp_settings {
 	u32 event_type;
 	u64 event_config;
+	u32 event_flags;
+	u32 other_types[STACKPULSE_MAX_EVENT_TYPES];
+	unsigned int other_type_count;
 	u64 period;
+	u32 flags; /* STACKPULSE_CAPTURE_* */
 	u32 ring_size;
 	u32 watermark;
 	u32 stack_size;

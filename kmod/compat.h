@@ -29,6 +29,9 @@
 #define PF_USER_WORKER PF_IO_WORKER
 #endif
 
+/* The name is marked as RCU's from 6.15 on. */
+#define kernfs_node_name(node) ((const char __force *)READ_ONCE((node)->name))
+
 #ifdef CONFIG_X86_64
 #include <asm/msr.h>
 /* Renamed in 6.16. Later kernels may make the new name a function. */

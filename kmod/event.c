@@ -27,14 +27,40 @@ static void release_counter(struct sp_cpu *cpu)
 	cpu->counter = NULL;
 }
 
+/* Any other PMU has another idea of a raw code, and of the context that it interrupts in. */
+static bool counts_a_core(const struct perf_event *counter)
+{
+	return counter->pmu->task_ctx_nr == perf_hw_context && !counter->pmu->setup_aux;
+}
+
+/* A PMU answers ENOENT for a CPU with another kind of core. */
+static struct perf_event *open_counter(const struct perf_event_attr *template, struct sp_cpu *cpu)
+{
+	const struct sp_settings *settings = &cpu->capture->settings;
+	struct perf_event_attr attr = *template;
+	struct perf_event *counter;
+	unsigned int tried = 0;
+
+	for (;;) {
+		counter = perf_event_create_kernel_counter(&attr, cpu->ring.cpu, NULL, on_overflow,
+							   cpu);
+		if (!IS_ERR(counter) && tried && !counts_a_core(counter)) {
+			perf_event_release_kernel(counter);
+			counter = ERR_PTR(-ENOENT);
+		}
+		if (counter != ERR_PTR(-ENOENT) || tried == settings->other_type_count)
+			return counter;
+		attr.type = settings->other_types[tried++];
+	}
+}
+
 static int create_counter(struct sp_event *event, struct sp_cpu *cpu)
 {
 	struct perf_event *counter;
 
 	lockdep_assert_held(&event->lock);
 	release_counter(cpu);
-	counter = perf_event_create_kernel_counter(&event->attr, cpu->ring.cpu, NULL, on_overflow,
-						   cpu);
+	counter = open_counter(&event->attr, cpu);
 	/* An offline CPU gets its counter when it comes back. A hybrid PMU says ENOENT for one. */
 	if (IS_ERR(counter) && (PTR_ERR(counter) == -ENODEV || !cpu_online(cpu->ring.cpu)))
 		return 0;
@@ -109,6 +135,8 @@ int sp_event_init(struct sp_capture *capture)
 		.attr.config = settings->event_config,
 		.attr.sample_period = settings->period,
 		.attr.disabled = 1,
+		.attr.exclude_kernel = !!(settings->event_flags & STACKPULSE_EVENT_NO_KERNEL),
+		.attr.exclude_user = !!(settings->event_flags & STACKPULSE_EVENT_NO_USER),
 		/* The handler cannot tell a virtual machine's registers from its host's. */
 		.attr.exclude_guest = 1,
 		/* No tick unthrottles an idle CPU's clock. Some PMUs refuse this flag. */
@@ -154,7 +182,7 @@ void sp_event_destroy(struct sp_capture *capture)
 	mutex_destroy(&event->lock);
 }
 
-/* Disabling runs on each counter's own CPU, so afterwards no handler is running. */
+/* After disabling, no handler is running. */
 void sp_event_set_enabled(struct sp_capture *capture, bool enabled)
 {
 	struct sp_event *event = &capture->event;
@@ -172,4 +200,9 @@ void sp_event_set_enabled(struct sp_capture *capture, bool enabled)
 			perf_event_disable(cpu->counter);
 	}
 	mutex_unlock(&event->lock);
+	/* Disabling runs on the counter's own CPU, but may have interrupted these events' handler.
+	 */
+	if (!enabled && event->attr.type == PERF_TYPE_SOFTWARE &&
+	    event->attr.config != PERF_COUNT_SW_CPU_CLOCK)
+		synchronize_rcu();
 }

@@ -6,12 +6,12 @@
 #include "compat.h"
 #include "device.h"
 #include "event.h"
+#include "lifecycle.h"
 #include "netlink.h"
-#include "targets.h"
 
 static int __init stackpulse_init(void)
 {
-	int err = sp_targets_find_tracepoints();
+	int err = sp_lifecycle_find_tracepoints();
 
 	if (err)
 		return err;

@@ -26,7 +26,8 @@ static int put_settings(struct sk_buff *message, const struct sp_settings *setti
 	    nla_put_u64_64bit(message, STACKPULSE_EVENT_A_CONFIG, settings->event_config,
 			      STACKPULSE_EVENT_A_PAD) ||
 	    nla_put_u64_64bit(message, STACKPULSE_EVENT_A_PERIOD, settings->period,
-			      STACKPULSE_EVENT_A_PAD))
+			      STACKPULSE_EVENT_A_PAD) ||
+	    nla_put_u32(message, STACKPULSE_EVENT_A_FLAGS, settings->event_flags))
 		return -EMSGSIZE;
 	nla_nest_end(message, nest);
 

@@ -49,7 +49,7 @@ int sp_ring_init(struct sp_ring *ring, unsigned int cpu, u32 size, u32 watermark
 		 wait_queue_head_t *readers);
 void sp_ring_destroy(struct sp_ring *ring);
 
-/* The producer: on the ring's own CPU, with interrupts off. */
+/* The producer: on the ring's own CPU, with preemption off. */
 void *sp_ring_begin(struct sp_ring *ring, struct sp_draft *draft, u32 type, u32 size);
 void sp_ring_commit(struct sp_ring *ring, struct sp_draft *draft);
 void sp_ring_report_loss(struct sp_ring *ring);

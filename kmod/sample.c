@@ -9,8 +9,11 @@
 
 #include "arch/arch.h"
 #include "capture.h"
+#include "cmdline.h"
 #include "compat.h"
 #include "stack.h"
+
+#define CMDLINE_INTERVAL DIV_ROUND_UP(HZ, 100)
 
 static struct stackpulse_sample_record *begin_sample(struct sp_cpu *cpu, struct sp_draft *draft,
 						     const struct sp_hit *hit)
@@ -23,6 +26,7 @@ static struct stackpulse_sample_record *begin_sample(struct sp_cpu *cpu, struct 
 	sample->cookie = hit->identity.cookie;
 	sample->generation = hit->identity.generation;
 	sample->pid = hit->identity.pid;
+	sample->cgroup = hit->cgroup;
 	sample->tid = hit->tid;
 	sample->cpu = cpu->ring.cpu;
 	memcpy(sample->comm, hit->comm, sizeof(sample->comm));
@@ -83,6 +87,8 @@ static void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
 	sample->source_count = hit->sources.count;
 	sample->label_tag = hit->sources.tag;
 	sample->label_state = sp_labels_copy(draft, &hit->sources, &thread);
+	if (hit->wants_cmdline)
+		sp_cmdline_copy(draft);
 	sp_stack_copy(draft, sample, &thread, user_stack_pointer(user),
 		      cpu->capture->settings.stack_size);
 }
@@ -131,19 +137,43 @@ static void defer(struct sp_cpu *cpu, const struct sp_hit *hit, struct pt_regs *
 	irq_work_queue(&deferred->work);
 }
 
-void sp_sample(struct sp_cpu *cpu, struct pt_regs *regs)
+static void read_member(struct sp_hit *hit, const struct sp_member *member)
+{
+	/* We may have interrupted the writer, so we can neither wait for it nor retry. */
+	unsigned int sequence = raw_seqcount_begin(&member->sources_seq);
+
+	hit->identity = member->identity;
+	sp_label_sources_copy(&hit->sources, &member->sources);
+	if (read_seqcount_retry(&member->sources_seq, sequence)) {
+		hit->sources.count = 0;
+		hit->sources.tag = 0;
+	}
+}
+
+static bool take_cmdline_turn(struct sp_member *member)
+{
+	if (time_before(jiffies, READ_ONCE(member->cmdline_due)) || !has_user_state(current))
+		return false;
+	WRITE_ONCE(member->cmdline_due, jiffies + CMDLINE_INTERVAL);
+	return true;
+}
+
+/* Apart, so that an overflow that hits no target does not pay for its frame. */
+static noinline void sample_member(struct sp_cpu *cpu, struct pt_regs *regs,
+				   struct sp_member *member)
 {
 	struct stackpulse_sample_record *sample;
+	bool in_kernel = !user_mode(regs);
 	struct sp_draft draft;
 	struct sp_hit hit;
-	bool in_kernel;
 
-	if (!sp_targets_match_current(&cpu->capture->targets, &hit.identity, &hit.sources))
-		return;
-	in_kernel = !user_mode(regs);
+	read_member(&hit, member);
 	hit.flags =
 		(in_kernel ? STACKPULSE_SAMPLE_KERNEL : 0) | (in_nmi() ? STACKPULSE_SAMPLE_NMI : 0);
 	hit.tid = task_pid_nr_ns(current, cpu->capture->pid_ns);
+	hit.cgroup = sp_cgroup_id(current);
+	hit.wants_cmdline = (cpu->capture->settings.flags & STACKPULSE_CAPTURE_CMDLINE) &&
+			    take_cmdline_turn(member);
 	strscpy_pad(hit.comm, current->comm, sizeof(hit.comm));
 
 	if (in_kernel && in_nmi() && has_user_state(current) && !sp_arch_user_state_settled(regs)) {
@@ -157,6 +187,17 @@ void sp_sample(struct sp_cpu *cpu, struct pt_regs *regs)
 		add_kernel_frames(&draft, regs);
 	add_user_state(cpu, &draft, sample, &hit, in_kernel ? task_pt_regs(current) : regs);
 	sp_ring_commit(&cpu->ring, &draft);
+}
+
+void sp_sample(struct sp_cpu *cpu, struct pt_regs *regs)
+{
+	struct sp_member *member;
+
+	rcu_read_lock();
+	member = sp_targets_match_current(&cpu->capture->targets);
+	if (member)
+		sample_member(cpu, regs, member);
+	rcu_read_unlock();
 }
 
 void sp_sample_init(struct sp_cpu *cpu)

@@ -13,7 +13,9 @@ struct sp_cpu;
 struct sp_hit {
 	struct sp_identity identity;
 	struct sp_label_sources sources;
+	u64 cgroup;
 	u32 tid;
+	bool wants_cmdline;
 	u16 flags; /* STACKPULSE_SAMPLE_* */
 	char comm[sizeof_field(struct stackpulse_sample_record, comm)];
 };

@@ -2,58 +2,73 @@
 #ifndef STACKPULSE_TARGETS_H
 #define STACKPULSE_TARGETS_H
 
-#include <linux/llist.h>
 #include <linux/mutex.h>
-#include <linux/spinlock.h>
+#include <linux/sched.h>
 
 #include "executables.h"
-#include "labels.h"
+#include "members.h"
+#include "selectors.h"
 
 struct pid_namespace;
-struct sp_member;
-
-/* One program image in one process. */
-struct sp_identity {
-	u64 cookie;
-	u32 generation;
-	u32 pid;
-};
 
 struct sp_targets {
-	struct hlist_head *buckets;
-	unsigned int bucket_bits;
+	struct sp_members members;
+	struct sp_selectors selectors;
 	struct pid_namespace *pid_ns;
+	bool has_threads;
+	u64 untracked; /* under the members' lock */
 
 	/* Serialises attaching, so that a member's mark is that of the walk in progress. */
 	struct mutex attach_lock;
 	u64 last_walk;
 
-	/* Guards all changes. Raw, since probes run where PREEMPT_RT cannot sleep. */
-	raw_spinlock_t lock;
-	/* Preallocated, since probes cannot allocate. */
-	struct sp_member *pool;
-	u32 capacity;
-	u32 ever_used;
-	struct llist_head recycled;
-	u64 last_cookie;
-	u64 untracked;
-
 	struct sp_executables executables;
 };
 
-int sp_targets_find_tracepoints(void);
+/* A process or thread that is in a target. Its ids are 0 if current cannot see it, or it is gone.
+ */
+struct sp_listing {
+	struct sp_identity identity;
+	u32 flags; /* the member's */
+	u32 id;
+	u32 parent;
+	unsigned int selector;
+	char comm[TASK_COMM_LEN];
+};
 
 int sp_targets_init(struct sp_targets *targets, u32 capacity, struct pid_namespace *pid_ns);
 void sp_targets_destroy(struct sp_targets *targets);
 
-int sp_targets_attach(struct sp_targets *targets, u32 pid, u32 flags);
+int sp_targets_attach(struct sp_targets *targets, u32 id, bool is_thread, u32 flags);
+/* Takes @selector over. Returns how many processes match it. */
+int sp_targets_attach_name(struct sp_targets *targets, struct sp_selector *selector);
 int sp_targets_detach(struct sp_targets *targets, u32 pid);
 int sp_targets_identify(struct sp_targets *targets, u32 pid, struct sp_identity *identity);
-bool sp_targets_next(struct sp_targets *targets, u32 *cursor, struct sp_identity *identity);
+bool sp_targets_next(struct sp_targets *targets, u32 *cursor, struct sp_listing *listing);
 int sp_targets_set_labels(struct sp_targets *targets, const struct sp_identity *identity,
 			  const struct sp_label_sources *sources);
 
-bool sp_targets_match_current(struct sp_targets *targets, struct sp_identity *identity,
-			      struct sp_label_sources *sources);
+/* Needs the members' lock. Adds @task's process, as a target if @flags say so. May return NULL. */
+struct sp_member *sp_targets_adopt(struct sp_targets *targets, struct task_struct *task, u32 flags);
+
+/* Current's process, if current is to be sampled. Needs RCU, and is safe in NMI. */
+static inline struct sp_member *sp_targets_match_current(struct sp_targets *targets)
+{
+	struct sp_member *member = sp_members_find(&targets->members, current->signal), *thread;
+	u32 flags;
+
+	if (!member)
+		return NULL;
+	flags = READ_ONCE(member->flags);
+	if (flags & SP_MEMBER_HAS_THREADS) {
+		thread = sp_members_find(&targets->members, current);
+		if (thread && !(READ_ONCE(thread->flags) & STACKPULSE_ATTACH_ON_EXEC))
+			return member;
+	}
+	if ((flags & (SP_MEMBER_TARGET | STACKPULSE_ATTACH_ON_EXEC)) == SP_MEMBER_TARGET ||
+	    sp_selectors_match(&targets->selectors, current))
+		return member;
+	return NULL;
+}
 
 #endif

@@ -36,10 +36,12 @@ static int awaited_cpu = -1;
 static void count_window(struct sp_cpu *cpu, struct pt_regs *regs)
 {
 	unsigned long frame = (unsigned long)task_pt_regs(current);
-	struct sp_label_sources sources;
-	struct sp_identity identity;
+	bool is_target;
 
-	if (user_mode(regs) || !sp_targets_match_current(&hooked->targets, &identity, &sources))
+	rcu_read_lock();
+	is_target = sp_targets_match_current(&hooked->targets);
+	rcu_read_unlock();
+	if (user_mode(regs) || !is_target)
 		return;
 	nmi_half_saved += regs->sp > frame && regs->sp < frame + sizeof(struct pt_regs);
 	nmi_wrong_tls += sp_arch_thread_pointer() != current->thread.fsbase;

@@ -32,7 +32,12 @@
 #define STACKPULSE_MAX_PROCESSES 262144
 #define STACKPULSE_MIN_CLOCK_PERIOD 50000 /* ns, so 20 kHz */
 #define STACKPULSE_MIN_CYCLES_PERIOD 10000
+#define STACKPULSE_MIN_HARDWARE_PERIOD 100
 #define STACKPULSE_MAX_PERIOD (1ULL << 40)
+#define STACKPULSE_MAX_EVENT_TYPES 8
+#define STACKPULSE_MAX_NAMED_TARGETS 64
+#define STACKPULSE_MAX_NAME 1023
+#define STACKPULSE_MAX_CMDLINE 4096
 #define STACKPULSE_MAX_KERNEL_FRAMES 128
 #define STACKPULSE_MAX_LABEL_SOURCES 4
 #define STACKPULSE_MAX_EXECUTABLES 128
@@ -43,31 +48,35 @@
  * Control
  *
  * Below, attribute names lack STACKPULSE_A_, and those in brackets are optional. Every request but
- * the dump carries CAPTURE (EBADF if it is no capture). Unknown attributes and flags are refused,
+ * a dump carries CAPTURE (EBADF if it is no capture). Unknown attributes and flags are refused,
  * and the refusal of a known command carries an extended-ack message. A setting outside its limits
  * gets ERANGE. All commands but GET_CAPTURE need CONFIGURE first (EBADFD).
+ *
+ * Targets say who is sampled; a thread that is in several is sampled once. Members are the
+ * processes that the capture keeps an identity and labels for: those of its targets and, once it
+ * has a named target, all others too, since any may come to match.
  */
 enum stackpulse_command {
 	/*
-	 * EVENT, RING_SIZE, [WATERMARK], [STACK_SIZE], [MAX_PROCESSES]
+	 * EVENT, RING_SIZE, [WATERMARK], [STACK_SIZE], [MAX_PROCESSES], [CAPTURE_FLAGS]
 	 * Makes a ring for each present CPU. Once only (EBUSY), but a failure changes nothing.
 	 * EOPNOTSUPP: no such event here. ENOSPC: the rings exceed the limit.
 	 */
 	STACKPULSE_CMD_CONFIGURE = 1,
 	/*
 	 * PID, [ATTACH_FLAGS]
-	 * Makes a process a member: all its threads, present and future, are sampled. It is never
+	 * Makes a process a target: all its threads, present and future, are sampled. It is never
 	 * stopped or signalled. ESRCH: no such process. EINVAL: PID is a thread. ENOSPC: the
 	 * process table is full; descendants that don't fit are counted as UNTRACKED.
 	 */
 	STACKPULSE_CMD_ATTACH = 2,
-	/* PID. Removes that one member; its descendants stay. ESRCH: it is no member. */
+	/* PID. Undoes ATTACH or descent for that one process. ESRCH: neither holds for it. */
 	STACKPULSE_CMD_DETACH = 3,
 	/* PID, answered by PROCESS. ESRCH: it is no member. EAGAIN: it is inside exec. */
 	STACKPULSE_CMD_GET_PROCESS = 4,
 	/*
 	 * [CURSOR], answered by any number of PROCESS and, if there are more, the next CURSOR.
-	 * A member stays listed until shortly after it is reaped.
+	 * Lists the members that are now in a target, each until shortly after it is reaped.
 	 */
 	STACKPULSE_CMD_LIST_PROCESSES = 5,
 	/*
@@ -98,6 +107,24 @@ enum stackpulse_command {
 	 * check the tag against the mappings. Past STACKPULSE_MAX_EXECUTABLES, the oldest goes.
 	 */
 	STACKPULSE_CMD_SET_EXECUTABLE_LABELS = 10,
+	/*
+	 * PID, [ATTACH_FLAGS]
+	 * As ATTACH, for the one thread of that id. Its descendants are the processes that it
+	 * forks.
+	 */
+	STACKPULSE_CMD_ATTACH_THREAD = 11,
+	/*
+	 * TARGET_KIND, [NAME], [FILE], [ATTACH_FLAGS], answered by MATCHES
+	 * Adds a target that each overflow is checked against, so it need not exist yet. For a
+	 * cgroup or a unit, FILE is the cgroup2 folder that NAME lies under (ENOTDIR otherwise).
+	 * E2BIG: there are STACKPULSE_MAX_NAMED_TARGETS already.
+	 */
+	STACKPULSE_CMD_ATTACH_NAME = 12,
+	/*
+	 * Only as a dump, over all captures: a message of ID and TARGET for each named target, and
+	 * then for each process and thread that is now in a target.
+	 */
+	STACKPULSE_CMD_LIST_TARGETS = 13,
 };
 
 enum stackpulse_attribute {
@@ -118,12 +145,43 @@ enum stackpulse_attribute {
 	STACKPULSE_A_STATE = 15,	 /* u32: enum stackpulse_state */
 	STACKPULSE_A_COUNTERS = 16,	 /* nest of STACKPULSE_COUNTER_A_* */
 	STACKPULSE_A_LABEL_TAG = 17,	 /* u64: the sender's own, echoed in samples; default 0 */
-	STACKPULSE_A_FILE = 18,		 /* s32: the sender's descriptor of a regular file */
+	STACKPULSE_A_FILE = 18,		 /* s32: a descriptor of the sender's */
+	STACKPULSE_A_CAPTURE_FLAGS = 19, /* u32: STACKPULSE_CAPTURE_* */
+	STACKPULSE_A_TARGET_KIND = 20,	 /* u32: enum stackpulse_target_kind */
+	STACKPULSE_A_NAME = 21,		 /* NUL-terminated string */
+	STACKPULSE_A_MATCHES = 22,	 /* u32: processes that match now */
+	STACKPULSE_A_TARGET = 23,	 /* nest of STACKPULSE_TARGET_A_* */
 	__STACKPULSE_A_END
 };
 
 #define STACKPULSE_ATTACH_CHILDREN (1U << 0) /* also all descendants, present and future */
 #define STACKPULSE_ATTACH_ON_EXEC (1U << 1)  /* no samples until its next exec */
+
+#define STACKPULSE_CAPTURE_CMDLINE (1U << 0) /* samples may have a STACKPULSE_SECTION_CMDLINE */
+
+enum stackpulse_target_kind {
+	STACKPULSE_TARGET_PROCESS = 1,
+	STACKPULSE_TARGET_THREAD = 2,
+	/* The rest are named. A path with no slash at either end; CHILDREN adds its subtree. */
+	STACKPULSE_TARGET_CGROUP = 3,
+	/* Likewise the cgroup called NAME, under any number of cgroups whose names end in .slice.
+	 */
+	STACKPULSE_TARGET_UNIT = 4,
+	/* Processes while their main thread is called NAME; CHILDREN adds descendants for good. */
+	STACKPULSE_TARGET_COMM = 5,
+	STACKPULSE_TARGET_ALL = 6, /* every process in the opener's namespace; it has no NAME */
+};
+
+enum stackpulse_target_attribute {
+	STACKPULSE_TARGET_A_KIND = 1,	/* u32 */
+	STACKPULSE_TARGET_A_ID = 2,	/* u32: as the sender sees it; named targets count from 1 */
+	STACKPULSE_TARGET_A_NAME = 3,	/* NUL-terminated string */
+	STACKPULSE_TARGET_A_FLAGS = 4,	/* u32: STACKPULSE_ATTACH_* */
+	STACKPULSE_TARGET_A_PARENT = 5, /* u32: a process's parent, or a thread's process; or 0 */
+	STACKPULSE_TARGET_A_MATCHED_BY =
+		6, /* u32: the ID of the first named target it is in, or 0 */
+	__STACKPULSE_TARGET_A_END
+};
 
 enum stackpulse_state {
 	STACKPULSE_STATE_NEW = 0,
@@ -133,16 +191,26 @@ enum stackpulse_state {
 };
 
 /*
- * All are required. TYPE and CONFIG are perf_event_attr's: PERF_COUNT_HW_CPU_CYCLES and
- * PERF_COUNT_SW_CPU_CLOCK are accepted. The period is fixed, so all samples weigh the same.
+ * TYPE, CONFIG and PERIOD are required. The first two are perf_event_attr's: a hardware, cache or
+ * raw event, or a software one other than the task clock and those that count nothing. The period
+ * is fixed, so all samples weigh the same.
  */
 enum stackpulse_event_attribute {
 	STACKPULSE_EVENT_A_PAD = 1,
 	STACKPULSE_EVENT_A_TYPE = 2,   /* u32 */
 	STACKPULSE_EVENT_A_CONFIG = 3, /* u64 */
 	STACKPULSE_EVENT_A_PERIOD = 4, /* u64: events between samples */
+	STACKPULSE_EVENT_A_FLAGS = 5,  /* u32: STACKPULSE_EVENT_*, but not both */
+	/*
+	 * u32s, for a raw event: the PMU types to try in turn on a CPU that TYPE does not cover, as
+	 * with two kinds of core. For other events the kernel finds each CPU's PMU itself.
+	 */
+	STACKPULSE_EVENT_A_OTHER_TYPES = 6,
 	__STACKPULSE_EVENT_A_END
 };
+
+#define STACKPULSE_EVENT_NO_KERNEL (1U << 0)
+#define STACKPULSE_EVENT_NO_USER (1U << 1)
 
 /* All are required. The cookie is never 0, nor used for another process of the same capture. */
 enum stackpulse_process_attribute {
@@ -339,6 +407,11 @@ enum stackpulse_section_type {
 	/* An OpenTelemetry thread context record whose valid flag was set, as the thread had it. */
 	STACKPULSE_SECTION_OTEL_CONTEXT = 5,
 	STACKPULSE_SECTION_RESUME_POINT = 6, /* struct stackpulse_resume_point */
+	/*
+	 * The start of what /proc/PID/cmdline shows. It is in an image's first sample, and then in
+	 * one about every 10 ms, unless its page is absent.
+	 */
+	STACKPULSE_SECTION_CMDLINE = 7,
 };
 
 /* @size bytes follow, then padding up to a multiple of 8. */

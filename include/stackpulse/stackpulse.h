@@ -33,10 +33,21 @@ struct stackpulse_error {
 /* Steer @device_fd, which someone else opened and reads; stackpulse_next() gives no samples. */
 #define STACKPULSE_OPTION_CONTROL_ONLY (1U << 0)
 
+enum stackpulse_source {
+	STACKPULSE_SOURCE_MODULE = 0,
+	/*
+	 * Plain perf events, where no module may be loaded. There are no labels, cgroups or named
+	 * targets other than ALL, and at most STACKPULSE_PERF_STACK_SIZE bytes of stack.
+	 */
+	STACKPULSE_SOURCE_PERF = 1,
+};
+
+#define STACKPULSE_PERF_STACK_SIZE 65528
+
 /* Zero asks for a field's default. */
 struct stackpulse_options {
 	size_t size;	   /* sizeof(struct stackpulse_options) */
-	const char *event; /* "cycles" or "cpu-clock"; by default cycles where they are counted */
+	const char *event; /* as perf names it; by default cycles, or else cpu-clock */
 	uint32_t frequency;
 	uint32_t ring_size; /* bytes a CPU, rounded up to a power of two */
 	uint32_t stack_size;
@@ -46,12 +57,15 @@ struct stackpulse_options {
 	/* Told of trouble that does not stop the capture. @message may hold a target's path. */
 	void (*warn)(void *context, const char *message);
 	void *context;
+	uint64_t period; /* events between samples, in place of @frequency */
+	uint32_t source; /* enum stackpulse_source */
+	uint32_t unwind; /* reserved */
 };
 
 struct stackpulse_settings {
 	const char *event;
 	uint64_t period;	 /* events between samples */
-	uint64_t sample_ns;	 /* the CPU time that a sample stands for */
+	uint64_t sample_ns;	 /* the CPU time that a sample stands for; 0 for other events */
 	uint32_t time_estimated; /* nonzero if that comes from a measured cycle rate */
 	uint32_t ring_size;
 	uint32_t stack_size;
@@ -135,6 +149,14 @@ void stackpulse_close(struct stackpulse *capture);
 /* @flags are STACKPULSE_ATTACH_*. */
 int stackpulse_attach(struct stackpulse *capture, uint32_t pid, uint32_t flags,
 		      struct stackpulse_error *error);
+int stackpulse_attach_thread(struct stackpulse *capture, uint32_t tid, uint32_t flags,
+			     struct stackpulse_error *error);
+/*
+ * Follows a name, and returns how many processes match it now. A cgroup's path may begin with its
+ * mount point, a unit's ".service" may be left out, and a comm counts up to its 15th byte.
+ */
+int stackpulse_attach_name(struct stackpulse *capture, enum stackpulse_target_kind kind,
+			   const char *name, uint32_t flags, struct stackpulse_error *error);
 int stackpulse_detach(struct stackpulse *capture, uint32_t pid, struct stackpulse_error *error);
 
 int stackpulse_start(struct stackpulse *capture, struct stackpulse_error *error);
@@ -167,6 +189,31 @@ int stackpulse_read_counters(struct stackpulse *capture,
 
 /* The samples' clock, in nanoseconds. */
 uint64_t stackpulse_now(const struct stackpulse *capture);
+
+/* See enum stackpulse_target_attribute. */
+struct stackpulse_target {
+	enum stackpulse_target_kind kind;
+	uint32_t id;
+	const char *name;
+	uint32_t flags;
+	uint32_t parent;
+	uint32_t matched_by;
+};
+
+struct stackpulse_status {
+	uint32_t id;
+	uint32_t owner; /* a pid, or 0 */
+	enum stackpulse_state state;
+	const char *event; /* "" until it is configured */
+	uint64_t period;
+	const struct stackpulse_counters *counters;
+	const struct stackpulse_target *const *targets;
+	size_t target_count;
+};
+
+/* Calls @visit for each capture on the machine, whoever owns it. */
+int stackpulse_list_captures(void (*visit)(void *context, const struct stackpulse_status *status),
+			     void *context, struct stackpulse_error *error);
 
 #ifdef __cplusplus
 }

@@ -70,12 +70,16 @@ unsigned int sp_arch_kernel_frames(struct pt_regs *regs, unsigned long *frames, 
 	unsigned int count = 0;
 
 	frames[count++] = regs->ip;
-	for (unwind_start(&state, current, regs, NULL); !unwind_done(&state) && count < max;
-	     unwind_next_frame(&state)) {
+	/* The scheduler's events come with no real registers, only a frame to start from. */
+	if (regs->flags & X86_EFLAGS_FIXED)
+		unwind_start(&state, current, regs, NULL);
+	else
+		unwind_start(&state, current, NULL, (unsigned long *)regs->sp);
+	for (; !unwind_done(&state) && count < max; unwind_next_frame(&state)) {
 		frames[count] = unwind_get_return_address(&state);
 		if (!frames[count])
 			break;
-		count++;
+		count += count > 1 || frames[1] != regs->ip;
 	}
 	return count;
 }

@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include "clock.h"
 #include "error.h"
+#include "procfs.h"
 
 /* The first release's size; later ones may be longer. */
 #define MIN_OPTIONS_SIZE (offsetof(struct stackpulse_options, context) + sizeof(void *))
@@ -53,6 +55,8 @@ static int copy_options(struct stackpulse_options *to, const struct stackpulse_o
 	if (to->flags & ~STACKPULSE_OPTION_CONTROL_ONLY)
 		return sp_fail(error, EINVAL,
 			       "a flag is unknown to this libstackpulse; upgrade it");
+	if (to->source > STACKPULSE_SOURCE_PERF || (to->source && to->flags))
+		return sp_fail(error, EINVAL, "the source is unknown, or has no device to steer");
 	if (to->ring_size > STACKPULSE_MAX_RING_SIZE)
 		return sp_fail(error, ERANGE, "the ring size is too large; use at most 256 MiB");
 	return 0;
@@ -60,23 +64,26 @@ static int copy_options(struct stackpulse_options *to, const struct stackpulse_o
 
 static void fill_defaults(struct stackpulse_options *options)
 {
+	struct sysinfo machine;
+
 	if (!options->stack_size)
 		options->stack_size = STACKPULSE_DEFAULT_STACK_SIZE;
+	if (options->source == STACKPULSE_SOURCE_PERF)
+		options->stack_size = MIN(options->stack_size, STACKPULSE_PERF_STACK_SIZE);
+	/* Named targets make members of all the machine's processes. */
 	if (!options->max_processes)
-		options->max_processes = STACKPULSE_DEFAULT_PROCESSES;
+		options->max_processes =
+			STACKPULSE_DEFAULT_PROCESSES + (sysinfo(&machine) ? 0 : machine.procs);
 	options->ring_size = options->ring_size ? round_ring_size(options->ring_size)
 						: default_ring_size(options->stack_size);
 }
 
 static bool is_locked_down(void)
 {
-	int fd = open("/sys/kernel/security/lockdown", O_RDONLY | O_CLOEXEC);
-	char modes[64] = "";
-	bool known = fd >= 0 && read(fd, modes, sizeof(modes) - 1) > 0;
+	char modes[64];
 
-	if (fd >= 0)
-		close(fd);
-	return known && strstr(modes, "[confidentiality]");
+	sp_read_file("/sys/kernel/security/lockdown", modes, sizeof(modes));
+	return strstr(modes, "[confidentiality]");
 }
 
 static int explain_open_failure(int code, struct stackpulse_error *error)
@@ -116,23 +123,38 @@ static int open_device(struct stackpulse *capture, struct stackpulse_error *erro
 	return capture->device < 0 ? explain_open_failure(errno, error) : 0;
 }
 
+static int open_perf(struct stackpulse *capture, struct stackpulse_error *error)
+{
+	capture->perf = calloc(1, sizeof(*capture->perf));
+	capture->processes.files.without_labels = true;
+	return capture->perf ? 0 : sp_out_of_memory(error);
+}
+
+static int open_source(struct stackpulse *capture, struct stackpulse_error *error)
+{
+	if (capture->options.source == STACKPULSE_SOURCE_PERF)
+		return open_perf(capture, error);
+	return open_device(capture, error)
+		       ?: sp_control_open(&capture->control, capture->device, error);
+}
+
 static int configure(struct stackpulse *capture, struct stackpulse_error *error)
 {
 	const struct stackpulse_options *options = &capture->options;
-	struct sp_event event;
-	int err = sp_event_choose(options->event, options->frequency, &event, error);
+	struct sp_event *event = &capture->event;
+	int err = sp_event_choose(options, event, error);
 
 	if (err)
 		return err;
 	capture->settings = (struct stackpulse_settings){
-		.event = event.name,
-		.period = event.period,
-		.sample_ns = event.sample_ns,
-		.time_estimated = event.type == PERF_TYPE_HARDWARE,
+		.event = event->name,
+		.period = event->period,
+		.sample_ns = event->sample_ns,
+		.time_estimated = event->sample_ns && event->type == PERF_TYPE_HARDWARE,
 		.ring_size = options->ring_size,
 		.stack_size = options->stack_size,
 	};
-	return sp_control_configure(&capture->control, &event, options, error);
+	return capture->perf ? 0 : sp_control_configure(&capture->control, event, options, error);
 }
 
 int stackpulse_open(const struct stackpulse_options *options, struct stackpulse **result,
@@ -151,14 +173,14 @@ int stackpulse_open(const struct stackpulse_options *options, struct stackpulse 
 	err = options ? copy_options(&capture->options, options, error) : 0;
 	if (!err) {
 		fill_defaults(&capture->options);
-		err = open_device(capture, error);
+		err = open_source(capture, error);
 	}
-	if (!err)
-		err = sp_control_open(&capture->control, capture->device, error);
 	if (!err)
 		err = configure(capture, error);
 	if (!err)
-		err = sp_reader_open(capture, error);
+		err = sp_cpus_open(capture, error);
+	if (!err)
+		err = sp_reader_catch_up(capture, error);
 	if (err)
 		stackpulse_close(capture);
 	else
@@ -170,7 +192,11 @@ void stackpulse_close(struct stackpulse *capture)
 {
 	if (!capture)
 		return;
-	sp_reader_close(capture);
+	if (capture->perf)
+		sp_perf_close(capture->perf);
+	free(capture->perf);
+	sp_cpus_close(capture);
+	sp_cgroups_free(&capture->cgroups);
 	sp_processes_free(&capture->processes);
 	sp_control_close(&capture->control);
 	if (capture->device >= 0)
@@ -178,32 +204,23 @@ void stackpulse_close(struct stackpulse *capture)
 	free(capture);
 }
 
-int stackpulse_attach(struct stackpulse *capture, uint32_t pid, uint32_t flags,
-		      struct stackpulse_error *error)
+static int set_running(struct stackpulse *capture, bool running, struct stackpulse_error *error)
 {
-	int err = sp_control_attach(&capture->control, pid, flags, error);
-
-	if (err)
-		return err;
-	sp_reader_restart(capture);
-	sp_processes_expect(&capture->processes, pid, flags);
-	return sp_reader_catch_up(capture, error);
-}
-
-int stackpulse_detach(struct stackpulse *capture, uint32_t pid, struct stackpulse_error *error)
-{
-	return sp_control_detach(&capture->control, pid, error);
+	if (!capture->perf)
+		return sp_control_set_running(&capture->control, running, error);
+	sp_perf_set_running(capture, running);
+	return 0;
 }
 
 int stackpulse_start(struct stackpulse *capture, struct stackpulse_error *error)
 {
-	return sp_control_set_running(&capture->control, true, error);
+	return set_running(capture, true, error);
 }
 
 int stackpulse_stop(struct stackpulse *capture, struct stackpulse_error *error)
 {
 	sp_reader_restart(capture);
-	return sp_control_set_running(&capture->control, false, error);
+	return set_running(capture, false, error);
 }
 
 int stackpulse_fd(const struct stackpulse *capture)
@@ -221,7 +238,11 @@ int stackpulse_read_counters(struct stackpulse *capture,
 			     struct stackpulse_error *error)
 {
 	*counters = &capture->counters;
-	return sp_control_counters(&capture->control, &capture->counters, error);
+	if (!capture->perf)
+		return sp_control_counters(&capture->control, &capture->counters, error);
+	capture->counters.lost = capture->counters.lost_ring_full;
+	capture->counters.taken = capture->counters.recorded + capture->counters.lost;
+	return 0;
 }
 
 uint64_t stackpulse_now(const struct stackpulse *capture)

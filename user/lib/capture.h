@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 #pragma once
 
+#include "cgroup.h"
+#include "perf_source.h"
 #include "process.h"
 #include "ring.h"
 #include "sample.h"
@@ -8,6 +10,7 @@
 struct sp_cpu {
 	unsigned int number;
 	struct sp_ring ring;
+	struct sp_perf_ring perf_ring; /* in its place, under the perf source */
 	struct sp_sideband sideband;
 	uint32_t online_count; /* the ring's, when @sideband was opened */
 };
@@ -22,10 +25,13 @@ struct sp_stream {
 struct stackpulse {
 	struct stackpulse_options options;
 	struct stackpulse_settings settings;
+	struct sp_event event;
 	struct stackpulse_counters counters;
 	int device;
 	struct sp_control control;
+	struct sp_perf_source *perf; /* NULL unless that is the source */
 	struct sp_processes processes;
+	struct sp_cgroups cgroups;
 
 	struct sp_cpu *cpus;
 	size_t cpu_count;
@@ -38,14 +44,24 @@ struct stackpulse {
 	bool sample_held; /* the top stream's record is with the caller */
 	uint64_t horizon;
 	uint64_t next_sweep;
+	unsigned int sweeps;
 	struct sp_stream *heap;
 	size_t heap_size;
 	struct sp_sample sample;
-	struct sp_change change;
+	uint64_t unwrapped[SP_PERF_RECORD_WORDS];
 };
 
-int sp_reader_open(struct stackpulse *capture, struct stackpulse_error *error);
-void sp_reader_close(struct stackpulse *capture);
+static inline bool sp_reads_samples(const struct stackpulse *capture)
+{
+	return !(capture->options.flags & STACKPULSE_OPTION_CONTROL_ONLY);
+}
+
+/* Each CPU's rings, and the descriptor that wakes the caller for them. */
+int sp_cpus_open(struct stackpulse *capture, struct stackpulse_error *error);
+void sp_cpus_close(struct stackpulse *capture);
+
+/* Reopens what a CPU lost by going offline. Returns 1 if changes may have been missed. */
+int sp_cpus_follow_hotplug(struct stackpulse *capture, struct stackpulse_error *error);
 
 /* Makes the next call to stackpulse_next() begin a new batch. */
 void sp_reader_restart(struct stackpulse *capture);

@@ -41,42 +41,88 @@ void sp_control_close(struct sp_control *control)
 	nl_socket_free(control->socket);
 }
 
+static void put_event(struct nl_msg *message, const struct sp_event *event)
+{
+	struct nlattr *nest = nla_nest_start(message, STACKPULSE_A_EVENT);
+	uint32_t types[STACKPULSE_MAX_EVENT_TYPES];
+	size_t count = event->type == PERF_TYPE_RAW ? sp_event_core_types(types) : 0;
+
+	nla_put_u32(message, STACKPULSE_EVENT_A_TYPE, event->type);
+	nla_put_u64(message, STACKPULSE_EVENT_A_CONFIG, event->config);
+	nla_put_u64(message, STACKPULSE_EVENT_A_PERIOD, event->period);
+	nla_put_u32(message, STACKPULSE_EVENT_A_FLAGS, event->flags);
+	if (count)
+		nla_put(message, STACKPULSE_EVENT_A_OTHER_TYPES, count * sizeof(*types), types);
+	nla_nest_end(message, nest);
+}
+
+static bool is_outdated(struct sp_control *control)
+{
+	struct stackpulse_counters counters;
+
+	return !sp_control_counters(control, &counters, NULL) &&
+	       control->version < STACKPULSE_GENL_VERSION;
+}
+
 int sp_control_configure(struct sp_control *control, const struct sp_event *event,
 			 const struct stackpulse_options *options, struct stackpulse_error *error)
 {
 	struct sp_request request = { .purpose = "set up the capture" };
-	struct nlattr *nest;
+	int err;
 
 	if (!sp_request_begin(control, &request, STACKPULSE_CMD_CONFIGURE))
 		return sp_out_of_memory(error);
-	nest = nla_nest_start(request.message, STACKPULSE_A_EVENT);
-	nla_put_u32(request.message, STACKPULSE_EVENT_A_TYPE, event->type);
-	nla_put_u64(request.message, STACKPULSE_EVENT_A_CONFIG, event->config);
-	nla_put_u64(request.message, STACKPULSE_EVENT_A_PERIOD, event->period);
-	nla_nest_end(request.message, nest);
+	put_event(request.message, event);
 	nla_put_u32(request.message, STACKPULSE_A_RING_SIZE, options->ring_size);
 	nla_put_u32(request.message, STACKPULSE_A_STACK_SIZE, options->stack_size);
 	nla_put_u32(request.message, STACKPULSE_A_MAX_PROCESSES, options->max_processes);
+	if (!(options->flags & STACKPULSE_OPTION_CONTROL_ONLY))
+		nla_put_u32(request.message, STACKPULSE_A_CAPTURE_FLAGS,
+			    STACKPULSE_CAPTURE_CMDLINE);
+	err = sp_request_finish(control, &request, error);
+	if (err == -EINVAL && is_outdated(control))
+		return sp_fail(error, EPROTONOSUPPORT, "%s; %s",
+			       "the loaded module is older than this program",
+			       "upgrade it, and run `sudo rmmod stackpulse` once no capture runs");
+	return err;
+}
+
+int sp_control_attach(struct sp_control *control, enum stackpulse_target_kind kind, uint32_t id,
+		      uint32_t flags, struct stackpulse_error *error)
+{
+	bool is_thread = kind == STACKPULSE_TARGET_THREAD;
+	char purpose[32];
+	struct sp_request request = { .purpose = purpose };
+
+	snprintf(purpose, sizeof(purpose), "attach to %s %u", is_thread ? "thread" : "pid", id);
+	if (!sp_request_begin(control, &request,
+			      is_thread ? STACKPULSE_CMD_ATTACH_THREAD : STACKPULSE_CMD_ATTACH))
+		return sp_out_of_memory(error);
+	nla_put_u32(request.message, STACKPULSE_A_PID, id);
+	nla_put_u32(request.message, STACKPULSE_A_ATTACH_FLAGS, flags);
 	return sp_request_finish(control, &request, error);
 }
 
-int sp_control_attach(struct sp_control *control, uint32_t pid, uint32_t flags,
-		      struct stackpulse_error *error)
+static void parse_matches(struct nlattr *attribute, void *matches)
 {
-	char purpose[32];
-	struct sp_request request = { .purpose = purpose };
-	int err;
+	if (nla_type(attribute) == STACKPULSE_A_MATCHES)
+		*(int *)matches = nla_get_u32(attribute);
+}
 
-	snprintf(purpose, sizeof(purpose), "attach to pid %u", pid);
-	if (!sp_request_begin(control, &request, STACKPULSE_CMD_ATTACH))
+int sp_control_attach_name(struct sp_control *control, const struct sp_named_target *target,
+			   struct stackpulse_error *error)
+{
+	int matches = 0;
+	struct sp_request request = { NULL, "attach by name", parse_matches, &matches };
+
+	if (!sp_request_begin(control, &request, STACKPULSE_CMD_ATTACH_NAME))
 		return sp_out_of_memory(error);
-	nla_put_u32(request.message, STACKPULSE_A_PID, pid);
-	nla_put_u32(request.message, STACKPULSE_A_ATTACH_FLAGS, flags);
-	err = sp_request_finish(control, &request, error);
-	if (err == -ESRCH)
-		return sp_fail(error, ESRCH, "no process has pid %u; look it up with `pgrep NAME`",
-			       pid);
-	return err;
+	nla_put_u32(request.message, STACKPULSE_A_TARGET_KIND, target->kind);
+	nla_put_string(request.message, STACKPULSE_A_NAME, target->name);
+	nla_put_u32(request.message, STACKPULSE_A_ATTACH_FLAGS, target->flags);
+	if (target->root >= 0)
+		nla_put_s32(request.message, STACKPULSE_A_FILE, target->root);
+	return sp_request_finish(control, &request, error) ?: matches;
 }
 
 int sp_control_detach(struct sp_control *control, uint32_t pid, struct stackpulse_error *error)
@@ -99,38 +145,27 @@ int sp_control_set_running(struct sp_control *control, bool running, struct stac
 	return sp_request_finish(control, &request, error);
 }
 
-static uint64_t nested_u64(struct nlattr *nest, int type)
-{
-	return nla_get_u64(nla_find(nla_data(nest), nla_len(nest), type));
-}
-
-static uint32_t nested_u32(struct nlattr *nest, int type)
-{
-	struct nlattr *attribute = nla_find(nla_data(nest), nla_len(nest), type);
-
-	return attribute ? nla_get_u32(attribute) : 0;
-}
-
-static void parse_counters(struct nlattr *nest, void *data)
+void sp_control_parse_counters(struct nlattr *nest, void *data)
 {
 	struct stackpulse_counters *counters = data;
 
 	if (nla_type(nest) != STACKPULSE_A_COUNTERS)
 		return;
-	counters->taken = nested_u64(nest, STACKPULSE_COUNTER_A_TAKEN);
-	counters->recorded = nested_u64(nest, STACKPULSE_COUNTER_A_RECORDED);
-	counters->lost = nested_u64(nest, STACKPULSE_COUNTER_A_LOST);
-	counters->lost_ring_full = nested_u64(nest, STACKPULSE_COUNTER_A_LOST_RING_FULL);
-	counters->lost_nested = nested_u64(nest, STACKPULSE_COUNTER_A_LOST_NESTED);
-	counters->throttled = nested_u64(nest, STACKPULSE_COUNTER_A_THROTTLED);
-	counters->untracked = nested_u64(nest, STACKPULSE_COUNTER_A_UNTRACKED);
-	counters->unsampled_cpus = nested_u64(nest, STACKPULSE_COUNTER_A_UNSAMPLED_CPUS);
+	counters->taken = sp_nested_u64(nest, STACKPULSE_COUNTER_A_TAKEN);
+	counters->recorded = sp_nested_u64(nest, STACKPULSE_COUNTER_A_RECORDED);
+	counters->lost = sp_nested_u64(nest, STACKPULSE_COUNTER_A_LOST);
+	counters->lost_ring_full = sp_nested_u64(nest, STACKPULSE_COUNTER_A_LOST_RING_FULL);
+	counters->lost_nested = sp_nested_u64(nest, STACKPULSE_COUNTER_A_LOST_NESTED);
+	counters->throttled = sp_nested_u64(nest, STACKPULSE_COUNTER_A_THROTTLED);
+	counters->untracked = sp_nested_u64(nest, STACKPULSE_COUNTER_A_UNTRACKED);
+	counters->unsampled_cpus = sp_nested_u64(nest, STACKPULSE_COUNTER_A_UNSAMPLED_CPUS);
 }
 
 int sp_control_counters(struct sp_control *control, struct stackpulse_counters *counters,
 			struct stackpulse_error *error)
 {
-	struct sp_request request = { NULL, "read the counters", parse_counters, counters };
+	struct sp_request request = { NULL, "read the counters", sp_control_parse_counters,
+				      counters };
 
 	if (!sp_request_begin(control, &request, STACKPULSE_CMD_GET_CAPTURE))
 		return sp_out_of_memory(error);
@@ -143,16 +178,18 @@ static void parse_identity(struct nlattr *nest, void *data)
 
 	if (nla_type(nest) != STACKPULSE_A_PROCESS)
 		return;
-	identity->pid = nested_u32(nest, STACKPULSE_PROCESS_A_PID);
-	identity->cookie = nested_u64(nest, STACKPULSE_PROCESS_A_COOKIE);
-	identity->generation = nested_u32(nest, STACKPULSE_PROCESS_A_GENERATION);
+	identity->pid = sp_nested_u32(nest, STACKPULSE_PROCESS_A_PID);
+	identity->cookie = sp_nested_u64(nest, STACKPULSE_PROCESS_A_COOKIE);
+	identity->generation = sp_nested_u32(nest, STACKPULSE_PROCESS_A_GENERATION);
 }
 
 int sp_control_identify(struct sp_control *control, uint32_t pid, struct sp_identity *identity)
 {
 	struct sp_request request = { NULL, "identify a process", parse_identity, identity };
 
-	*identity = (struct sp_identity){ 0 };
+	*identity = (struct sp_identity){ control->socket ? 0 : SP_PERF_COOKIE, 0, pid };
+	if (!control->socket)
+		return 0;
 	if (!sp_request_begin(control, &request, STACKPULSE_CMD_GET_PROCESS))
 		return -ENOMEM;
 	nla_put_u32(request.message, STACKPULSE_A_PID, pid);
@@ -179,7 +216,7 @@ static void parse_listing(struct nlattr *attribute, void *data)
 	struct listing *listing = data;
 
 	if (nla_type(attribute) == STACKPULSE_A_PROCESS) {
-		listing->visit(listing->data, nested_u32(attribute, STACKPULSE_PROCESS_A_PID));
+		listing->visit(listing->data, sp_nested_u32(attribute, STACKPULSE_PROCESS_A_PID));
 	} else if (nla_type(attribute) == STACKPULSE_A_CURSOR) {
 		listing->cursor = nla_get_u32(attribute);
 		listing->more = true;

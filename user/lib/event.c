@@ -1,18 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Finds out which events this machine counts, and chooses their periods. */
 #include "event.h"
 
 #include <errno.h>
+#include <glob.h>
+#include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
+#include <string.h>
 #include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "clock.h"
 #include "error.h"
+#include "procfs.h"
 
 #define CALIBRATION_NS (20 * NS_PER_MS)
 #define SAMPLE_RATE_LIMIT "/proc/sys/kernel/perf_event_max_sample_rate"
+/* Primes, so that a loop does not keep step with them. */
+#define DEFAULT_FREQUENT_PERIOD 1000003
+#define DEFAULT_RARE_PERIOD 10007
 
 int sp_perf_event_open(struct perf_event_attr *attr, int pid, int cpu)
 {
@@ -20,19 +27,55 @@ int sp_perf_event_open(struct perf_event_attr *attr, int pid, int cpu)
 	return syscall(SYS_perf_event_open, attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-/* Cycles a nanosecond while this thread spins, or 0 if the machine does not count them. */
-static double measure_cycle_rate(void)
+size_t sp_event_core_types(uint32_t types[STACKPULSE_MAX_EVENT_TYPES])
+{
+	size_t count = 0;
+	glob_t lists;
+
+	/* Other PMUs have a `cpumask` instead. */
+	if (glob("/sys/bus/event_source/devices/*/cpus", 0, NULL, &lists))
+		return 0;
+	for (size_t i = 0; i < lists.gl_pathc && count < STACKPULSE_MAX_EVENT_TYPES; i++) {
+		memcpy(strrchr(lists.gl_pathv[i], '/') + 1, "type", sizeof("type"));
+		types[count] = sp_read_number(lists.gl_pathv[i]);
+		count += !!types[count];
+	}
+	globfree(&lists);
+	return count;
+}
+
+/* A counter on this thread, for as much of it as we may watch. */
+static int open_counter(const struct sp_event *event)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_HARDWARE,
-		.config = PERF_COUNT_HW_CPU_CYCLES,
+		.type = event->type,
+		.config = event->config,
 		.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.exclude_guest = 1,
 	};
-	struct {
-		uint64_t cycles, running_ns;
-	} start, end;
 	int counter = sp_perf_event_open(&attr, 0, -1);
+
+	attr.exclude_kernel = 1;
+	return counter < 0 && errno == EACCES ? sp_perf_event_open(&attr, 0, -1) : counter;
+}
+
+static bool is_counted(const struct sp_event *event)
+{
+	int counter;
+
+	if (event->type == PERF_TYPE_SOFTWARE)
+		return true;
+	counter = open_counter(event);
+	return counter >= 0 && !close(counter);
+}
+
+/* Events a nanosecond while this thread spins, or 0 if the machine does not count them. */
+static double measure_rate(const struct sp_event *event)
+{
+	struct {
+		uint64_t events, running_ns;
+	} start, end;
+	int counter = open_counter(event);
 	uint64_t deadline = sp_clock_read(CLOCK_THREAD_CPUTIME_ID) + CALIBRATION_NS;
 	bool counted;
 
@@ -40,31 +83,36 @@ static double measure_cycle_rate(void)
 		return 0;
 	counted = read(counter, &start, sizeof(start)) == sizeof(start);
 	while (sp_clock_read(CLOCK_THREAD_CPUTIME_ID) < deadline)
-		continue;
+		for (volatile int spin = 0; spin < 10000; spin++)
+			continue;
 	counted = counted && read(counter, &end, sizeof(end)) == sizeof(end) &&
 		  end.running_ns > start.running_ns;
 	close(counter);
-	return counted ? (double)(end.cycles - start.cycles) / (end.running_ns - start.running_ns)
+	return counted ? (double)(end.events - start.events) / (end.running_ns - start.running_ns)
 		       : 0;
 }
 
-/* Past this rate the kernel throttles counters, and samples no longer weigh the same. */
-static uint32_t kernel_rate_limit(void)
+static int refuse_event(const char *complaint, const char *name, int code,
+			struct stackpulse_error *error)
 {
-	FILE *file = fopen(SAMPLE_RATE_LIMIT, "re");
-	unsigned int limit;
+	char list[sizeof(error->message) - 128] = "";
+	struct sp_event event;
+	size_t length = 0;
 
-	if (!file)
-		return UINT32_MAX;
-	if (fscanf(file, "%u", &limit) != 1 || !limit)
-		limit = UINT32_MAX;
-	fclose(file);
-	return limit;
+	for (size_t i = 0; sp_event_at(i, &event) && length < sizeof(list); i++)
+		if (is_counted(&event))
+			length += snprintf(list + length, sizeof(list) - length, "%s%s",
+					   length ? ", " : "", event.name);
+	if (length >= sizeof(list))
+		memcpy(strrchr(list, ','), "", 1);
+	return sp_fail(error, code, "%s '%.48s'; use one of %s%s, with :u or :k if you like",
+		       complaint, name, list, length >= sizeof(list) ? " and more" : "");
 }
 
 static int choose_frequency(uint32_t *frequency, struct stackpulse_error *error)
 {
-	uint32_t limit = kernel_rate_limit();
+	/* Past this rate the kernel throttles counters, and samples no longer weigh the same. */
+	uint32_t limit = sp_read_number(SAMPLE_RATE_LIMIT) ?: UINT32_MAX;
 
 	if (!*frequency)
 		*frequency = MIN(STACKPULSE_DEFAULT_FREQUENCY, limit);
@@ -78,33 +126,71 @@ static int choose_frequency(uint32_t *frequency, struct stackpulse_error *error)
 	return 0;
 }
 
-int sp_event_choose(const char *name, uint32_t frequency, struct sp_event *event,
-		    struct stackpulse_error *error)
+static bool is_hardware(const struct sp_event *event, uint64_t config)
 {
-	bool wants_cycles =
-		name && (!strcasecmp(name, "cycles") || !strcasecmp(name, "cpu-cycles"));
-	uint64_t sample_ns;
-	double rate = 0;
+	return event->type == PERF_TYPE_HARDWARE && event->config == config;
+}
+
+/* @rate is in events a nanosecond. */
+static int time_period(const struct stackpulse_options *options, double rate,
+		       struct sp_event *event, struct stackpulse_error *error)
+{
+	uint32_t frequency = options->frequency;
 	int err;
 
-	if (name && !wants_cycles && strcasecmp(name, "cpu-clock") != 0)
-		return sp_fail(error, EINVAL, "unknown event '%s'; use cycles or cpu-clock", name);
+	if (options->period) {
+		event->period = options->period;
+		event->sample_ns = MAX(options->period / rate, 1);
+		frequency = MAX(NS_PER_SECOND / event->sample_ns, 1);
+		return choose_frequency(&frequency, error);
+	}
 	err = choose_frequency(&frequency, error);
-	if (err)
-		return err;
-	sample_ns = NS_PER_SECOND / frequency;
-	if (!name || wants_cycles)
-		rate = measure_cycle_rate();
+	event->sample_ns = NS_PER_SECOND / frequency;
+	event->period = rate * event->sample_ns;
+	return err;
+}
 
-	if (rate > 0)
-		*event = (struct sp_event){ "cycles", PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES,
-					    rate * sample_ns, sample_ns };
-	else if (wants_cycles)
-		return sp_fail(
-			error, EOPNOTSUPP,
-			"this machine has no cycle counter to use; choose the event cpu-clock");
+static int count_period(const struct stackpulse_options *options, struct sp_event *event,
+			struct stackpulse_error *error)
+{
+	bool frequent = is_hardware(event, PERF_COUNT_HW_INSTRUCTIONS) ||
+			is_hardware(event, PERF_COUNT_HW_BRANCH_INSTRUCTIONS);
+
+	if (options->frequency)
+		return sp_fail(error, EINVAL,
+			       "%s has no steady rate to take a frequency from; give a period (-c)",
+			       event->name);
+	if (options->period)
+		event->period = options->period;
+	else if (event->type == PERF_TYPE_SOFTWARE)
+		event->period = 1;
 	else
-		*event = (struct sp_event){ "cpu-clock", PERF_TYPE_SOFTWARE,
-					    PERF_COUNT_SW_CPU_CLOCK, sample_ns, sample_ns };
+		event->period = frequent ? DEFAULT_FREQUENT_PERIOD : DEFAULT_RARE_PERIOD;
 	return 0;
+}
+
+int sp_event_choose(const struct stackpulse_options *options, struct sp_event *event,
+		    struct stackpulse_error *error)
+{
+	const char *name = options->event ?: "cycles";
+	double rate = 0;
+
+	if (options->frequency && options->period)
+		return sp_fail(error, EINVAL,
+			       "a frequency and a period exclude each other; give one");
+	if (!sp_event_parse(name, event))
+		return refuse_event("unknown event", name, EINVAL, error);
+	if (is_hardware(event, PERF_COUNT_HW_CPU_CYCLES) ||
+	    is_hardware(event, PERF_COUNT_HW_REF_CPU_CYCLES))
+		rate = measure_rate(event);
+	if (!rate && !options->event)
+		sp_event_parse("cpu-clock", event);
+	if (event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_CPU_CLOCK)
+		rate = 1;
+
+	if (rate)
+		return time_period(options, rate, event, error);
+	if (!is_counted(event))
+		return refuse_event("this machine does not count", name, EOPNOTSUPP, error);
+	return count_period(options, event, error);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Turns an event's name and a frequency into a counter with a fixed period. */
+/* Events by perf's names, and the fixed period that each is sampled at. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -8,18 +8,31 @@
 #include <stackpulse/stackpulse.h>
 
 struct sp_event {
-	const char *name;
+	char name[48]; /* with its modifier */
 	uint32_t type;
 	uint64_t config;
+	uint32_t flags; /* STACKPULSE_EVENT_* */
 	uint64_t period;
-	uint64_t sample_ns;
+	uint64_t sample_ns; /* 0 unless it stands for time */
 };
 
+/* Sets all but the period. False if there is no such name. */
+bool sp_event_parse(const char *text, struct sp_event *event);
+
+/* Sets the name from the rest. */
+void sp_event_name(struct sp_event *event);
+
+/* Gives the named events one by one, until it returns false. */
+bool sp_event_at(size_t index, struct sp_event *event);
+
 /*
- * With no @name, chooses cycles where they are counted, and otherwise the software clock.
- * With no @frequency, chooses the default or the kernel's limit, whichever is lower.
+ * With no name in @options, chooses cycles where they are counted, and otherwise the software
+ * clock. With no frequency, chooses the default or the kernel's limit, whichever is lower.
  */
-int sp_event_choose(const char *name, uint32_t frequency, struct sp_event *event,
+int sp_event_choose(const struct stackpulse_options *options, struct sp_event *event,
 		    struct stackpulse_error *error);
+
+/* The PMU types of a machine with several kinds of core, each of which takes raw codes. */
+size_t sp_event_core_types(uint32_t types[STACKPULSE_MAX_EVENT_TYPES]);
 
 int sp_perf_event_open(struct perf_event_attr *attr, int pid, int cpu);

@@ -107,7 +107,7 @@ static struct sp_file *add_file(struct sp_files *files, const char *path)
 		return NULL;
 	file->public.path = strncat((char *)(file + 1), path, length);
 	file->public.fd = -1;
-	file->public.index = files->newest ? files->newest->public.index + 1 : 0;
+	file->public.index = files->next_index++;
 	file->older = files->newest;
 	files->newest = file;
 	return file;
@@ -170,7 +170,8 @@ struct sp_file *sp_files_get(struct sp_files *files, uint32_t tid, const struct 
 	file->public.fd = fd;
 	if (fd >= 0 && !fstat(fd, &status)) {
 		file->modified = status.st_mtim;
-		sp_label_symbol_find(fd, &file->labels);
+		if (!files->without_labels)
+			sp_label_symbol_find(fd, &file->labels);
 	}
 	slot = tsearch(file, &files->by_inode, compare_inodes);
 	if (slot)
@@ -183,6 +184,33 @@ static void keep(void *file)
 	(void)file;
 }
 
+static void free_file(struct sp_file *file)
+{
+	if (file->public.fd >= 0)
+		close(file->public.fd);
+	free(file);
+}
+
+/* Held open, a deleted program would keep its disk space, and its file system busy. */
+void sp_files_sweep(struct sp_files *files)
+{
+	for (struct sp_file **link = &files->newest, *file; (file = *link);) {
+		struct sp_file **slot;
+
+		if (file->mapped || file->handed_out || !file->inode ||
+		    sp_label_symbol_matters(&file->labels)) {
+			file->mapped = false;
+			link = &file->older;
+			continue;
+		}
+		slot = tfind(file, &files->by_inode, compare_inodes);
+		if (slot && *slot == file)
+			tdelete(file, &files->by_inode, compare_inodes);
+		*link = file->older;
+		free_file(file);
+	}
+}
+
 void sp_files_free(struct sp_files *files)
 {
 	tdestroy(files->by_inode, keep);
@@ -190,8 +218,6 @@ void sp_files_free(struct sp_files *files)
 		struct sp_file *file = files->newest;
 
 		files->newest = file->older;
-		if (file->public.fd >= 0)
-			close(file->public.fd);
-		free(file);
+		free_file(file);
 	}
 }

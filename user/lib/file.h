@@ -27,6 +27,9 @@ struct sp_file {
 	struct timespec modified;
 	struct sp_label_symbol labels;
 	bool warned;
+	bool handed_out; /* the caller may hold it, so it stays */
+	bool mapped;	 /* as of this sweep */
+	bool displaced;	 /* it has shared addresses with another file, one after the other */
 	struct sp_file *older;
 };
 
@@ -35,10 +38,14 @@ struct sp_files {
 	struct sp_file *newest;
 	struct sp_file *vdso;
 	struct sp_file *anonymous;
+	uint32_t next_index;
+	bool without_labels;
 };
 
 /* The file behind @area, which thread @tid has mapped. NULL only if out of memory. */
 struct sp_file *sp_files_get(struct sp_files *files, uint32_t tid, const struct sp_area *area);
+/* Closes the files that are not marked as mapped and that nobody needs, and clears the marks. */
+void sp_files_sweep(struct sp_files *files);
 void sp_files_free(struct sp_files *files);
 
 /* The length of a path from the kernel, less the mark that it puts on a deleted file's. */

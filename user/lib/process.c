@@ -14,6 +14,7 @@
 /* A library is mapped before it is relocated: look again soon at first, then about each second. */
 #define QUICK_ATTEMPTS 20
 #define MAX_BACKOFF_SHIFT 10
+#define CMDLINE_INTERVAL (100 * NS_PER_MS)
 
 static int compare_pids(const void *left, const void *right)
 {
@@ -52,28 +53,47 @@ static void make_stale(struct sp_processes *processes, struct sp_process *proces
 	sp_process_make_pending(processes, process);
 }
 
-static void set_names(struct sp_process *process, char *exe, char *cmdline)
+static void set_exe(struct sp_process *process, char *exe)
 {
-	if (process->exe != exe)
-		free(process->exe);
-	if (process->cmdline != cmdline)
-		free(process->cmdline);
+	free(process->exe);
 	process->exe = exe;
-	process->cmdline = cmdline;
-	process->public.exe = exe ? exe : "";
-	process->public.cmdline = cmdline ? cmdline : "";
+	process->public.exe = exe ?: "";
 	process->public.tag = 0;
+}
+
+static void set_cmdline(struct sp_process *process, const char *words, size_t size)
+{
+	if (process->words && size == process->words_size && !memcmp(words, process->words, size))
+		return;
+	free(process->words);
+	/* The words as they came, to compare the next with; then the same as one string. */
+	process->words = size ? calloc(2, size + 1) : NULL;
+	process->words_size = process->words ? size : 0;
+	process->public.cmdline = "";
+	process->public.tag = 0;
+	if (process->words) {
+		char *text = mempcpy(process->words, words, size);
+
+		while (size && (!words[size - 1] || words[size - 1] == ' '))
+			size--;
+		for (size_t i = 0; i < size; i++)
+			text[i] = words[i] ?: ' ';
+		process->public.cmdline = text;
+	}
 }
 
 static void begin_image(struct sp_process *process)
 {
 	settle(process);
 	sp_space_clear(&process->space);
-	set_names(process, NULL, NULL);
+	sp_space_clear(&process->steady);
+	set_exe(process, NULL);
+	set_cmdline(process, "", 0);
+	process->cmdline_due = process->doubted_until = 0;
 	sp_labels_clear(&process->labels);
 	process->identity.cookie = 0;
 	process->public.image = 0;
-	process->stale = process->sampled = process->leader_exited = process->reaped = false;
+	process->stale = process->leader_exited = process->reaped = false;
 }
 
 static struct sp_process *add(struct sp_processes *processes, uint32_t pid)
@@ -117,8 +137,11 @@ static struct sp_process *find_or_add(struct sp_processes *processes, uint32_t p
 	if (process)
 		return process;
 	process = add(processes, pid);
-	if (process)
-		make_stale(processes, process);
+	if (!process)
+		return NULL;
+	make_stale(processes, process);
+	if (processes->replayed < processes->distrusted_at)
+		process->doubted_until = UINT64_MAX;
 	return process;
 }
 
@@ -135,8 +158,9 @@ static void apply_map(struct sp_processes *processes, struct sp_process *process
 	}
 	/* Exec maps the program before its loader. */
 	if (!process->exe && !process->stale && area->inode)
-		set_names(process, strdup(file->public.path), process->cmdline);
-	if (sp_labels_on_map(processes, process, change, file))
+		set_exe(process, strdup(file->public.path));
+	if (sp_processes_have_labels(processes) &&
+	    sp_labels_on_map(processes, process, change, file))
 		sp_process_make_pending(processes, process);
 }
 
@@ -145,7 +169,7 @@ static void apply_fork(struct sp_processes *processes, const struct sp_change *c
 	const struct sp_process *parent = find(processes, change->parent);
 	struct sp_process *child;
 
-	if (!parent || !parent->follows_children)
+	if (!parent || !(parent->follows_children || processes->follows_any))
 		return;
 	child = add(processes, change->pid);
 	if (!child)
@@ -154,11 +178,14 @@ static void apply_fork(struct sp_processes *processes, const struct sp_change *c
 	if (parent->stale || parent->scanned_at > change->time ||
 	    !sp_space_copy(&child->space, &parent->space)) {
 		make_stale(processes, child);
+		if (parent->doubted_until > change->time &&
+		    sp_space_copy(&child->steady, &parent->steady))
+			child->doubted_until = UINT64_MAX;
 		return;
 	}
-	set_names(child, parent->exe ? strdup(parent->exe) : NULL,
-		  parent->cmdline ? strdup(parent->cmdline) : NULL);
-	if (sp_labels_on_fork(child, parent, change->time))
+	set_exe(child, parent->exe ? strdup(parent->exe) : NULL);
+	set_cmdline(child, parent->words ?: "", parent->words_size);
+	if (sp_processes_have_labels(processes) && sp_labels_on_fork(child, parent, change->time))
 		sp_process_make_pending(processes, child);
 }
 
@@ -166,7 +193,12 @@ void sp_processes_apply(struct sp_processes *processes, const struct sp_change *
 {
 	struct sp_process *process = find(processes, change->pid);
 
-	if (process && change->kind == SP_CHANGE_LEADER_EXIT)
+	if (change->pid != change->tid && change->kind != SP_CHANGE_MAP)
+		return;
+	/* From an exec on, the changes tell all. Pid 0 is outside our namespace. */
+	if (!process && change->kind == SP_CHANGE_EXEC && processes->follows_any && change->pid)
+		process = add(processes, change->pid);
+	if (process && change->kind == SP_CHANGE_EXIT)
 		process->leader_exited = true;
 	if (process && change->time < process->scanned_at)
 		return;
@@ -179,6 +211,23 @@ void sp_processes_apply(struct sp_processes *processes, const struct sp_change *
 	} else if (process && change->kind == SP_CHANGE_MAP) {
 		apply_map(processes, process, change);
 	}
+}
+
+/* Of an image that began while changes were lost, only the program itself is sure to have stayed.
+ */
+static void narrow_doubt(struct sp_process *process, const struct sp_snapshot *snapshot,
+			 uint64_t until)
+{
+	process->doubted_until = until;
+	if (process->steady.count && (!process->identity.cookie ||
+				      sp_same_identity(&process->identity, &snapshot->identity))) {
+		sp_space_keep_steady(&process->steady, &snapshot->space);
+		return;
+	}
+	sp_space_clear(&process->steady);
+	for (size_t i = 0; i < snapshot->space.count; i++)
+		if (!strcmp(snapshot->space.mappings[i].file->path, snapshot->exe))
+			sp_space_insert(&process->steady, &snapshot->space.mappings[i]);
 }
 
 /* If the process is gone, what was known of it stays. */
@@ -194,14 +243,20 @@ int sp_process_scan(struct sp_processes *processes, struct sp_process *process)
 	if (err)
 		return err;
 	settle(process);
+	if (process->doubted_until > process->scanned_at)
+		narrow_doubt(process, &snapshot, started);
+	if (!sp_same_identity(&process->identity, &snapshot.identity)) {
+		set_cmdline(process, "", 0);
+		process->cmdline_due = process->public.image = 0;
+	}
 	sp_space_clear(&process->space);
-	process->stale = process->sampled = process->reaped = false;
-	set_names(process, snapshot.exe, NULL);
+	process->stale = process->reaped = false;
+	set_exe(process, snapshot.exe);
 	process->space = snapshot.space;
 	process->identity = snapshot.identity;
 	process->scanned_at = started;
 	process->leader_exited = snapshot.tid != process->public.pid;
-	if (sp_labels_on_scan(process))
+	if (sp_processes_have_labels(processes) && sp_labels_on_scan(process))
 		sp_process_make_pending(processes, process);
 	return 0;
 }
@@ -212,7 +267,7 @@ static void attend(struct sp_processes *processes, struct sp_process *process,
 	unsigned int slow_attempts = MAX(process->attempts, QUICK_ATTEMPTS) - QUICK_ATTEMPTS;
 	int err = process->stale ? sp_process_scan(processes, process) : 0;
 
-	if (!err && process->pending)
+	if (!err && process->pending && sp_processes_have_labels(processes))
 		err = sp_labels_register(processes, process, options);
 	if (!err || err == -ESRCH) {
 		settle(process);
@@ -254,12 +309,24 @@ void sp_processes_expect(struct sp_processes *processes, uint32_t pid, uint32_t 
 		settle(process);
 }
 
-void sp_processes_distrust(struct sp_processes *processes)
+void sp_processes_expect_any(struct sp_processes *processes)
+{
+	processes->follows_any = processes->members_unlisted = true;
+}
+
+void sp_processes_distrust(struct sp_processes *processes, uint64_t time)
 {
 	struct sp_process *process;
 
-	LIST_FOREACH(process, &processes->all, link)
-	make_stale(processes, process);
+	processes->distrusted_at = sp_processes_now(processes);
+	LIST_FOREACH(process, &processes->all, link) {
+		/* An earlier gap may not be over, and what it left is no more than this would. */
+		if (process->doubted_until <= time)
+			sp_space_copy(&process->steady, &process->space);
+		sp_space_keep_steady(&process->steady, NULL);
+		process->doubted_until = UINT64_MAX;
+		make_stale(processes, process);
+	}
 	processes->members_unlisted = true;
 }
 
@@ -270,22 +337,29 @@ static void note_member(void *processes, uint32_t pid)
 
 int sp_processes_list_members(struct sp_processes *processes, struct stackpulse_error *error)
 {
-	if (!processes->members_unlisted)
+	if (!processes->members_unlisted || !processes->control->socket)
 		return 0;
 	processes->members_unlisted = false;
 	return sp_control_each_member(processes->control, note_member, processes, error);
 }
 
-/* Read late, so that only sampled processes pay for it. */
-static void read_cmdline(struct sp_processes *processes, struct sp_process *process)
+/* The module's samples bring it now and then. Otherwise only sampled processes pay for a look. */
+static void refresh_cmdline(struct sp_processes *processes, struct sp_process *process,
+			    const struct sp_sample *sample)
 {
-	char *cmdline = sp_procfs_cmdline(sp_procfs_live_thread(process->public.pid));
+	uint64_t time = sample->public.record->header.time;
+	char words[STACKPULSE_MAX_CMDLINE + 1];
+	size_t size;
 
-	if (cmdline && sp_control_is_current(processes->control, &process->identity))
-		set_names(process, process->exe, cmdline);
-	else
-		free(cmdline);
-	process->sampled = true;
+	if (sample->cmdline) {
+		set_cmdline(process, sample->cmdline, sample->cmdline_size);
+		process->cmdline_due = UINT64_MAX;
+	} else if (time >= process->cmdline_due) {
+		size = sp_procfs_cmdline(sp_procfs_live_thread(process->public.pid), words);
+		if (size && sp_control_is_current(processes->control, &process->identity))
+			set_cmdline(process, words, size);
+		process->cmdline_due = time + CMDLINE_INTERVAL;
+	}
 }
 
 static struct sp_process *stand_in(struct sp_processes *processes, uint32_t pid)
@@ -295,12 +369,14 @@ static struct sp_process *stand_in(struct sp_processes *processes, uint32_t pid)
 	if (unknown->public.pid != pid)
 		unknown->public = (struct stackpulse_process){ pid, "", "", 0, 0 };
 	unknown->stale = true;
+	unknown->in_doubt = processes->replayed < processes->distrusted_at;
 	return unknown;
 }
 
 struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
-					   const struct stackpulse_sample_record *sample)
+					   const struct sp_sample *parsed)
 {
+	const struct stackpulse_sample_record *sample = parsed->public.record;
 	const struct sp_identity identity = { sample->cookie, sample->generation, sample->pid };
 	struct sp_process *process = processes->last_sampled;
 
@@ -308,8 +384,7 @@ struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 		process = processes->last_sampled = find_or_add(processes, sample->pid);
 	if (!process)
 		return stand_in(processes, sample->pid);
-	/* In exec, the mappings are already the new image's while the generation is the old one's.
-	 */
+	/* In exec, the mappings are already the new image's and the generation still the old. */
 	if (sample->user_state == STACKPULSE_USER_NONE)
 		return process;
 
@@ -324,8 +399,8 @@ struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 		return stand_in(processes, sample->pid);
 	if (!process->public.image)
 		process->public.image = ++processes->last_image;
-	if (!process->sampled)
-		read_cmdline(processes, process);
+	process->in_doubt = sample->header.time < process->doubted_until;
+	refresh_cmdline(processes, process, parsed);
 	return process;
 }
 
@@ -334,7 +409,8 @@ void sp_processes_mark_reaped(struct sp_processes *processes)
 	struct sp_process *process;
 
 	LIST_FOREACH(process, &processes->all, link)
-	process->reaped = process->leader_exited && kill(process->public.pid, 0) && errno == ESRCH;
+		process->reaped =
+			process->leader_exited && kill(process->public.pid, 0) && errno == ESRCH;
 }
 
 void sp_processes_drop_reaped(struct sp_processes *processes)
@@ -348,13 +424,31 @@ void sp_processes_drop_reaped(struct sp_processes *processes)
 	}
 }
 
-const struct stackpulse_mapping *stackpulse_find_mapping(const struct stackpulse_process *process,
+static void mark_files(const struct sp_space *space)
+{
+	for (size_t i = 0; i < space->count; i++)
+		sp_file_of(&space->mappings[i])->mapped = true;
+}
+
+void sp_processes_sweep_files(struct sp_processes *processes)
+{
+	struct sp_process *process;
+
+	LIST_FOREACH(process, &processes->all, link) {
+		mark_files(&process->space);
+		mark_files(&process->steady);
+	}
+	sp_files_sweep(&processes->files);
+}
+
+const struct stackpulse_mapping *stackpulse_find_mapping(const struct stackpulse_process *public,
 							 uint64_t address)
 {
-	const struct sp_space *space = &((const struct sp_process *)process)->space;
-	size_t index = sp_space_search(space, address);
+	const struct sp_process *process = (const struct sp_process *)public;
+	const struct stackpulse_mapping *mapping =
+		sp_space_find(process->in_doubt ? &process->steady : &process->space, address);
 
-	return index < space->count && space->mappings[index].start <= address
-		       ? &space->mappings[index]
-		       : NULL;
+	if (mapping)
+		sp_file_of(mapping)->handed_out = true;
+	return mapping;
 }

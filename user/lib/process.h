@@ -17,17 +17,23 @@
 struct sp_process {
 	struct stackpulse_process public;
 	char *exe;
-	char *cmdline;
+	char *words; /* the command line, as the process has it */
+	size_t words_size;
+	uint64_t cmdline_due; /* under the perf source, when to read it again */
 	struct sp_space space;
 	struct sp_process_labels labels;
 	struct sp_identity identity; /* of the image that @space describes */
 	uint64_t scanned_at;	     /* older changes are in @space already */
 	bool stale;
-	bool sampled;
 	bool follows_children;
 	bool leader_exited;
 	bool reaped;
 	LIST_ENTRY(sp_process) link;
+
+	/* For samples from a time whose changes were lost. */
+	struct sp_space steady;
+	uint64_t doubted_until;
+	bool in_doubt; /* the sample in hand is one */
 
 	/* While it waits to be scanned or to have its labels registered. */
 	bool pending;
@@ -48,21 +54,25 @@ struct sp_processes {
 	struct sp_process *last_sampled;
 	struct sp_process unknown; /* stands in where a sample's mappings are not known */
 	bool follows_children;	   /* for members that were not seen to fork */
+	bool follows_any;	   /* there are named targets, which any process may enter */
 	bool members_unlisted;
+	uint64_t replayed; /* the time of the record in hand */
+	uint64_t distrusted_at;
 };
 
 void sp_processes_free(struct sp_processes *processes);
 
 /* Notes a process that was just attached. */
 void sp_processes_expect(struct sp_processes *processes, uint32_t pid, uint32_t flags);
+void sp_processes_expect_any(struct sp_processes *processes);
 void sp_processes_apply(struct sp_processes *processes, const struct sp_change *change);
-/* After changes may have been missed. */
-void sp_processes_distrust(struct sp_processes *processes);
+/* Changes from @time until now may have been missed. */
+void sp_processes_distrust(struct sp_processes *processes, uint64_t time);
 /* Asks the module for members that no change told of, if there may be any. */
 int sp_processes_list_members(struct sp_processes *processes, struct stackpulse_error *error);
 
 struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
-					   const struct stackpulse_sample_record *sample);
+					   const struct sp_sample *sample);
 
 /* Returns -EAGAIN if it is worth another try, and -ESRCH if the process is gone. */
 int sp_process_scan(struct sp_processes *processes, struct sp_process *process);
@@ -74,6 +84,13 @@ void sp_processes_attend(struct sp_processes *processes, const struct stackpulse
 /* A process marked before a batch has no samples after it, and can then be dropped. */
 void sp_processes_mark_reaped(struct sp_processes *processes);
 void sp_processes_drop_reaped(struct sp_processes *processes);
+
+void sp_processes_sweep_files(struct sp_processes *processes);
+
+static inline bool sp_processes_have_labels(const struct sp_processes *processes)
+{
+	return !processes->files.without_labels;
+}
 
 static inline uint64_t sp_processes_now(const struct sp_processes *processes)
 {

@@ -8,13 +8,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
-#define MAX_CMDLINE 4096
-
 struct proc_path {
-	char text[48];
+	char text[64];
 };
 
 static struct proc_path proc_path(uint32_t tid, const char *name)
@@ -32,23 +31,90 @@ static bool has_memory(uint32_t tid)
 	return readlink(proc_path(tid, "exe").text, &first, 1) == 1;
 }
 
+void sp_procfs_each_thread(uint32_t pid, void (*visit)(void *data, uint32_t tid), void *data)
+{
+	struct dirent **entries;
+	int count = scandir(proc_path(pid, "task").text, &entries, NULL, NULL);
+
+	for (int i = 0; i < count; i++) {
+		uint32_t tid = strtoul(entries[i]->d_name, NULL, 10);
+
+		if (tid)
+			visit(data, tid);
+		free(entries[i]);
+	}
+	if (count >= 0)
+		free(entries);
+}
+
+void sp_procfs_each_child(uint32_t tid, void (*visit)(void *data, uint32_t pid), void *data)
+{
+	char name[32];
+	unsigned int pid;
+	FILE *children;
+
+	snprintf(name, sizeof(name), "task/%u/children", tid);
+	children = fopen(proc_path(tid, name).text, "re");
+	if (!children)
+		return;
+	while (fscanf(children, "%u", &pid) == 1)
+		visit(data, pid);
+	fclose(children);
+}
+
+static void note_if_live(void *data, uint32_t tid)
+{
+	uint32_t *live = data;
+
+	if (!*live && has_memory(tid))
+		*live = tid;
+}
+
 uint32_t sp_procfs_live_thread(uint32_t pid)
 {
-	DIR *threads = has_memory(pid) ? NULL : opendir(proc_path(pid, "task").text);
-	const struct dirent *entry;
+	uint32_t live = 0;
 
-	if (!threads)
-		return pid;
-	while ((entry = readdir(threads))) {
-		uint32_t tid = strtoul(entry->d_name, NULL, 10);
+	if (!has_memory(pid))
+		sp_procfs_each_thread(pid, note_if_live, &live);
+	return live ?: pid;
+}
 
-		if (tid && has_memory(tid)) {
-			pid = tid;
-			break;
-		}
-	}
-	closedir(threads);
-	return pid;
+size_t sp_read_file(const char *path, char *bytes, size_t size)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t length = fd >= 0 ? read(fd, bytes, size - 1) : 0;
+
+	if (fd >= 0)
+		close(fd);
+	length = MAX(length, 0);
+	bytes[length] = '\0';
+	return length;
+}
+
+uint32_t sp_read_number(const char *path)
+{
+	char text[24];
+
+	sp_read_file(path, text, sizeof(text));
+	return strtoul(text, NULL, 10);
+}
+
+uint32_t sp_procfs_process_of(uint32_t tid)
+{
+	static const char field[] = "\nTgid:";
+	char status[256];
+
+	sp_read_file(proc_path(tid, "status").text, status, sizeof(status));
+	return strstr(status, field) ? strtoul(strstr(status, field) + strlen(field), NULL, 10) : 0;
+}
+
+bool sp_procfs_comm(uint32_t tid, char name[16])
+{
+	size_t length = sp_read_file(proc_path(tid, "comm").text, name, 16);
+
+	if (length && name[length - 1] == '\n')
+		name[length - 1] = '\0';
+	return length;
 }
 
 static bool parse_executable_area(char *line, struct sp_area *area)
@@ -97,20 +163,7 @@ char *sp_procfs_exe(uint32_t tid)
 	return length > 0 ? strndup(target, sp_path_length(target, length)) : NULL;
 }
 
-char *sp_procfs_cmdline(uint32_t tid)
+size_t sp_procfs_cmdline(uint32_t tid, char words[STACKPULSE_MAX_CMDLINE + 1])
 {
-	int fd = open(proc_path(tid, "cmdline").text, O_RDONLY | O_CLOEXEC);
-	char words[MAX_CMDLINE];
-	ssize_t length;
-
-	if (fd < 0)
-		return NULL;
-	length = read(fd, words, sizeof(words));
-	close(fd);
-	while (length > 0 && !words[length - 1])
-		length--;
-	for (ssize_t i = 0; i < length; i++)
-		if (!words[i])
-			words[i] = ' ';
-	return length > 0 ? strndup(words, length) : NULL;
+	return sp_read_file(proc_path(tid, "cmdline").text, words, STACKPULSE_MAX_CMDLINE + 1);
 }

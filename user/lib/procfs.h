@@ -13,6 +13,20 @@ uint32_t sp_procfs_live_thread(uint32_t pid);
 bool sp_procfs_each_area(uint32_t tid, void (*visit)(void *data, const struct sp_area *area),
 			 void *data);
 
-/* These return a string to free, or NULL. */
+/* Each is listed before any is visited. */
+void sp_procfs_each_thread(uint32_t pid, void (*visit)(void *data, uint32_t tid), void *data);
+void sp_procfs_each_child(uint32_t tid, void (*visit)(void *data, uint32_t pid), void *data);
+
+/* 0 if there is no such thread. */
+uint32_t sp_procfs_process_of(uint32_t tid);
+bool sp_procfs_comm(uint32_t tid, char name[16]);
+
+/* A string to free, or NULL. */
 char *sp_procfs_exe(uint32_t tid);
-char *sp_procfs_cmdline(uint32_t tid);
+
+/* Returns the length of the words, each of which ends in a NUL. */
+size_t sp_procfs_cmdline(uint32_t tid, char words[STACKPULSE_MAX_CMDLINE + 1]);
+
+/* The start of a small file, with a NUL after it. Returns its length, which is 0 on failure. */
+size_t sp_read_file(const char *path, char *bytes, size_t size);
+uint32_t sp_read_number(const char *path);

@@ -1,12 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Merges the samples and the mapping changes of all CPUs in time order, a batch at a time. */
 #include <errno.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/epoll.h>
 #include <sys/param.h>
 #include <sys/timerfd.h>
-#include <unistd.h>
 
 #include "capture.h"
 #include "clock.h"
@@ -15,97 +12,8 @@
 
 #define BATCH_INTERVAL (100 * NS_PER_MS)
 #define SWEEP_INTERVAL NS_PER_SECOND
-
-static bool reads_samples(const struct stackpulse *capture)
-{
-	return !(capture->options.flags & STACKPULSE_OPTION_CONTROL_ONLY);
-}
-
-static int watch(struct stackpulse *capture, int fd, struct stackpulse_error *error)
-{
-	/* Edges, since a stopped capture's descriptor stays ready. */
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
-
-	if (fd < 0 || epoll_ctl(capture->poller, EPOLL_CTL_ADD, fd, &event))
-		return sp_fail(error, errno, "cannot set up polling: %m; raise `ulimit -n`");
-	return 0;
-}
-
-static int open_sideband(struct stackpulse *capture, struct sp_cpu *cpu,
-			 struct stackpulse_error *error)
-{
-	int err;
-
-	sp_sideband_close(&cpu->sideband);
-	cpu->online_count = __atomic_load_n(&cpu->ring.status->online_count, __ATOMIC_ACQUIRE);
-	err = sp_sideband_open(&cpu->sideband, cpu->number);
-	if (err == -ENODEV)
-		return 0;
-	if (err)
-		return sp_fail(
-			error, -err, "cannot follow mappings through perf: %s; %s", strerror(-err),
-			err == -EMFILE ? "raise `ulimit -n`"
-				       : "run as root, or set kernel.perf_event_paranoid to 2");
-	return watch(capture, cpu->sideband.fd, error);
-}
-
-static int map_rings(struct stackpulse *capture, struct stackpulse_error *error)
-{
-	for (unsigned int number = 0;; number++) {
-		struct sp_cpu *cpu =
-			reallocarray(capture->cpus, capture->cpu_count + 1, sizeof(*cpu));
-		int err;
-
-		if (!cpu)
-			return sp_out_of_memory(error);
-		capture->cpus = cpu;
-		cpu += capture->cpu_count;
-		*cpu = (struct sp_cpu){ .number = number };
-		err = sp_ring_map(&cpu->ring, capture->device, number);
-		if (err == -ERANGE)
-			return 0;
-		if (err == -ENXIO)
-			continue;
-		capture->cpu_count++;
-		if (err)
-			return sp_fail(error, -err, "cannot map a ring: %s; use smaller rings",
-				       strerror(-err));
-		err = open_sideband(capture, cpu, error);
-		if (err)
-			return err;
-	}
-}
-
-int sp_reader_open(struct stackpulse *capture, struct stackpulse_error *error)
-{
-	int err;
-
-	capture->poller = epoll_create1(EPOLL_CLOEXEC);
-	capture->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	err = watch(capture, capture->timer, error);
-	if (!err && reads_samples(capture))
-		err = watch(capture, capture->device, error);
-	if (!err)
-		err = map_rings(capture, error);
-	if (err)
-		return err;
-	capture->heap = calloc(2 * capture->cpu_count, sizeof(*capture->heap));
-	return capture->heap ? sp_reader_catch_up(capture, error) : sp_out_of_memory(error);
-}
-
-void sp_reader_close(struct stackpulse *capture)
-{
-	for (size_t i = 0; i < capture->cpu_count; i++) {
-		sp_sideband_close(&capture->cpus[i].sideband);
-		sp_ring_unmap(&capture->cpus[i].ring);
-	}
-	free(capture->cpus);
-	free(capture->heap);
-	if (capture->timer >= 0)
-		close(capture->timer);
-	if (capture->poller >= 0)
-		close(capture->poller);
-}
+/* How long unused files and cgroups are kept, since a build comes back to its compiler. */
+#define SWEEPS_OF_PATIENCE 10
 
 /* Sets the stream's time. False if it has nothing for this batch. */
 static bool peek(const struct stackpulse *capture, struct sp_stream *stream)
@@ -114,6 +22,9 @@ static bool peek(const struct stackpulse *capture, struct sp_stream *stream)
 
 	if (stream->is_sideband)
 		return sp_sideband_peek_time(&stream->cpu->sideband, &stream->time) &&
+		       stream->time <= capture->horizon;
+	if (capture->perf)
+		return sp_perf_peek_time(&stream->cpu->perf_ring, &stream->time) &&
 		       stream->time <= capture->horizon;
 	record = sp_ring_peek(&stream->cpu->ring);
 	if (record)
@@ -170,7 +81,9 @@ static void begin_batch(struct stackpulse *capture)
 	for (size_t i = 0; i < capture->cpu_count; i++) {
 		struct sp_cpu *cpu = &capture->cpus[i];
 
-		if (reads_samples(capture))
+		if (capture->perf)
+			sp_perf_ring_refresh(&cpu->perf_ring);
+		else if (sp_reads_samples(capture))
 			sp_ring_refresh(&cpu->ring);
 		sp_sideband_refresh(&cpu->sideband);
 		add_stream(capture, cpu, false);
@@ -195,48 +108,42 @@ int sp_reader_catch_up(struct stackpulse *capture, struct stackpulse_error *erro
 	return err;
 }
 
-/* Going offline kills a CPU's sideband, and what happened there since it came back is unknown. */
-static int follow_hotplug(struct stackpulse *capture, struct stackpulse_error *error)
-{
-	for (size_t i = 0; i < capture->cpu_count; i++) {
-		struct sp_cpu *cpu = &capture->cpus[i];
-		int err;
-
-		if (cpu->online_count ==
-		    __atomic_load_n(&cpu->ring.status->online_count, __ATOMIC_RELAXED))
-			continue;
-		err = open_sideband(capture, cpu, error);
-		if (err)
-			return err;
-		sp_processes_distrust(&capture->processes);
-	}
-	return 0;
-}
-
 static int end_batch(struct stackpulse *capture, struct stackpulse_error *error)
 {
-	int err = follow_hotplug(capture, error);
+	int result = sp_cpus_follow_hotplug(capture, error);
 
 	capture->in_batch = false;
+	capture->processes.replayed = capture->horizon;
+	if (result > 0)
+		sp_processes_distrust(&capture->processes, capture->horizon);
 	if (capture->sweeping)
 		sp_processes_drop_reaped(&capture->processes);
-	return err ? err : sp_reader_catch_up(capture, error);
+	if (capture->sweeping && ++capture->sweeps % SWEEPS_OF_PATIENCE == 0) {
+		sp_processes_sweep_files(&capture->processes);
+		sp_cgroups_sweep(&capture->cgroups);
+	}
+	return result < 0 ? result : sp_reader_catch_up(capture, error);
 }
 
 static void apply_change(struct stackpulse *capture, struct sp_sideband *sideband)
 {
-	struct sp_change *change = &capture->change;
+	struct sp_change change;
 
-	sp_sideband_take(sideband, change);
-	if (change->kind == SP_CHANGE_LOST)
-		capture->counters.lost_mappings += change->lost;
+	sp_sideband_peek(sideband, &change, capture->unwrapped);
+	if (change.kind == SP_CHANGE_LOST)
+		capture->counters.lost_mappings += change.number;
+	else if (change.kind == SP_CHANGE_CGROUP)
+		sp_cgroups_note(&capture->cgroups, change.number, change.name);
 	else
-		sp_processes_apply(&capture->processes, change);
+		sp_processes_apply(&capture->processes, &change);
+	if (capture->perf)
+		sp_perf_follow_names(capture->perf, &change);
+	sp_perf_ring_consume(&sideband->ring);
 
-	if (change->kind == SP_CHANGE_LOST ||
-	    (sideband->overflowed && sideband->tail == sideband->head)) {
+	if (change.kind == SP_CHANGE_LOST ||
+	    (sideband->overflowed && !sp_perf_ring_peek(&sideband->ring))) {
 		sideband->overflowed = false;
-		sp_processes_distrust(&capture->processes);
+		sp_processes_distrust(&capture->processes, change.time);
 	}
 }
 
@@ -245,7 +152,10 @@ static void release_sample(struct stackpulse *capture)
 	if (!capture->sample_held)
 		return;
 	capture->sample_held = false;
-	sp_ring_consume(&capture->heap[0].cpu->ring);
+	if (capture->perf)
+		sp_perf_ring_consume(&capture->heap[0].cpu->perf_ring);
+	else
+		sp_ring_consume(&capture->heap[0].cpu->ring);
 	advance_top(capture);
 }
 
@@ -255,23 +165,35 @@ void sp_reader_restart(struct stackpulse *capture)
 	capture->in_batch = false;
 }
 
-static int deliver(struct stackpulse *capture, const struct stackpulse_record *record,
-		   const struct stackpulse_sample **result, struct stackpulse_error *error)
+/* Returns 1 if @cpu's oldest record is a sample, which is then @capture's. */
+static int take_sample(struct stackpulse *capture, const struct sp_cpu *cpu,
+		       struct stackpulse_error *error)
+{
+	const struct stackpulse_record *record = sp_ring_peek(&cpu->ring);
+
+	if (capture->perf)
+		return sp_perf_take(capture,
+				    sp_perf_ring_record(&cpu->perf_ring, capture->unwrapped));
+	if (record->type != STACKPULSE_RECORD_SAMPLE)
+		return 0;
+	if (sp_sample_parse(&capture->sample, record))
+		return 1;
+	return sp_fail(error, EPROTO,
+		       "a sample is malformed; install matching versions of module and library");
+}
+
+static const struct stackpulse_sample *complete_sample(struct stackpulse *capture)
 {
 	struct stackpulse_sample *sample = &capture->sample.public;
-	struct sp_process *process;
+	struct sp_process *process = sp_processes_for_sample(&capture->processes, &capture->sample);
 
-	if (!sp_sample_parse(&capture->sample, record))
-		return sp_fail(
-			error, EPROTO,
-			"a sample is malformed; install matching versions of module and library");
-	process = sp_processes_for_sample(&capture->processes, sample->record);
 	sample->process = &process->public;
-	if (sp_labels_on_sample(&capture->processes, process, &capture->sample) &&
+	sample->mappings_in_doubt = process->in_doubt;
+	sample->cgroup = sp_cgroups_path(&capture->cgroups, sample->record->cgroup);
+	if (!capture->perf && sp_labels_on_sample(&capture->processes, process, &capture->sample) &&
 	    !process->pending)
 		sp_process_make_pending(&capture->processes, process);
-	*result = sample;
-	return 1;
+	return sample;
 }
 
 int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample **sample,
@@ -281,7 +203,9 @@ int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample *
 		begin_batch(capture);
 	for (release_sample(capture); capture->heap_size; release_sample(capture)) {
 		struct sp_cpu *cpu = capture->heap[0].cpu;
+		int result;
 
+		capture->processes.replayed = capture->heap[0].time;
 		/* Samples are being taken without labels meanwhile, so don't wait for the batch. */
 		if (capture->processes.next_due != UINT64_MAX)
 			sp_processes_attend(&capture->processes, &capture->options);
@@ -291,8 +215,11 @@ int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample *
 			continue;
 		}
 		capture->sample_held = true;
-		if (sp_ring_peek(&cpu->ring)->type == STACKPULSE_RECORD_SAMPLE)
-			return deliver(capture, sp_ring_peek(&cpu->ring), sample, error);
+		result = take_sample(capture, cpu, error);
+		if (result > 0)
+			*sample = complete_sample(capture);
+		if (result)
+			return result;
 	}
 	return end_batch(capture, error);
 }

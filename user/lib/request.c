@@ -7,23 +7,29 @@
 
 #include "error.h"
 
+static bool begin_message(struct sp_control *control, struct sp_request *request,
+			  enum stackpulse_command command, int flags)
+{
+	request->message = nlmsg_alloc();
+	return request->message &&
+	       genlmsg_put(request->message, NL_AUTO_PORT, NL_AUTO_SEQ, control->family, 0, flags,
+			   command, STACKPULSE_GENL_VERSION);
+}
+
 bool sp_request_begin(struct sp_control *control, struct sp_request *request,
 		      enum stackpulse_command command)
 {
-	request->message = nlmsg_alloc();
-	if (!request->message)
-		return false;
-	genlmsg_put(request->message, NL_AUTO_PORT, NL_AUTO_SEQ, control->family, 0, 0, command,
-		    STACKPULSE_GENL_VERSION);
-	nla_put_s32(request->message, STACKPULSE_A_CAPTURE, control->device);
-	return true;
+	return begin_message(control, request, command, 0) &&
+	       !nla_put_s32(request->message, STACKPULSE_A_CAPTURE, control->device);
 }
 
 static int read_acknowledgement(const struct sp_request *request, struct nlmsghdr *header,
 				struct stackpulse_error *error)
 {
 	const struct nlmsgerr *result = nlmsg_data(header);
-	struct nlattr *reason = nlmsg_find_attr(header, sizeof(*result), NLMSGERR_ATTR_MSG);
+	/* A dump ends with the error alone. */
+	size_t size = header->nlmsg_type == NLMSG_DONE ? sizeof(result->error) : sizeof(*result);
+	struct nlattr *reason = nlmsg_find_attr(header, size, NLMSGERR_ATTR_MSG);
 
 	if (!result->error)
 		return 0;
@@ -31,36 +37,63 @@ static int read_acknowledgement(const struct sp_request *request, struct nlmsghd
 		       reason ? nla_get_string(reason) : strerror(-result->error));
 }
 
-/* The module sends at most one answer, then the acknowledgement, each in a datagram of its own. */
+/* Returns 1 while more is to come. */
+static int read_datagram(struct sp_control *control, const struct sp_request *request,
+			 struct nlmsghdr *header, int length, struct stackpulse_error *error)
+{
+	struct nlattr *attribute;
+	int left;
+
+	for (; nlmsg_ok(header, length); header = nlmsg_next(header, &length)) {
+		if (header->nlmsg_type == NLMSG_ERROR || header->nlmsg_type == NLMSG_DONE)
+			return read_acknowledgement(request, header, error);
+		control->version = genlmsg_hdr(header)->version;
+		if (request->on_attribute)
+			nla_for_each_attr(attribute, nlmsg_attrdata(header, GENL_HDRLEN),
+					  nlmsg_attrlen(header, GENL_HDRLEN), left)
+				request->on_attribute(attribute, request->data);
+	}
+	return 1;
+}
+
 int sp_request_finish(struct sp_control *control, struct sp_request *request,
 		      struct stackpulse_error *error)
 {
-	int length = nl_send_auto(control->socket, request->message);
+	int length = nl_send_auto(control->socket, request->message), result = 1;
 
 	nlmsg_free(request->message);
-	while (length > 0) {
+	while (length > 0 && result > 0) {
 		struct sockaddr_nl sender;
-		struct nlattr *attribute;
-		struct nlmsghdr *header;
 		unsigned char *bytes;
-		int left;
 
 		length = nl_recv(control->socket, &sender, &bytes, NULL);
 		if (length <= 0)
 			break;
-		header = (struct nlmsghdr *)bytes;
-		if (!sender.nl_pid && header->nlmsg_type == NLMSG_ERROR) {
-			int err = read_acknowledgement(request, header, error);
-
-			free(bytes);
-			return err;
-		}
-		if (!sender.nl_pid && request->on_attribute)
-			nla_for_each_attr(attribute, nlmsg_attrdata(header, GENL_HDRLEN),
-					  nlmsg_attrlen(header, GENL_HDRLEN), left)
-				request->on_attribute(attribute, request->data);
+		if (!sender.nl_pid)
+			result = read_datagram(control, request, (void *)bytes, length, error);
 		free(bytes);
 	}
-	return sp_fail(error, EIO, "cannot %s: netlink failed: %s", request->purpose,
-		       nl_geterror(length));
+	return result <= 0 ? result
+			   : sp_fail(error, EIO, "cannot %s: netlink failed: %s", request->purpose,
+				     nl_geterror(length));
+}
+
+int sp_request_dump(struct sp_control *control, struct sp_request *request,
+		    enum stackpulse_command command, struct stackpulse_error *error)
+{
+	return begin_message(control, request, command, NLM_F_DUMP)
+		       ? sp_request_finish(control, request, error)
+		       : sp_out_of_memory(error);
+}
+
+uint32_t sp_nested_u32(struct nlattr *nest, int type)
+{
+	struct nlattr *attribute = nla_find(nla_data(nest), nla_len(nest), type);
+
+	return attribute ? nla_get_u32(attribute) : 0;
+}
+
+uint64_t sp_nested_u64(struct nlattr *nest, int type)
+{
+	return nla_get_u64(nla_find(nla_data(nest), nla_len(nest), type));
 }

@@ -21,3 +21,11 @@ bool sp_request_begin(struct sp_control *control, struct sp_request *request,
 /* Sends and frees the message, and waits for the acknowledgement. */
 int sp_request_finish(struct sp_control *control, struct sp_request *request,
 		      struct stackpulse_error *error);
+
+/* Begins and finishes a dump, which names no capture. */
+int sp_request_dump(struct sp_control *control, struct sp_request *request,
+		    enum stackpulse_command command, struct stackpulse_error *error);
+
+/* These give 0 for an attribute that is absent. */
+uint32_t sp_nested_u32(struct nlattr *nest, int type);
+uint64_t sp_nested_u64(struct nlattr *nest, int type);

@@ -78,9 +78,25 @@ static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor
 		sample->otel_context = contents.next;
 		sample->otel_context_size = contents.left;
 		return true;
+	case STACKPULSE_SECTION_CMDLINE:
+		sample->cmdline = (const char *)contents.next;
+		sample->cmdline_size = contents.left;
+		return true;
 	default:
 		return true;
 	}
+}
+
+void sp_sample_init(struct sp_sample *sample, const struct stackpulse_sample_record *record)
+{
+	sample->public = (struct stackpulse_sample){
+		.record = record,
+		.labels = sample->labels,
+		.stack = sample->segments,
+		.cgroup = "",
+	};
+	sample->otel_context = NULL;
+	sample->cmdline = NULL;
 }
 
 bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *record)
@@ -91,13 +107,7 @@ bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *r
 	if (record->size < sizeof(*fixed) || fixed->sections < sizeof(*fixed) ||
 	    !take(&rest, fixed->sections, 8))
 		return false;
-	sample->public = (struct stackpulse_sample){
-		.record = fixed,
-		.labels = sample->labels,
-		.stack = sample->segments,
-		.cgroup = "",
-	};
-	sample->otel_context = NULL;
+	sp_sample_init(sample, fixed);
 	while (rest.left) {
 		const struct stackpulse_section *section = take(&rest, sizeof(*section), 8);
 		const uint8_t *contents = section ? take(&rest, section->size, 8) : NULL;

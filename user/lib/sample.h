@@ -15,7 +15,12 @@ struct sp_sample {
 	struct stackpulse_segment segments[SP_MAX_SEGMENTS];
 	const uint8_t *otel_context; /* NULL if there is none */
 	size_t otel_context_size;
+	const char *cmdline; /* NULL if there is none */
+	size_t cmdline_size;
 };
+
+/* A sample with no sections. */
+void sp_sample_init(struct sp_sample *sample, const struct stackpulse_sample_record *record);
 
 /* Sets all but the process and the label state. False if the record is malformed. */
 bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *record);

@@ -29,8 +29,9 @@ bool sp_space_insert(struct sp_space *space, const struct stackpulse_mapping *ma
 	if (!all)
 		return false;
 	space->mappings = all;
-	while (after < space->count && all[after].start < mapping->end)
-		after++;
+	for (; after < space->count && all[after].start < mapping->end; after++)
+		if (all[after].file != mapping->file)
+			sp_file_of(&all[after])->displaced = sp_file_of(mapping)->displaced = true;
 
 	if (first < after && all[first].start < mapping->start) {
 		pieces[count] = all[first];
@@ -61,6 +62,31 @@ struct sp_file *sp_space_add_area(struct sp_space *space, struct sp_files *files
 	if (!area->inode)
 		mapping.offset = file->public.anonymous ? area->start : 0;
 	return sp_space_insert(space, &mapping) ? file : NULL;
+}
+
+const struct stackpulse_mapping *sp_space_find(const struct sp_space *space, uint64_t address)
+{
+	size_t index = sp_space_search(space, address);
+
+	return index < space->count && space->mappings[index].start <= address
+		       ? &space->mappings[index]
+		       : NULL;
+}
+
+void sp_space_keep_steady(struct sp_space *space, const struct sp_space *later)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < space->count; i++) {
+		const struct stackpulse_mapping *old = &space->mappings[i];
+		const struct stackpulse_mapping *now =
+			later ? sp_space_find(later, old->start) : old;
+
+		if (now && now->file == old->file && !sp_file_of(old)->displaced &&
+		    now->start - now->offset == old->start - old->offset)
+			space->mappings[kept++] = *old;
+	}
+	space->count = kept;
 }
 
 bool sp_space_copy(struct sp_space *to, const struct sp_space *from)

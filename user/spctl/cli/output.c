@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/cli.h"
 #include "spool/chunk.h"
 
 struct output {
@@ -36,14 +37,30 @@ static int standard_stream_behind(const char *path, const struct stat *target)
 	return -1;
 }
 
+/* Under sudo, what we write is the caller's. Some file systems have no owners to give. */
+static void give_to_caller(int fd)
+{
+	guint64 user, group;
+
+	if (!geteuid() &&
+	    g_ascii_string_to_unsigned(g_getenv("SUDO_UID") ?: "", 10, 0, UINT32_MAX, &user,
+				       NULL) &&
+	    g_ascii_string_to_unsigned(g_getenv("SUDO_GID") ?: "", 10, 0, UINT32_MAX, &group,
+				       NULL) &&
+	    fchown(fd, user, group))
+		cli_warn("the output stays root's: %s", g_strerror(errno));
+}
+
 static int open_temporary(struct output *output)
 {
 	g_autofree char *folder = g_path_get_dirname(output->path);
 	g_autofree char *name = g_build_filename(folder, ".spctl-XXXXXX", NULL);
 	int fd = g_mkstemp_full(name, O_RDWR | O_CLOEXEC, 0600);
 
-	if (fd >= 0)
-		output->temporary = g_steal_pointer(&name);
+	if (fd < 0)
+		return -1;
+	output->temporary = g_steal_pointer(&name);
+	give_to_caller(fd);
 	return fd;
 }
 

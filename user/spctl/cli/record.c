@@ -10,7 +10,7 @@
 #include "cli/record_options.h"
 #include "cli/summary.h"
 #include "record/child.h"
-#include "record/watch.h"
+#include "record/targets.h"
 
 struct recording {
 	struct record_options options;
@@ -40,24 +40,17 @@ static void prepare_process(void)
 	signal(SIGXFSZ, SIG_IGN);
 }
 
-static bool attach(struct recording *recording, uint32_t pid, uint32_t flags, GError **error)
-{
-	if (!recording->options.no_children)
-		flags |= STACKPULSE_ATTACH_CHILDREN;
-	watch_add_process(&recording->watch, pid);
-	return session_attach(&recording->session, pid, flags, error);
-}
-
 static bool attach_targets(struct recording *recording, GError **error)
 {
-	const GArray *pids = recording->options.pids;
+	struct target child = { STACKPULSE_TARGET_PROCESS, recording->child.pid, NULL };
+	uint32_t flags = recording->options.no_children ? 0 : STACKPULSE_ATTACH_CHILDREN;
 
-	if (recording->child.pid)
-		return attach(recording, recording->child.pid, STACKPULSE_ATTACH_ON_EXEC, error);
-	for (size_t i = 0; i < pids->len; i++)
-		if (!attach(recording, g_array_index(pids, uint32_t, i), 0, error))
-			return false;
-	return true;
+	if (child.id) {
+		g_array_append_val(recording->options.targets, child);
+		flags |= STACKPULSE_ATTACH_ON_EXEC;
+	}
+	return targets_attach(recording->options.targets, flags, &recording->session,
+			      &recording->watch, error);
 }
 
 /* An earlier recording is moved aside only when nothing more can go wrong with the start. */
@@ -171,7 +164,8 @@ static int run_command(bool (*parse)(struct record_options *, int, char **), int
 	if (!parse(&recording.options, argc, argv))
 		status = EXIT_MISUSE;
 	else if ((recording.options.command &&
-		  !child_fork(&recording.child, recording.options.command, &error)) ||
+		  !child_fork(&recording.child, recording.options.command, recording.options.user,
+			      &error)) ||
 		 !record(&recording, &error))
 		status = cli_fail("%s", error->message);
 

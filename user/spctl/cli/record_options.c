@@ -2,14 +2,18 @@
 #include "cli/record_options.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/target_options.h"
 #include "cli/units.h"
 
 /* The options that need more parsing than GLib gives them. */
 struct texts {
 	char *output;
 	char *frequency;
+	char *period;
+	char *source;
 	char *duration;
 	char *stack_size;
 	char *ring_size;
@@ -24,6 +28,8 @@ struct quantity {
 
 static const struct quantity frequency = { "-F", parse_frequency, 1, STACKPULSE_MAX_FREQUENCY,
 					   "a rate from 1 to 20000 Hz, such as 99 or 1k" };
+static const struct quantity period = { "-c", parse_count, 1, STACKPULSE_MAX_PERIOD,
+					"a number of events above zero, such as 1 or 100k" };
 static const struct quantity duration = { "--duration", parse_duration, 1, UINT64_MAX,
 					  "a time above zero, such as 10s, 1m or 250ms" };
 static const struct quantity stack_size = { "--stack-size", parse_size, 256,
@@ -42,6 +48,26 @@ static bool parse_quantity(const struct quantity *quantity, const char *text, ui
 		return true;
 	cli_misuse("%s cannot be '%s'; give %s", quantity->option, text, quantity->expected);
 	return false;
+}
+
+static const char *const sources[] = { "module", "perf", NULL };
+
+/* An option that was not given yields the first choice. */
+static bool parse_choice(const char *option, const char *const *choices, char *text,
+			 uint32_t *choice)
+{
+	g_autofree char *list = g_strjoinv(", ", (char **)choices);
+
+	for (*choice = 0; choices[*choice]; ++*choice)
+		if (!text || !g_ascii_strcasecmp(g_strstrip(text), choices[*choice]))
+			return true;
+	cli_misuse("%s cannot be '%s'; choose one of %s", option, text, list);
+	return false;
+}
+
+static void clear_target(void *target)
+{
+	g_free(((struct target *)target)->name);
 }
 
 static bool choose_paths(struct record_options *options, const char *output)
@@ -67,16 +93,30 @@ static bool choose_paths(struct record_options *options, const char *output)
 
 static bool parse_texts(struct record_options *options, const struct texts *texts)
 {
-	uint64_t hertz, stack_bytes, ring_bytes;
+	uint64_t hertz, events, stack_bytes, ring_bytes;
+	uint32_t source;
 
 	if (!parse_quantity(&frequency, texts->frequency, &hertz) ||
+	    !parse_quantity(&period, texts->period, &events) ||
+	    !parse_choice("--source", sources, texts->source, &source) ||
 	    !parse_quantity(&duration, texts->duration, &options->duration_ns) ||
 	    !parse_quantity(&stack_size, texts->stack_size, &stack_bytes) ||
 	    !parse_quantity(&ring_size, texts->ring_size, &ring_bytes))
 		return false;
+	if (hertz && events) {
+		cli_misuse("-F and -c both say how often to sample; give one");
+		return false;
+	}
+	if (source == STACKPULSE_SOURCE_PERF && stack_bytes > STACKPULSE_PERF_STACK_SIZE + 8) {
+		cli_misuse(
+			"--source perf copies at most 64K of stack; ask for less, or use the module");
+		return false;
+	}
 	options->capture = (struct stackpulse_options){
 		.size = sizeof(options->capture),
-		.event = options->event,
+		.event = options->event ? g_strstrip(options->event) : NULL,
+		.period = events,
+		.source = source,
 		.frequency = hertz,
 		.stack_size = stack_bytes,
 		.ring_size = ring_bytes,
@@ -98,7 +138,11 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 		{ "frequency", 'F', 0, G_OPTION_ARG_FILENAME, &texts.frequency,
 		  "samples a second on each CPU (999)", "HZ" },
 		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &options->event,
-		  "cycles or cpu-clock (cycles where the machine counts them)", "EVENT" },
+		  "what to count, as perf names it (cycles, or else cpu-clock)", "EVENT" },
+		{ "period", 'c', 0, G_OPTION_ARG_FILENAME, &texts.period,
+		  "events between samples, in place of -F", "COUNT" },
+		{ "source", 0, 0, G_OPTION_ARG_FILENAME, &texts.source,
+		  "module, or perf where none may be loaded (no labels)", "SOURCE" },
 		{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &texts.duration,
 		  "stop after this long", "TIME" },
 		{ "no-children", 0, 0, G_OPTION_ARG_NONE, &options->no_children,
@@ -113,20 +157,48 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 	};
 	bool parsed;
 
+	options->targets = g_array_new(FALSE, FALSE, sizeof(struct target));
+	g_array_set_clear_func(options->targets, clear_target);
 	options->command_line = g_strconcat("spctl ", arguments, NULL);
 	g_option_context_add_main_entries(context, entries, NULL);
 	parsed = cli_parse(context, argc, argv) && parse_texts(options, &texts);
 	g_free(texts.output);
 	g_free(texts.frequency);
+	g_free(texts.period);
+	g_free(texts.source);
 	g_free(texts.duration);
 	g_free(texts.stack_size);
 	g_free(texts.ring_size);
 	return parsed;
 }
 
+static bool find_user(struct record_options *options, const char *name)
+{
+	guint64 id;
+
+	options->user = getpwnam(name);
+	if (!options->user && g_ascii_string_to_unsigned(name, 10, 0, UINT32_MAX, &id, NULL))
+		options->user = getpwuid(id);
+	if (!options->user) {
+		cli_misuse("there is no user '%s'; `getent passwd` lists them", name);
+		return false;
+	}
+	if (options->user->pw_uid == geteuid())
+		options->user = NULL;
+	if (options->user && geteuid())
+		cli_misuse("only root can run a command as '%s'; run spctl with sudo", name);
+	return !options->user || !geteuid();
+}
+
 bool parse_record_options(struct record_options *options, int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("-- COMMAND [ARGUMENT...]");
+	g_autofree char *user = NULL;
+	const GOptionEntry entries[] = {
+		{ "user", 0, 0, G_OPTION_ARG_FILENAME, &user, "run the command as this user",
+		  "NAME" },
+		G_OPTION_ENTRY_NULL,
+	};
 
 	g_option_context_set_summary(
 		context, "Runs a command and profiles it, with its threads and children.\n\n"
@@ -135,7 +207,8 @@ bool parse_record_options(struct record_options *options, int argc, char **argv)
 			 "  sudo spctl record -F 99 --duration 1m -o cpu.pb.gz -- ./server");
 	/* The command's own options are not ours. */
 	g_option_context_set_strict_posix(context, TRUE);
-	if (!parse_shared(options, context, &argc, &argv))
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!parse_shared(options, context, &argc, &argv) || (user && !find_user(options, user)))
 		return false;
 	options->command = argv + 1 + (argc > 1 && !strcmp(argv[1], "--"));
 	if (!*options->command)
@@ -143,71 +216,40 @@ bool parse_record_options(struct record_options *options, int argc, char **argv)
 	return *options->command;
 }
 
-static bool parse_pids(GArray *pids, const char *list)
-{
-	g_auto(GStrv) words = g_strsplit_set(list, ", \t\r\n", -1);
-
-	for (char **word = words; *word; word++) {
-		guint64 number;
-		uint32_t pid;
-
-		if (!**word)
-			continue;
-		if (!g_ascii_string_to_unsigned(*word, 10, 1, INT32_MAX, &number, NULL)) {
-			cli_misuse(
-				"'%s' is not a pid; give a number from 1 to %d, as `pgrep NAME` prints",
-				*word, INT32_MAX);
-			return false;
-		}
-		pid = number;
-		g_array_append_val(pids, pid);
-	}
-	return true;
-}
-
 bool parse_attach_options(struct record_options *options, int argc, char **argv)
 {
-	g_autoptr(GOptionContext) context = g_option_context_new("--pid PID[,PID...]");
-	g_auto(GStrv) lists = NULL;
+	g_autoptr(GOptionContext) context = g_option_context_new("TARGET...");
+	g_auto(target_options) targets = { 0 };
 	int device_fd = INT_MIN;
 	const GOptionEntry entries[] = {
-		{ "pid", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &lists, "the processes to profile",
-		  "PID[,PID...]" },
 		{ "device-fd", 0, 0, G_OPTION_ARG_INT, &device_fd,
 		  "steer the caller's open " STACKPULSE_DEVICE ", and store nothing", "N" },
 		G_OPTION_ENTRY_NULL,
 	};
 
 	g_option_context_set_summary(
-		context, "Profiles running processes, with their threads and children, until\n"
-			 "Ctrl-C or their exit. They are never stopped or signalled.\n\n"
-			 "Examples:\n"
-			 "  sudo spctl attach --pid 1234 --duration 10s\n"
-			 "  sudo spctl attach --pid \"$(pgrep nginx)\" -o cpu.folded");
+		context,
+		"Profiles any mix of targets, with their descendants, until Ctrl-C or the\n"
+		"exit of all that are given by id. They are never stopped or signalled.\n\n"
+		"Examples:\n"
+		"  sudo spctl attach --pid 1234 --duration 10s\n"
+		"  sudo spctl attach --unit nginx --comm php-fpm -o cpu.folded\n"
+		"  sudo spctl attach --all -e page-faults -c 100");
+	target_options_add(&targets, context);
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!parse_shared(options, context, &argc, &argv))
 		return false;
 	if (device_fd != INT_MIN) {
-		if (options->output_given) {
-			cli_misuse("with --device-fd the caller reads the samples; leave -o out");
+		if (options->output_given || options->capture.source) {
+			cli_misuse(
+				"with --device-fd the caller reads the module's samples; leave %s out",
+				options->output_given ? "-o" : "--source");
 			return false;
 		}
 		options->capture.flags |= STACKPULSE_OPTION_CONTROL_ONLY;
 		options->capture.device_fd = device_fd;
 	}
-	options->pids = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-	for (char **list = lists; list && *list; list++)
-		if (!parse_pids(options->pids, *list))
-			return false;
-	if (!options->pids->len) {
-		cli_misuse("there is no target; name one with --pid PID");
-		return false;
-	}
-	/* An unquoted list with spaces arrives as further arguments. */
-	for (int i = 1; i < argc; i++)
-		if (!parse_pids(options->pids, argv[i]))
-			return false;
-	return true;
+	return target_options_parse(&targets, argv + 1, options->targets);
 }
 
 void record_options_clear(struct record_options *options)
@@ -216,6 +258,6 @@ void record_options_clear(struct record_options *options)
 	g_free(options->spool_path);
 	g_free(options->export_path);
 	g_free(options->command_line);
-	if (options->pids)
-		g_array_unref(options->pids);
+	if (options->targets)
+		g_array_unref(options->targets);
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <pwd.h>
 #include <stdbool.h>
 
 #include <stackpulse/stackpulse.h>
@@ -17,8 +18,9 @@ struct record_options {
 	uint64_t duration_ns; /* 0 for no limit */
 	gboolean no_children;
 	gboolean no_symbolize;
-	char **command; /* record's */
-	GArray *pids;	/* attach's, as uint32_t */
+	char **command;		   /* record's */
+	const struct passwd *user; /* record's, or NULL */
+	GArray *targets;	   /* struct target */
 };
 
 /* On misuse, these say why and return false. */

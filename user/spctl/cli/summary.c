@@ -2,36 +2,15 @@
 #include "cli/summary.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
-#include "profile/text.h"
+#include "cli/cli.h"
 
 #define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-/"
-
-static void G_GNUC_PRINTF(1, 2) say(const char *format, ...)
-{
-	g_autofree char *line = NULL, *safe = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	line = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	safe = text_safe(line);
-	fprintf(stderr, "%s\n", safe);
-}
 
 static bool is_plain(const char *word)
 {
 	return *word && *word != '-' && !word[strspn(word, PLAIN_CHARACTERS)];
-}
-
-/* Rounded down, so that only all is 100%. */
-static double percent(uint64_t part, uint64_t whole)
-{
-	uint64_t tenths = whole ? part * 1000 / whole : 0;
-
-	return tenths / 10.0;
 }
 
 static char *path_argument(const char *path)
@@ -39,6 +18,15 @@ static char *path_argument(const char *path)
 	g_autofree char *unambiguous = g_strconcat(*path == '-' ? "./" : "", path, NULL);
 
 	return is_plain(unambiguous) ? g_strdup(unambiguous) : g_shell_quote(unambiguous);
+}
+
+static char *describe_amount(const struct stackpulse_settings *settings, uint64_t samples)
+{
+	if (!settings->sample_ns)
+		return g_strdup_printf("%" PRIu64 " %s", samples * settings->period,
+				       settings->event);
+	return g_strdup_printf("%s%.2f s of CPU", settings->time_estimated ? "about " : "",
+			       (double)samples * settings->sample_ns / 1e9);
 }
 
 void print_summary(const struct session *session, const char *spool_path, const char *export_path)
@@ -49,24 +37,23 @@ void print_summary(const struct session *session, const char *spool_path, const 
 	uint64_t lost = counters->lost_ring_full + counters->lost_nested;
 	bool has_key = totals->first_key && is_plain(totals->first_key);
 	g_autofree char *path = path_argument(spool_path);
-	/* The spool is readable only by whoever recorded it. */
-	const char *sudo = g_getenv("SUDO_USER") ? "sudo " : "";
+	g_autofree char *amount = describe_amount(settings, totals->samples);
 
-	say("Recorded %" PRIu64 " samples (%s%.2f s of CPU) in %s%s%s", totals->samples,
-	    settings->time_estimated ? "about " : "",
-	    (double)totals->samples * settings->sample_ns / 1e9, spool_path,
-	    export_path ? " and " : "", export_path ? export_path : "");
+	cli_say("Recorded %" PRIu64 " samples (%s) in %s%s%s", totals->samples, amount, spool_path,
+		export_path ? " and " : "", export_path ? export_path : "");
 	if (!totals->samples && !lost) {
-		say("The targets used almost no CPU; record for longer, or while they are busy.");
+		cli_say("The targets did almost nothing; record for longer, or while they are busy.");
 		return;
 	}
-	say("  lost %" PRIu64 ", whole stacks %.1f%%, labelled %.1f%%", lost,
-	    percent(totals->complete, totals->with_user_stack),
-	    percent(totals->labelled, totals->samples));
+	cli_say("  lost %" PRIu64 ", whole stacks %.1f%%, labelled %.1f%%", lost,
+		cli_percent(totals->complete, totals->with_user_stack),
+		cli_percent(totals->labelled, totals->samples));
+	if (session->options->source == STACKPULSE_SOURCE_PERF)
+		cli_say("  --source perf gives no labels, and at most 64 KiB of each stack");
 	if (lost || totals->complete < totals->with_user_stack || totals->labels_unknown ||
 	    counters->throttled || counters->lost_mappings || counters->untracked_processes ||
 	    counters->unsampled_cpus)
-		say("What is missing, and why: %sspctl info %s", sudo, path);
-	say("Next: %sspctl report %s%s%s", sudo, path, has_key ? " --group-by " : "",
-	    has_key ? totals->first_key : "");
+		cli_say("What is missing, and why: spctl info %s", path);
+	cli_say("Next: spctl report %s%s%s", path, has_key ? " --group-by " : "",
+		has_key ? totals->first_key : "");
 }

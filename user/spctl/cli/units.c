@@ -37,6 +37,10 @@ static const struct unit frequencies[] = {
 	{ NULL, 0 },
 };
 
+static const struct unit counts[] = {
+	{ "||", 1 }, { "|k|", 1e3 }, { "|m|", 1e6 }, { "|g|", 1e9 }, { NULL, 0 },
+};
+
 /* Reads one number and its unit. Returns the rest, or NULL. */
 static const char *parse_term(const char *text, const struct unit *units, bool is_first,
 			      double *value)
@@ -88,4 +92,9 @@ bool parse_size(const char *text, uint64_t *bytes)
 bool parse_frequency(const char *text, uint64_t *hertz)
 {
 	return parse(text, frequencies, false, hertz);
+}
+
+bool parse_count(const char *text, uint64_t *count)
+{
+	return parse(text, counts, false, count);
 }

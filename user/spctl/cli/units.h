@@ -13,3 +13,6 @@ bool parse_size(const char *text, uint64_t *bytes);
 
 /* "999", "99Hz", "10k". */
 bool parse_frequency(const char *text, uint64_t *hertz);
+
+/* "1", "100k", "2M"; all are powers of 1000. */
+bool parse_count(const char *text, uint64_t *count);

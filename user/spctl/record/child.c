@@ -2,6 +2,7 @@
 #include "record/child.h"
 
 #include <errno.h>
+#include <grp.h>
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -9,13 +10,21 @@
 
 #define EXIT_NOT_RUN 127
 
-G_NORETURN static void run_when_told(int channel, char **argv)
+static bool become(const struct passwd *user)
 {
-	char go;
+	return !initgroups(user->pw_name, user->pw_gid) && !setgid(user->pw_gid) &&
+	       !setuid(user->pw_uid) && g_setenv("HOME", user->pw_dir, TRUE) &&
+	       g_setenv("USER", user->pw_name, TRUE) && g_setenv("LOGNAME", user->pw_name, TRUE);
+}
+
+G_NORETURN static void run_when_told(int channel, char **argv, const struct passwd *user)
+{
 	int cause;
+	char go;
 
 	if (read(channel, &go, 1) == 1) {
-		execvp(argv[0], argv);
+		if (!user || become(user))
+			execvp(argv[0], argv);
 		cause = errno;
 		send(channel, &cause, sizeof(cause), MSG_NOSIGNAL);
 	}
@@ -31,7 +40,7 @@ static bool fail(const struct child *child, int cause, GError **error)
 	return false;
 }
 
-bool child_fork(struct child *child, char **argv, GError **error)
+bool child_fork(struct child *child, char **argv, const struct passwd *user, GError **error)
 {
 	int ends[2], cause;
 
@@ -42,7 +51,7 @@ bool child_fork(struct child *child, char **argv, GError **error)
 	cause = errno;
 	if (!child->pid) {
 		close(ends[0]);
-		run_when_told(ends[1], argv);
+		run_when_told(ends[1], argv, user);
 	}
 	close(ends[1]);
 	if (child->pid < 0) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <pwd.h>
 #include <stdbool.h>
 #include <sys/types.h>
 
@@ -15,7 +16,8 @@ struct child {
 	const char *name;
 };
 
-bool child_fork(struct child *child, char **argv, GError **error);
+/* Runs it as @user, unless that is NULL. */
+bool child_fork(struct child *child, char **argv, const struct passwd *user, GError **error);
 
 /* Lets it exec, and waits to hear whether that worked. */
 bool child_release(struct child *child, GError **error);

@@ -7,13 +7,17 @@ struct recorder {
 	struct spool_writer *writer;
 	struct stacks *stacks;
 	struct recorder_totals totals;
+	uint32_t no_labels; /* every sample's label set, if the source has none */
 };
 
-struct recorder *recorder_new(struct spool_writer *writer)
+struct recorder *recorder_new(struct spool_writer *writer, bool source_has_labels)
 {
 	struct recorder *recorder = g_new0(struct recorder, 1);
 
 	recorder->writer = writer;
+	if (!source_has_labels)
+		recorder->no_labels =
+			spool_intern_labels(writer, SPOOL_LABELS_NOT_SUPPORTED, NULL, 0);
 	recorder->stacks = stacks_new(writer);
 	return recorder;
 }
@@ -79,10 +83,10 @@ static uint32_t intern_thread(struct recorder *recorder, const struct stackpulse
 		process->tag = spool_add_process(
 			recorder->writer,
 			&(struct spool_process){ process->pid, process->exe, process->cmdline });
-	return spool_intern_thread(
-		recorder->writer,
-		&(struct spool_thread){ process->tag, sample->record->tid,
-					.comm = sample->record->comm });
+	return spool_intern_thread(recorder->writer,
+				   &(struct spool_thread){ process->tag, sample->record->tid,
+							   sample->record->comm, sample->cgroup,
+							   sample->record->cgroup });
 }
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample)
@@ -92,7 +96,7 @@ void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sam
 		.cpu = sample->record->cpu,
 		.thread = intern_thread(recorder, sample),
 		.stack = intern_stack(recorder, sample),
-		.labels = intern_labels(recorder, sample),
+		.labels = recorder->no_labels ?: intern_labels(recorder, sample),
 	};
 
 	spool_add_sample(recorder->writer, &entry);

@@ -17,7 +17,7 @@ struct recorder_totals {
 
 struct recorder;
 
-struct recorder *recorder_new(struct spool_writer *writer);
+struct recorder *recorder_new(struct spool_writer *writer, bool source_has_labels);
 void recorder_free(struct recorder *recorder);
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample);

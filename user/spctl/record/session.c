@@ -12,7 +12,7 @@
 /* What a crash may cost. */
 #define FLUSH_INTERVAL_NS (1000 * (uint64_t)NS_PER_MS)
 
-static bool check(int result, const struct stackpulse_error *cause, GError **error)
+bool session_check(int result, const struct stackpulse_error *cause, GError **error)
 {
 	if (result < 0)
 		g_set_error_literal(error, G_FILE_ERROR, g_file_error_from_errno(cause->code),
@@ -20,7 +20,7 @@ static bool check(int result, const struct stackpulse_error *cause, GError **err
 	return result >= 0;
 }
 
-static void note_warning(void *data, const char *message)
+void session_warn(void *data, const char *message)
 {
 	struct session *session = data;
 
@@ -29,20 +29,32 @@ static void note_warning(void *data, const char *message)
 		spool_add_note(session->writer, message);
 }
 
+static bool load_module(GError **error)
+{
+	g_autoptr(GError) cause = NULL;
+
+	if (!module_load(&cause))
+		g_set_error(error, cause->domain, cause->code,
+			    "%s; or add `--source perf`, which needs no module but gives no labels",
+			    cause->message);
+	return !cause;
+}
+
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error)
 {
 	struct stackpulse_error cause;
 	int result;
 
-	options->warn = note_warning;
+	options->warn = session_warn;
 	options->context = session;
+	session->options = options;
 	result = stackpulse_open(options, &session->capture, &cause);
-	if (result == -ENODEV) {
-		if (!module_load(error))
+	if (result == -ENODEV && options->source == STACKPULSE_SOURCE_MODULE) {
+		if (!load_module(error))
 			return false;
 		result = stackpulse_open(options, &session->capture, &cause);
 	}
-	return check(result, &cause, error);
+	return session_check(result, &cause, error);
 }
 
 void session_close(struct session *session)
@@ -58,9 +70,11 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 {
 	const struct stackpulse_settings *settings = stackpulse_get_settings(session->capture);
 	g_autofree char *boot_id = NULL;
+	bool without_module = session->options->source == STACKPULSE_SOURCE_PERF;
 	struct utsname system;
 	struct spool_info info = {
-		.source = "module",
+		.source = without_module ? "perf" : "module",
+		.unwind = "client",
 		.event = settings->event,
 		.period = settings->period,
 		.sample_ns = settings->sample_ns,
@@ -79,15 +93,8 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 	info.start_epoch_ns = g_get_real_time() * 1000;
 	session->writer = spool_writer_new(fd, name, &info, error);
 	if (session->writer)
-		session->recorder = recorder_new(session->writer);
+		session->recorder = recorder_new(session->writer, !without_module);
 	return session->writer;
-}
-
-bool session_attach(struct session *session, uint32_t pid, uint32_t flags, GError **error)
-{
-	struct stackpulse_error cause;
-
-	return check(stackpulse_attach(session->capture, pid, flags, &cause), &cause, error);
 }
 
 bool session_start(struct session *session, GError **error)
@@ -95,8 +102,8 @@ bool session_start(struct session *session, GError **error)
 	struct stackpulse_error cause;
 	int result = stackpulse_start(session->capture, &cause);
 
-	session->start_ns = stackpulse_now(session->capture);
-	return check(result, &cause, error);
+	session->start_ns = session->flushed_ns = stackpulse_now(session->capture);
+	return session_check(result, &cause, error);
 }
 
 static bool drain(struct session *session, GError **error)
@@ -107,7 +114,7 @@ static bool drain(struct session *session, GError **error)
 
 	while ((result = stackpulse_next(session->capture, &sample, &cause)) > 0)
 		recorder_add(session->recorder, sample);
-	return check(result, &cause, error);
+	return session_check(result, &cause, error);
 }
 
 static bool flush(struct session *session, uint64_t now, GError **error)
@@ -117,7 +124,8 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 
 	if (!session->writer)
 		return true;
-	if (!check(stackpulse_read_counters(session->capture, &counters, &cause), &cause, error))
+	if (!session_check(stackpulse_read_counters(session->capture, &counters, &cause), &cause,
+			   error))
 		return false;
 	session->counters = (struct spool_counters){
 		.time_ns = now,
@@ -136,7 +144,7 @@ bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GEr
 	struct pollfd watched[] = { { stop_fd, POLLIN, 0 },
 				    { stackpulse_fd(session->capture), POLLIN, 0 } };
 	uint64_t deadline = duration_ns ? session->start_ns + duration_ns : UINT64_MAX;
-	uint64_t now = stackpulse_now(session->capture), next_flush = now + FLUSH_INTERVAL_NS;
+	uint64_t now = stackpulse_now(session->capture);
 
 	while (now < deadline) {
 		poll(watched, G_N_ELEMENTS(watched),
@@ -146,10 +154,10 @@ bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GEr
 		if (!drain(session, error))
 			return false;
 		now = stackpulse_now(session->capture);
-		if (now >= next_flush) {
+		if (now >= session->flushed_ns + FLUSH_INTERVAL_NS) {
 			if (!flush(session, now, error))
 				return false;
-			next_flush = now + FLUSH_INTERVAL_NS;
+			session->flushed_ns = now;
 		}
 	}
 	return true;
@@ -161,7 +169,8 @@ bool session_stop(struct session *session, GError **error)
 	int result = stackpulse_stop(session->capture, &cause);
 	uint64_t end = stackpulse_now(session->capture);
 
-	return check(result, &cause, error) && drain(session, error) && flush(session, end, error);
+	return session_check(result, &cause, error) && drain(session, error) &&
+	       flush(session, end, error);
 }
 
 bool session_finish(struct session *session, bool with_names, GError **error)

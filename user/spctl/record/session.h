@@ -9,7 +9,9 @@ struct session {
 	struct spool_writer *writer; /* NULL where the caller reads the capture itself */
 	struct recorder *recorder;
 	struct spool_counters counters;
+	const struct stackpulse_options *options;
 	uint64_t start_ns;
+	uint64_t flushed_ns;
 	void (*warn)(const char *message);
 };
 
@@ -17,11 +19,15 @@ struct session {
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error);
 void session_close(struct session *session);
 
-/* Begins the spool in @fd, which @name describes. Comes before any attach, whose warnings it keeps.
- */
+/* Turns a result of the library's into @error. */
+bool session_check(int result, const struct stackpulse_error *cause, GError **error);
+
+/* Tells the user, and the spool. */
+void session_warn(void *session, const char *message);
+
+/* Begins the spool in @fd, which @name describes. Precedes any attach, whose warnings it keeps. */
 bool session_begin_spool(struct session *session, int fd, const char *name, const char *command,
 			 GError **error);
-bool session_attach(struct session *session, uint32_t pid, uint32_t flags, GError **error);
 bool session_start(struct session *session, GError **error);
 
 /* Records until @stop_fd is readable, or for @duration_ns unless that is 0. */

@@ -2,11 +2,16 @@
 #include "record/watch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/epoll.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
+
+#define THREAD_INTERVAL_NS 200000000
 
 static bool add(struct watch *watch, int fd)
 {
@@ -45,6 +50,46 @@ void watch_add_process(struct watch *watch, pid_t pid)
 	watch->running += add(watch, syscall(SYS_pidfd_open, pid, 0));
 }
 
+/* Before Linux 6.9 a thread has no pidfd, so look at it now and then. */
+void watch_add_thread(struct watch *watch, pid_t tid)
+{
+	const struct timespec interval = { 0, THREAD_INTERVAL_NS };
+	g_autofree char *path = g_strdup_printf("/proc/%d", tid);
+	int folder = open(path, O_PATH | O_CLOEXEC);
+
+	if (!watch->threads) {
+		watch->threads = g_array_new(FALSE, FALSE, sizeof(folder));
+		watch->ticks = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+		timerfd_settime(watch->ticks, 0, &(struct itimerspec){ interval, interval }, NULL);
+		add(watch, watch->ticks);
+	}
+	g_array_append_val(watch->threads, folder);
+	watch->running++;
+}
+
+/* A main thread that has exited stays listed, but without its namespaces. */
+static bool is_alive(int folder)
+{
+	struct stat status;
+
+	return !fstatat(folder, "ns/mnt", &status, 0);
+}
+
+static void look_at_threads(struct watch *watch)
+{
+	uint64_t ticks;
+
+	if (read(watch->ticks, &ticks, sizeof(ticks)) < 0)
+		return;
+	for (size_t i = watch->threads->len; i--;) {
+		if (is_alive(g_array_index(watch->threads, int, i)))
+			continue;
+		close(g_array_index(watch->threads, int, i));
+		g_array_remove_index_fast(watch->threads, i);
+		watch->running--;
+	}
+}
+
 bool watch_update(struct watch *watch, int timeout_ms)
 {
 	struct signalfd_siginfo received;
@@ -52,7 +97,9 @@ bool watch_update(struct watch *watch, int timeout_ms)
 
 	if (epoll_wait(watch->fd, &event, 1, timeout_ms) != 1)
 		return false;
-	if (event.data.fd != watch->signals) {
+	if (watch->threads && event.data.fd == watch->ticks) {
+		look_at_threads(watch);
+	} else if (event.data.fd != watch->signals) {
 		close(event.data.fd);
 		watch->running--;
 	} else if (read(watch->signals, &received, sizeof(received)) > 0) {

@@ -9,6 +9,8 @@
 struct watch {
 	int fd; /* readable when watch_update() has something to note */
 	int signals;
+	int ticks;	 /* a timer, once there are threads */
+	GArray *threads; /* descriptors of their folders in /proc */
 	unsigned int running;
 	int signal;	    /* the last one received, or 0 */
 	bool from_terminal; /* the terminal has then sent it to our child as well */
@@ -17,6 +19,7 @@ struct watch {
 /* From here on SIGINT, SIGTERM and SIGHUP arrive only through @watch. */
 bool watch_open(struct watch *watch, GError **error);
 void watch_add_process(struct watch *watch, pid_t pid);
+void watch_add_thread(struct watch *watch, pid_t tid);
 
 /* Notes one event, waiting up to @timeout_ms for it; -1 is for ever. False if none came. */
 bool watch_update(struct watch *watch, int timeout_ms);

@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Keeps a capture's members current, from probes on fork, exec and free. */
+#include <linux/binfmts.h>
+#include <linux/sched/signal.h>
+#include <linux/tracepoint.h>
+#include <trace/events/sched.h>
+
+#include "lifecycle.h"
+#include "targets.h"
+
+/* The flags that @member hands down to a process that it forks. */
+static u32 inheritance(const struct sp_member *member)
+{
+	if (!member || !(member->flags & STACKPULSE_ATTACH_CHILDREN))
+		return 0;
+	return member->flags &
+	       (SP_MEMBER_TARGET | STACKPULSE_ATTACH_CHILDREN | STACKPULSE_ATTACH_ON_EXEC);
+}
+
+static void on_fork(void *data, struct task_struct *forker, struct task_struct *task)
+{
+	struct sp_targets *targets = data;
+	struct sp_member *parent, *child = NULL;
+	unsigned long irq_flags;
+	u32 flags;
+
+	if (task->signal == forker->signal)
+		return;
+	rcu_read_lock();
+	/* Locking even for a stranger orders its fork against an attach that is walking past it. */
+	raw_spin_lock_irqsave(&targets->members.lock, irq_flags);
+	parent = sp_members_find(&targets->members, forker->signal);
+	flags = inheritance(parent) ?: inheritance(sp_members_find(&targets->members, forker));
+	if (parent && sp_selectors_adopt_for(&targets->selectors, forker))
+		flags = SP_MEMBER_TARGET | STACKPULSE_ATTACH_CHILDREN;
+	if (flags || targets->selectors.count)
+		child = sp_targets_adopt(targets, task, flags);
+	if (parent && child)
+		sp_member_set_sources(child, &parent->sources);
+	raw_spin_unlock_irqrestore(&targets->members.lock, irq_flags);
+	rcu_read_unlock();
+}
+
+static void end_wait_for_exec(struct sp_member *member)
+{
+	if (member)
+		WRITE_ONCE(member->flags, member->flags & ~STACKPULSE_ATTACH_ON_EXEC);
+}
+
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
+{
+	struct sp_targets *targets = data;
+	struct sp_member *member, *thread;
+	struct sp_label_sources sources;
+	unsigned long irq_flags;
+
+	sp_executables_find(&targets->executables, bprm->file, &sources);
+	raw_spin_lock_irqsave(&targets->members.lock, irq_flags);
+	member = sp_members_find(&targets->members, task->signal);
+	thread = sp_members_find(&targets->members, task);
+	if (member) {
+		sp_member_set_sources(member, &sources);
+		member->identity.generation++;
+		WRITE_ONCE(member->cmdline_due, jiffies);
+	}
+	/* Exec gives a thread its leader's id. */
+	if (member && thread)
+		thread->identity.pid = member->identity.pid;
+	end_wait_for_exec(member);
+	end_wait_for_exec(thread);
+	raw_spin_unlock_irqrestore(&targets->members.lock, irq_flags);
+}
+
+static void forget(struct sp_members *members, const void *key)
+{
+	struct sp_member *member;
+	unsigned long irq_flags;
+
+	raw_spin_lock_irqsave(&members->lock, irq_flags);
+	member = sp_members_find(members, key);
+	if (member)
+		sp_member_remove(member);
+	raw_spin_unlock_irqrestore(&members->lock, irq_flags);
+}
+
+static void on_free(void *data, struct task_struct *task)
+{
+	struct sp_targets *targets = data;
+
+	/* An attach that found the task set this a grace period ago. */
+	if (READ_ONCE(targets->has_threads))
+		forget(&targets->members, task);
+	/* The leader is released last, and one that exec has replaced no longer counts as one. */
+	if (thread_group_leader(task))
+		forget(&targets->members, task->signal);
+}
+
+static struct probe {
+	const char *name;
+	void *function;
+	struct tracepoint *tracepoint;
+} probes[] = {
+	{ "sched_process_free", on_free },
+	{ "sched_process_exec", on_exec },
+	{ "sched_process_fork", on_fork },
+};
+
+static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
+{
+	int i;
+
+	for (i = 0; i < ARRAY_SIZE(probes); i++)
+		if (!strcmp(tracepoint->name, probes[i].name))
+			probes[i].tracepoint = tracepoint;
+}
+
+/* The scheduler's tracepoints are not exported, but can be found by name. */
+int sp_lifecycle_find_tracepoints(void)
+{
+	int i;
+
+	/* Registration is untyped, so have the compiler check the prototypes here. */
+	check_trace_callback_type_sched_process_free(on_free);
+	check_trace_callback_type_sched_process_exec(on_exec);
+	check_trace_callback_type_sched_process_fork(on_fork);
+
+	for_each_kernel_tracepoint(match_tracepoint, NULL);
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		if (!probes[i].tracepoint) {
+			pr_err("stackpulse: this kernel has no %s tracepoint\n", probes[i].name);
+			return -ENODEV;
+		}
+	}
+	return 0;
+}
+
+static void unregister_probes(struct sp_targets *targets, int count)
+{
+	while (count--)
+		tracepoint_probe_unregister(probes[count].tracepoint, probes[count].function,
+					    targets);
+	tracepoint_synchronize_unregister();
+}
+
+int sp_lifecycle_follow(struct sp_targets *targets)
+{
+	int i, err;
+
+	for (i = 0; i < ARRAY_SIZE(probes); i++) {
+		err = tracepoint_probe_register(probes[i].tracepoint, probes[i].function, targets);
+		if (err) {
+			unregister_probes(targets, i);
+			return err;
+		}
+	}
+	return 0;
+}
+
+void sp_lifecycle_unfollow(struct sp_targets *targets)
+{
+	unregister_probes(targets, ARRAY_SIZE(probes));
+}

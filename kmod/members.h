@@ -1,0 +1,80 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef STACKPULSE_MEMBERS_H
+#define STACKPULSE_MEMBERS_H
+
+#include <linux/hash.h>
+#include <linux/llist.h>
+#include <linux/rculist.h>
+#include <linux/seqlock.h>
+#include <linux/spinlock.h>
+
+#include "labels.h"
+
+/* One program image in one process. */
+struct sp_identity {
+	u64 cookie;
+	u32 generation;
+	u32 pid;
+};
+
+/* Beside STACKPULSE_ATTACH_*, which mean something only with SP_MEMBER_TARGET. */
+#define SP_MEMBER_TARGET BIT(8)	      /* by its id or by descent, whatever names say */
+#define SP_MEMBER_THREAD BIT(9)	      /* it stands for one thread */
+#define SP_MEMBER_HAS_THREADS BIT(10) /* some of its threads are, or were, members of their own */
+
+/*
+ * A process is keyed by its signal_struct, which all its threads share and which, unlike its pid
+ * and its leader, survives an exec from any of them. A thread is keyed by its task_struct. The
+ * free probe removes a key before its address can be reused.
+ */
+struct sp_member {
+	struct hlist_node node;
+	const void *key;
+	u32 flags;
+	struct sp_identity identity;
+	unsigned long cmdline_due; /* in jiffies; any of its CPUs may write it */
+	seqcount_raw_spinlock_t sources_seq;
+	struct sp_label_sources sources;
+	u64 walk; /* the last attach whose tree of processes it was in */
+
+	struct sp_members *members;
+	struct rcu_head rcu;
+	struct llist_node recycled;
+};
+
+struct sp_members {
+	struct hlist_head *buckets;
+	unsigned int bucket_bits;
+
+	/* Guards all changes. Raw, since probes run where PREEMPT_RT cannot sleep. */
+	raw_spinlock_t lock;
+	/* Preallocated, since probes cannot allocate. */
+	struct sp_member *pool;
+	u32 capacity;
+	u32 ever_used;
+	struct llist_head recycled;
+	u64 last_cookie;
+};
+
+/* The caller destroys the table even if this fails. */
+int sp_members_init(struct sp_members *members, u32 capacity);
+void sp_members_destroy(struct sp_members *members);
+
+/* These need the lock. The first returns the member that has @key, or NULL if the table is full. */
+struct sp_member *sp_members_add(struct sp_members *members, const void *key, u32 id);
+void sp_member_remove(struct sp_member *member);
+void sp_member_set_sources(struct sp_member *member, const struct sp_label_sources *sources);
+
+/* Needs the lock or RCU. Safe in NMI. */
+static inline struct sp_member *sp_members_find(struct sp_members *members, const void *key)
+{
+	struct sp_member *member;
+
+	hlist_for_each_entry_rcu(member, &members->buckets[hash_ptr(key, members->bucket_bits)],
+				 node, lockdep_is_held(&members->lock))
+		if (member->key == key)
+			return member;
+	return NULL;
+}
+
+#endif

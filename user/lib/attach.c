@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Adds targets to a capture, and takes them out. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "capture.h"
+#include "error.h"
+#include "procfs.h"
+
+#define COMM_LENGTH (sizeof(((struct stackpulse_sample_record *)0)->comm) - 1)
+
+static int catch_up(struct stackpulse *capture, struct stackpulse_error *error)
+{
+	sp_reader_restart(capture);
+	return sp_reader_catch_up(capture, error);
+}
+
+static int attach_id(struct stackpulse *capture, enum stackpulse_target_kind kind, uint32_t id,
+		     uint32_t flags, struct stackpulse_error *error)
+{
+	bool is_thread = kind == STACKPULSE_TARGET_THREAD;
+	int err = capture->perf ? sp_perf_attach(capture, kind, id, flags, error)
+				: sp_control_attach(&capture->control, kind, id, flags, error);
+
+	if (err == -ESRCH && is_thread)
+		return sp_fail(error, ESRCH, "no thread has id %u; look it up with `ps -eL`", id);
+	if (err == -ESRCH)
+		return sp_fail(error, ESRCH, "no process has pid %u; look it up with `pgrep NAME`",
+			       id);
+	if (err)
+		return err;
+	sp_processes_expect(&capture->processes, is_thread ? sp_procfs_process_of(id) : id, flags);
+	return catch_up(capture, error);
+}
+
+int stackpulse_attach(struct stackpulse *capture, uint32_t pid, uint32_t flags,
+		      struct stackpulse_error *error)
+{
+	return attach_id(capture, STACKPULSE_TARGET_PROCESS, pid, flags, error);
+}
+
+int stackpulse_attach_thread(struct stackpulse *capture, uint32_t tid, uint32_t flags,
+			     struct stackpulse_error *error)
+{
+	return attach_id(capture, STACKPULSE_TARGET_THREAD, tid, flags, error);
+}
+
+/* As systemctl has it, a name without a type is a service's. */
+static char *unit_name(const char *name)
+{
+	static const char *const types[] = { ".service", ".scope", ".slice",
+					     ".socket",	 ".mount", ".swap" };
+	const char *ending = strrchr(name, '.');
+	char *whole;
+
+	for (size_t i = 0; ending && i < sizeof(types) / sizeof(*types); i++)
+		if (!strcmp(ending, types[i]))
+			return strdup(name);
+	return asprintf(&whole, "%s.service", name) < 0 ? NULL : whole;
+}
+
+static char *plain_name(enum stackpulse_target_kind kind, const char *name)
+{
+	if (kind == STACKPULSE_TARGET_CGROUP)
+		return sp_cgroup_normalise(name);
+	if (kind == STACKPULSE_TARGET_UNIT)
+		return unit_name(name);
+	/* The kernel keeps only this much of a name. */
+	return strndup(name, kind == STACKPULSE_TARGET_COMM ? COMM_LENGTH : 0);
+}
+
+static int attach_plain_name(struct stackpulse *capture, struct sp_named_target *target,
+			     struct stackpulse_error *error)
+{
+	int result;
+
+	if (strlen(target->name) > STACKPULSE_MAX_NAME)
+		return sp_fail(error, ENAMETOOLONG, "a target's name may have at most %d bytes",
+			       STACKPULSE_MAX_NAME);
+	if (target->kind == STACKPULSE_TARGET_CGROUP || target->kind == STACKPULSE_TARGET_UNIT) {
+		target->root = sp_cgroup_open_root(error);
+		if (target->root < 0)
+			return target->root;
+	}
+	result = sp_control_attach_name(&capture->control, target, error);
+	if (target->root >= 0)
+		close(target->root);
+	return result;
+}
+
+int stackpulse_attach_name(struct stackpulse *capture, enum stackpulse_target_kind kind,
+			   const char *name, uint32_t flags, struct stackpulse_error *error)
+{
+	char *plain = plain_name(kind, name ?: "");
+	struct sp_named_target target = { kind, plain, flags, -1 };
+	int result;
+
+	if (!plain)
+		return sp_out_of_memory(error);
+	result = capture->perf ? sp_perf_attach(capture, kind, 0, flags, error) ?: 1
+			       : attach_plain_name(capture, &target, error);
+	free(plain);
+	if (result < 0)
+		return result;
+	sp_processes_expect_any(&capture->processes);
+	return catch_up(capture, error) ?: result;
+}
+
+int stackpulse_detach(struct stackpulse *capture, uint32_t pid, struct stackpulse_error *error)
+{
+	if (capture->perf)
+		return sp_fail(error, EOPNOTSUPP, "the perf source cannot detach; use the module");
+	return sp_control_detach(&capture->control, pid, error);
+}

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Opens each CPU's rings, and gathers their wake-ups into one descriptor. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "capture.h"
+#include "error.h"
+
+static int watch(struct stackpulse *capture, int fd, struct stackpulse_error *error)
+{
+	/* Edges, since a stopped capture's descriptor stays ready. */
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+
+	if (fd < 0 || epoll_ctl(capture->poller, EPOLL_CTL_ADD, fd, &event))
+		return sp_fail(error, errno, "cannot set up polling: %m; raise `ulimit -n`");
+	return 0;
+}
+
+static uint32_t online_count(const struct sp_cpu *cpu)
+{
+	return __atomic_load_n(&cpu->ring.status->online_count, __ATOMIC_ACQUIRE);
+}
+
+static int open_sideband(struct stackpulse *capture, struct sp_cpu *cpu,
+			 struct stackpulse_error *error)
+{
+	int err;
+
+	cpu->online_count = online_count(cpu);
+	err = sp_sideband_open(&cpu->sideband, cpu->number, true);
+	if (err == -ENODEV)
+		return 0;
+	if (err)
+		return sp_fail(
+			error, -err, "cannot follow mappings through perf: %s; %s", strerror(-err),
+			err == -EMFILE ? "raise `ulimit -n`"
+				       : "run as root, or set kernel.perf_event_paranoid to 2");
+	return watch(capture, cpu->sideband.ring.fd, error);
+}
+
+/* These two return -ERANGE past the last CPU, and -ENXIO for one that is not there. */
+static int open_module_cpu(struct stackpulse *capture, struct sp_cpu *cpu,
+			   struct stackpulse_error *error)
+{
+	int err = sp_ring_map(&cpu->ring, capture->device, cpu->number);
+
+	if (err == -ERANGE || err == -ENXIO)
+		return err;
+	if (err)
+		return sp_fail(error, -err, "cannot map a ring: %s; use smaller rings",
+			       strerror(-err));
+	return open_sideband(capture, cpu, error);
+}
+
+static int open_perf_cpu(struct stackpulse *capture, struct sp_cpu *cpu,
+			 struct stackpulse_error *error)
+{
+	int err = sp_sideband_open(&cpu->sideband, cpu->number, false);
+
+	if (err == -EINVAL && cpu->number)
+		return -ERANGE;
+	if (err == -ENODEV)
+		return -ENXIO;
+	if (!err)
+		err = sp_perf_open_ring(capture, cpu);
+	if (err)
+		return sp_perf_explain(-err, error);
+	return watch(capture, cpu->sideband.ring.fd, error)
+		       ?: watch(capture, cpu->perf_ring.fd, error);
+}
+
+static int open_all(struct stackpulse *capture, struct stackpulse_error *error)
+{
+	for (unsigned int number = 0;; number++) {
+		struct sp_cpu *cpu =
+			reallocarray(capture->cpus, capture->cpu_count + 1, sizeof(*cpu));
+		int err;
+
+		if (!cpu)
+			return sp_out_of_memory(error);
+		capture->cpus = cpu;
+		cpu += capture->cpu_count;
+		*cpu = (struct sp_cpu){ .number = number };
+		err = (capture->perf ? open_perf_cpu : open_module_cpu)(capture, cpu, error);
+		if (err == -ERANGE)
+			return 0;
+		if (err == -ENXIO)
+			continue;
+		capture->cpu_count++;
+		if (err)
+			return err;
+	}
+}
+
+int sp_cpus_open(struct stackpulse *capture, struct stackpulse_error *error)
+{
+	int err;
+
+	capture->poller = epoll_create1(EPOLL_CLOEXEC);
+	capture->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	err = watch(capture, capture->timer, error);
+	if (!err && !capture->perf && sp_reads_samples(capture))
+		err = watch(capture, capture->device, error);
+	if (!err)
+		err = open_all(capture, error);
+	if (err)
+		return err;
+	capture->heap = calloc(2 * capture->cpu_count, sizeof(*capture->heap));
+	return capture->heap ? 0 : sp_out_of_memory(error);
+}
+
+void sp_cpus_close(struct stackpulse *capture)
+{
+	for (size_t i = 0; i < capture->cpu_count; i++) {
+		sp_perf_ring_close(&capture->cpus[i].sideband.ring);
+		sp_perf_ring_close(&capture->cpus[i].perf_ring);
+		sp_ring_unmap(&capture->cpus[i].ring);
+	}
+	free(capture->cpus);
+	free(capture->heap);
+	if (capture->timer >= 0)
+		close(capture->timer);
+	if (capture->poller >= 0)
+		close(capture->poller);
+}
+
+int sp_cpus_follow_hotplug(struct stackpulse *capture, struct stackpulse_error *error)
+{
+	bool reopened = false;
+
+	for (size_t i = 0; i < capture->cpu_count && !capture->perf; i++) {
+		struct sp_cpu *cpu = &capture->cpus[i];
+		int err;
+
+		if (cpu->online_count == online_count(cpu))
+			continue;
+		err = open_sideband(capture, cpu, error);
+		if (err)
+			return err;
+		reopened = true;
+	}
+	return reopened;
+}

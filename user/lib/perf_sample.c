@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Puts perf's samples into the module's terms. */
+#include <asm/perf_regs.h>
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+
+#include "capture.h"
+#include "perf_source.h"
+#include "procfs.h"
+
+#ifdef __x86_64__
+#define ARCH STACKPULSE_ARCH_X86_64
+#define CODE_MASK UINT64_MAX
+#define REGISTER_MASK 0xff01ffULL
+/* DWARF's numbers, in perf's order. */
+static const uint8_t register_numbers[] = {
+	0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15
+};
+#define REGISTER_NUMBER(index) register_numbers[index]
+#define REGISTER_SP 7
+#else
+#define ARCH STACKPULSE_ARCH_ARM64
+#define CODE_MASK ((1ULL << 48) - 1)
+#define REGISTER_MASK ((1ULL << PERF_REG_ARM64_MAX) - 1)
+#define REGISTER_NUMBER(index) (index)
+#define REGISTER_SP 31
+#endif
+#define REGISTER_COUNT __builtin_popcountll(REGISTER_MASK)
+
+struct sample_record {
+	struct perf_event_header header;
+	uint32_t pid, tid;
+	uint64_t time;
+	uint32_t cpu, reserved;
+	uint64_t frame_count;
+	/* The kernel's frames, the registers' ABI and values, the stack's size, bytes and fill. */
+	uint64_t words[];
+};
+
+struct thread_name {
+	uint32_t tid;
+	char name[sizeof(((struct stackpulse_sample_record *)0)->comm)];
+};
+
+struct perf_event_attr sp_perf_sample_attr(uint32_t stack_size)
+{
+	return (struct perf_event_attr){
+		.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |
+			       PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER |
+			       PERF_SAMPLE_STACK_USER,
+		.read_format = PERF_FORMAT_LOST,
+		.sample_regs_user = REGISTER_MASK,
+		.sample_stack_user = stack_size & ~7U,
+		.exclude_callchain_user = 1,
+		.exclude_guest = 1,
+	};
+}
+
+bool sp_perf_peek_time(const struct sp_perf_ring *ring, uint64_t *time)
+{
+	const struct perf_event_header *header = sp_perf_ring_peek(ring);
+
+	/* Other records are only counted, so their place does not matter. */
+	*time = header && header->type == PERF_RECORD_SAMPLE
+			? sp_perf_ring_word(ring, offsetof(struct sample_record, time))
+			: 0;
+	return header;
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct thread_name *a = left, *b = right;
+
+	return (a->tid > b->tid) - (a->tid < b->tid);
+}
+
+static struct thread_name *find_thread(struct sp_perf_source *source, uint32_t tid)
+{
+	struct thread_name **slot =
+		tfind(&(struct thread_name){ .tid = tid }, &source->thread_names, compare_threads);
+
+	return slot ? *slot : NULL;
+}
+
+static void forget_thread(struct sp_perf_source *source, uint32_t tid)
+{
+	struct thread_name *thread = find_thread(source, tid);
+
+	if (thread)
+		tdelete(thread, &source->thread_names, compare_threads);
+	free(thread);
+}
+
+static void name_thread(struct sp_perf_source *source, uint32_t tid, const char *name)
+{
+	struct thread_name *thread = calloc(1, sizeof(*thread));
+
+	forget_thread(source, tid);
+	if (!thread)
+		return;
+	thread->tid = tid;
+	memcpy(thread->name, name, strnlen(name, sizeof(thread->name) - 1));
+	if (!tsearch(thread, &source->thread_names, compare_threads))
+		free(thread);
+}
+
+void sp_perf_follow_names(struct sp_perf_source *source, const struct sp_change *change)
+{
+	const struct thread_name *parent;
+
+	if (change->kind == SP_CHANGE_EXEC || change->kind == SP_CHANGE_RENAME) {
+		name_thread(source, change->tid, change->name);
+	} else if (change->kind == SP_CHANGE_EXIT) {
+		forget_thread(source, change->tid);
+	} else if (change->kind == SP_CHANGE_FORK) {
+		parent = find_thread(source, change->parent_tid);
+		if (parent)
+			name_thread(source, change->tid, parent->name);
+	}
+}
+
+static void copy_name(struct sp_perf_source *source, struct stackpulse_sample_record *record)
+{
+	const struct thread_name *thread = find_thread(source, record->tid);
+
+	if (thread)
+		memcpy(record->comm, thread->name, sizeof(record->comm));
+	else if (sp_procfs_comm(record->tid, record->comm))
+		name_thread(source, record->tid, record->comm);
+}
+
+/* With no stack to be read: whether that is because the address space is being replaced. */
+static bool is_in_exec_or_exit(const uint64_t *registers)
+{
+#ifdef __x86_64__
+	/* The call's number is not among the registers, but its result is not in yet. */
+	return registers[0] == (uint64_t)-ENOSYS;
+#else
+	return registers[8] == SYS_execve || registers[8] == SYS_execveat ||
+	       registers[8] == SYS_exit || registers[8] == SYS_exit_group;
+#endif
+}
+
+static void take_user_state(struct sp_perf_source *source, struct sp_sample *sample,
+			    const uint64_t *word)
+{
+	struct stackpulse_sample_record *record = &source->record;
+	uint64_t abi = *word++, size, filled;
+
+	if (abi != PERF_SAMPLE_REGS_ABI_64) {
+		record->user_state = abi ? STACKPULSE_USER_32_BIT : STACKPULSE_USER_NONE;
+		return;
+	}
+	for (int i = 0; i < REGISTER_COUNT; i++)
+		source->register_values[REGISTER_NUMBER(i)] = *word++;
+	size = *word++;
+	filled = size ? word[size / sizeof(*word)] : 0;
+	if (!filled && (record->flags & STACKPULSE_SAMPLE_KERNEL) &&
+	    is_in_exec_or_exit(source->register_values)) {
+		record->user_state = STACKPULSE_USER_NONE;
+		return;
+	}
+	source->registers =
+		(struct stackpulse_registers){ ARCH, REGISTER_COUNT, (1ULL << REGISTER_COUNT) - 1,
+					       CODE_MASK };
+	sample->public.registers = &source->registers;
+	sample->public.register_values = source->register_values;
+	sample->segments[0] = (struct stackpulse_segment){ source->register_values[REGISTER_SP],
+							   filled, (const uint8_t *)word };
+	sample->public.segment_count = !!filled;
+	/* Not NONE, which would blame a coroutine for every cut. */
+	record->stack_bound = STACKPULSE_BOUND_THREAD;
+	record->stack_end = filled == size ? STACKPULSE_END_CAP : STACKPULSE_END_UNREADABLE;
+}
+
+static void take_sample(struct sp_perf_source *source, struct sp_sample *sample,
+			const struct sample_record *taken)
+{
+	bool in_kernel =
+		(taken->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	/* A marker of their context comes before the frames. */
+	size_t markers = taken->frame_count && taken->words[0] >= (uint64_t)PERF_CONTEXT_MAX;
+
+	source->record = (struct stackpulse_sample_record){
+		.header = { STACKPULSE_RECORD_SAMPLE, sizeof(source->record), taken->time },
+		.cookie = SP_PERF_COOKIE,
+		.pid = taken->pid,
+		.tid = taken->tid,
+		.cpu = taken->cpu,
+		.sections = sizeof(source->record),
+		.flags = in_kernel ? STACKPULSE_SAMPLE_KERNEL : 0,
+		.label_state = STACKPULSE_LABELS_NOT_REGISTERED,
+	};
+	copy_name(source, &source->record);
+	sp_sample_init(sample, &source->record);
+	sample->public.label_state = STACKPULSE_LABELS_NOT_REGISTERED;
+	sample->public.kernel_frames = taken->words + markers;
+	sample->public.kernel_frame_count = taken->frame_count - markers;
+	take_user_state(source, sample, taken->words + taken->frame_count);
+}
+
+bool sp_perf_take(struct stackpulse *capture, const struct perf_event_header *record)
+{
+	const struct sample_record *taken = (const void *)record;
+	struct stackpulse_counters *counters = &capture->counters;
+
+	/* Stopping reads the total. */
+	if (record->type == PERF_RECORD_LOST && capture->perf->running)
+		counters->lost_ring_full += ((const uint64_t *)(record + 1))[1];
+	counters->throttled += record->type == PERF_RECORD_THROTTLE;
+	/* The idle thread, and what is outside our pid namespace or already reaped, has no pid. */
+	if (record->type != PERF_RECORD_SAMPLE || (int32_t)taken->pid <= 0)
+		return false;
+	counters->recorded++;
+	take_sample(capture->perf, &capture->sample, taken);
+	return true;
+}
