@@ -3,180 +3,157 @@
  * Copies the interrupted thread's labels into its sample. Every pointer, count and length here
  * is the target's to choose, and another of its threads may be changing them.
  */
-#include <linux/minmax.h>
-#include <linux/string.h>
-
-#include "arch/arch.h"
-#include "labels.h"
+#include "labels_copy.h"
 #include "ring.h"
 #include "thread.h"
 
-/* Holes and duplicates are not kept, but reading them must be bounded too. */
-#define MAX_SLOTS (4 * STACKPULSE_MAX_LABELS)
-#define MAX_DUPLICATE_BYTES STACKPULSE_MAX_LABEL_BYTES
-#define SLOTS_PER_READ 8
+/* Where the pointer to the DTV, the thread's vector of TLS blocks, is from the thread pointer. */
+#ifdef CONFIG_X86_64
+#define GLIBC_DTV 8
+#define MUSL_DTV 8
+#else
+#define GLIBC_DTV 0
+#define MUSL_DTV (-8)
+#endif
 
-/* The custom-labels ABI. v1 appends a capacity to the set, which readers ignore. */
-struct custom_string {
-	u64 size;
-	u64 address;
-};
+#define GLIBC_DTV_ENTRY 16ULL
+#define GLIBC_UNALLOCATED U64_MAX
 
-struct custom_slot {
-	struct custom_string key;
-	struct custom_string value;
-};
-
-struct custom_set {
-	u64 storage;
-	u64 count;
-};
-
-struct label_copy {
-	struct sp_draft *draft;
-	u8 *first_entry;
-	unsigned int labels;
-	unsigned int slots;
-	size_t bytes;
-	size_t duplicate_bytes;
-};
-
-static bool is_duplicate(const struct label_copy *copy, const struct stackpulse_label_entry *new)
+/* These set @block to 0 if the thread has not used the module's TLS yet. */
+static bool find_glibc_block(const struct sp_label_source *source, u64 thread_pointer, u64 *block)
 {
-	const struct stackpulse_label_entry *old = (void *)copy->first_entry;
+	struct {
+		u64 length;
+		u64 unused;
+		u64 generation;
+	} head;
+	u64 dtv;
 
-	while (old < new) {
-		if (old->key_size == new->key_size && !memcmp(old + 1, new + 1, new->key_size))
-			return true;
-		old = (void *)(old + 1) + ALIGN(old->key_size + old->value_size, 4);
-	}
-	return false;
+	*block = 0;
+	if (!sp_user_read_word(&dtv, thread_pointer + GLIBC_DTV) ||
+	    !sp_user_read_words(&head, dtv - GLIBC_DTV_ENTRY, sizeof(head)))
+		return false;
+	/* An older vector may still hold the block of an unloaded module with the same id. */
+	if (head.generation < source->generation || source->module > head.length)
+		return true;
+	if (!sp_user_read_word(block, dtv + source->module * GLIBC_DTV_ENTRY))
+		return false;
+	if (*block == GLIBC_UNALLOCATED)
+		*block = 0;
+	return true;
 }
 
-static enum stackpulse_label_state append_string(struct sp_draft *draft,
-						 const struct custom_string *string)
+static bool find_musl_block(const struct sp_label_source *source, u64 thread_pointer, u64 *block)
 {
-	void *bytes = sp_draft_extend(draft, string->size);
+	u64 dtv, length;
 
-	if (!bytes)
-		return STACKPULSE_LABELS_CUT;
-	if (string->size && !sp_arch_read_user(bytes, string->address, string->size))
+	*block = 0;
+	if (!sp_user_read_word(&dtv, thread_pointer + MUSL_DTV) || !sp_user_read_word(&length, dtv))
+		return false;
+	return source->module > length ||
+	       sp_user_read_word(block, dtv + source->module * sizeof(u64));
+}
+
+static noinline u64 register_value(const struct pt_regs *regs, unsigned int number)
+{
+	struct {
+		struct stackpulse_registers header;
+		u64 values[SP_ARCH_REGISTERS];
+	} saved;
+
+	sp_arch_save_registers(&saved.header, regs);
+	return saved.values[number];
+}
+
+/* Sets @object to the set, record or g that the source leads to, or to 0 if there is none. */
+static bool follow_source(const struct sp_label_source *source, const struct sp_thread *thread,
+			  u64 *object)
+{
+	u64 guard, base = thread->pointer;
+
+	if (source->guard_address &&
+	    (!sp_user_read_word(&guard, source->guard_address) || guard != source->guard_value))
+		return false;
+	if (source->access == STACKPULSE_ACCESS_REGISTER) {
+		*object = register_value(thread->regs, source->offset);
+		return true;
+	}
+	/* With no thread pointer the loader has not set up TLS, so nothing can be stored in it. */
+	if (base && source->access != STACKPULSE_ACCESS_STATIC_TLS &&
+	    !(source->access == STACKPULSE_ACCESS_GLIBC_DTV ? find_glibc_block(source, base, &base)
+							    : find_musl_block(source, base, &base)))
+		return false;
+	*object = base ? base + source->offset : 0;
+	return !base || source->format == STACKPULSE_FORMAT_CUSTOM_LABELS_V0 ||
+	       sp_user_read_word(object, *object);
+}
+
+/* An OpenTelemetry record is only noted in @otel_record, since it needs a section of its own. */
+static enum stackpulse_label_state copy_source(struct sp_label_copy *copy,
+					       const struct sp_label_source *source,
+					       struct sp_thread *thread, u64 *otel_record)
+{
+	u64 object;
+
+	if (!follow_source(source, thread, &object))
 		return STACKPULSE_LABELS_UNREADABLE;
-	return STACKPULSE_LABELS_READ;
-}
-
-static enum stackpulse_label_state copy_label(struct label_copy *copy,
-					      const struct custom_slot *slot)
-{
-	size_t room = STACKPULSE_MAX_LABEL_BYTES - copy->bytes;
-	struct stackpulse_label_entry *entry;
-	enum stackpulse_label_state state;
-
-	if (slot->key.size > STACKPULSE_MAX_LABEL_BYTES)
-		return STACKPULSE_LABELS_CUT;
-	entry = sp_draft_extend(copy->draft, sizeof(*entry));
-	if (!entry)
-		return STACKPULSE_LABELS_CUT;
-	entry->key_size = slot->key.size;
-	state = append_string(copy->draft, &slot->key);
-	if (state != STACKPULSE_LABELS_READ)
-		goto discard;
-
-	/* A writer replaces a value by adding the new one first; the lowest index is in force. */
-	if (is_duplicate(copy, entry)) {
-		copy->duplicate_bytes += slot->key.size;
-		if (copy->duplicate_bytes > MAX_DUPLICATE_BYTES)
-			state = STACKPULSE_LABELS_CUT;
-		goto discard;
-	}
-	if (copy->labels == STACKPULSE_MAX_LABELS || slot->key.size > room ||
-	    slot->value.size > room - slot->key.size) {
-		state = STACKPULSE_LABELS_CUT;
-		goto discard;
-	}
-	entry->value_size = slot->value.size;
-	state = append_string(copy->draft, &slot->value);
-	if (state != STACKPULSE_LABELS_READ)
-		goto discard;
-
-	sp_draft_pad(copy->draft, 4);
-	copy->labels++;
-	copy->bytes += slot->key.size + slot->value.size;
-	return state;
-
-discard:
-	sp_draft_rewind(copy->draft, entry);
-	return state;
-}
-
-/* Stops at the first failure, since a label that is skipped might override a later one. */
-static enum stackpulse_label_state copy_set(struct label_copy *copy, struct custom_set set)
-{
-	struct custom_slot slots[SLOTS_PER_READ];
-	enum stackpulse_label_state state;
-	unsigned int i, count;
-
-	for (; set.count; set.count -= count, set.storage += count * sizeof(*slots)) {
-		count = min_t(u64, set.count, SLOTS_PER_READ);
-		copy->slots += count;
-		if (copy->slots > MAX_SLOTS)
+	if (!object)
+		return STACKPULSE_LABELS_READ;
+	switch (source->format) {
+	case STACKPULSE_FORMAT_OTEL_V1:
+		if (*otel_record && *otel_record != object)
 			return STACKPULSE_LABELS_CUT;
-		if (!sp_arch_read_user(slots, set.storage, count * sizeof(*slots)))
-			return STACKPULSE_LABELS_UNREADABLE;
-		for (i = 0; i < count; i++) {
-			if (!slots[i].key.address)
-				continue;
-			state = copy_label(copy, &slots[i]);
-			if (state != STACKPULSE_LABELS_READ)
-				return state;
-		}
+		*otel_record = object;
+		return STACKPULSE_LABELS_READ;
+	case STACKPULSE_FORMAT_GO_MAP:
+	case STACKPULSE_FORMAT_GO_SLICE:
+		return sp_labels_copy_go(copy, source, object, thread);
+	default:
+		return sp_labels_copy_custom(copy, object);
 	}
-	return STACKPULSE_LABELS_READ;
 }
 
-static enum stackpulse_label_state
-copy_source(struct label_copy *copy, const struct sp_label_source *source, u64 thread_pointer)
+static enum stackpulse_label_state copy_sources(struct sp_draft *draft,
+						const struct sp_label_sources *sources,
+						struct sp_thread *thread)
 {
-	u64 address = thread_pointer + source->offset;
-	struct custom_set set;
+	enum stackpulse_label_state state = STACKPULSE_LABELS_READ, otel_state;
+	struct sp_label_copy copy = { .draft = draft };
+	struct stackpulse_section *section;
+	u64 otel_record = 0;
+	unsigned int i;
 
-	if (source->format == STACKPULSE_FORMAT_CUSTOM_LABELS_V1) {
-		if (!sp_arch_read_user(&address, address, sizeof(address)))
-			return STACKPULSE_LABELS_UNREADABLE;
-		if (!address)
-			return STACKPULSE_LABELS_READ;
-	}
-	if (!sp_arch_read_user(&set, address, sizeof(set)))
-		return STACKPULSE_LABELS_UNREADABLE;
-	return copy_set(copy, set);
+	section = sp_section_open(draft, STACKPULSE_SECTION_LABELS, 0);
+	if (!section)
+		return STACKPULSE_LABELS_CUT;
+	copy.first = (void *)draft->next;
+	for (i = 0; i < sources->count && state == STACKPULSE_LABELS_READ; i++)
+		state = copy_source(&copy, &sources->source[i], thread, &otel_record);
+	if (copy.labels)
+		sp_section_close(draft, section);
+	else
+		sp_draft_rewind(draft, section);
+
+	if (!otel_record)
+		return state;
+	otel_state = sp_labels_copy_otel(draft, otel_record);
+	return state == STACKPULSE_LABELS_READ ? otel_state : state;
 }
 
 enum stackpulse_label_state sp_labels_copy(struct sp_draft *draft,
 					   const struct sp_label_sources *sources,
 					   struct sp_thread *thread)
 {
-	enum stackpulse_label_state state = STACKPULSE_LABELS_READ;
-	struct label_copy copy = { .draft = draft };
-	struct stackpulse_section *section;
-	unsigned int i;
+	enum stackpulse_label_state state;
+	const u8 *start = draft->next;
 
 	if (!sources->count)
 		return STACKPULSE_LABELS_NOT_REGISTERED;
-	/* The loader has not set up TLS yet, so nothing can have been stored in it. */
-	if (!thread->pointer)
+	if (!sp_user_begin())
+		return STACKPULSE_LABELS_UNREADABLE;
+	state = copy_sources(draft, sources, thread);
+	sp_user_end();
+	if (state == STACKPULSE_LABELS_READ && draft->next == start)
 		return STACKPULSE_LABELS_NONE;
-	section = sp_section_open(draft, STACKPULSE_SECTION_LABELS, 0);
-	if (!section)
-		return STACKPULSE_LABELS_CUT;
-
-	copy.first_entry = draft->next;
-	for (i = 0; i < sources->count && state == STACKPULSE_LABELS_READ; i++)
-		state = copy_source(&copy, &sources->source[i], thread->pointer);
-
-	if (copy.labels) {
-		sp_section_close(draft, section);
-		return state;
-	}
-	sp_draft_rewind(draft, section);
-	return state == STACKPULSE_LABELS_READ ? STACKPULSE_LABELS_NONE : state;
+	return state;
 }

@@ -2,14 +2,24 @@
 #ifndef STACKPULSE_LABELS_H
 #define STACKPULSE_LABELS_H
 
+#include <linux/kernel.h>
 #include <stackpulse/abi.h>
 
 struct sp_draft;
 struct sp_thread;
 
+/* See enum stackpulse_source_attribute. */
 struct sp_label_source {
-	enum stackpulse_label_format format;
-	s64 offset; /* from the thread pointer */
+	s64 offset;
+	u64 generation;
+	u64 guard_address; /* 0 if there is no guard */
+	u64 guard_value;
+	u32 module;
+	u8 format; /* enum stackpulse_label_format */
+	u8 access; /* enum stackpulse_label_access */
+	u16 go_curg;
+	u16 go_labels;
+	u16 go_sched_bp;
 };
 
 struct sp_label_sources {
@@ -22,9 +32,15 @@ struct sp_label_sources {
 static inline void sp_label_sources_copy(struct sp_label_sources *to,
 					 const struct sp_label_sources *from)
 {
-	*to = *from;
+	unsigned int i, count = READ_ONCE(from->count);
+
+	to->tag = from->tag;
+	for (i = 0; i < count && i < ARRAY_SIZE(to->source); i++)
+		to->source[i] = from->source[i];
+	to->count = i;
 }
 
+/* Adds the sections of labels, and tells @thread of its goroutine. */
 enum stackpulse_label_state sp_labels_copy(struct sp_draft *draft,
 					   const struct sp_label_sources *sources,
 					   struct sp_thread *thread);

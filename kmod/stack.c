@@ -99,23 +99,75 @@ static unsigned long interrupted_stack_pointer(const struct stack_copy *copy)
 	return 0;
 }
 
+static void set_top(struct stackpulse_sample_record *sample, enum stackpulse_stack_bound bound,
+		    unsigned long top)
+{
+	sample->stack_bound = bound;
+	sample->stack_top = top;
+}
+
 /* The nearer of the two candidates wins: a child forked by a thread runs on that thread's stack. */
 static void find_top(struct stackpulse_sample_record *sample, unsigned long sp,
-		     unsigned long thread_pointer)
+		     const struct sp_thread *thread)
 {
+	unsigned long thread_top = thread->pointer_is_gos ? 0 : thread->pointer;
 	unsigned long main_top = READ_ONCE(current->mm->start_stack);
-	unsigned long nearest = min(main_top - sp, thread_pointer - sp);
+	unsigned long nearest = min(main_top - sp, thread_top - sp);
 
-	if (nearest > MAX_STACK_DEPTH) {
-		sample->stack_bound = STACKPULSE_BOUND_NONE;
-		sample->stack_top = 0;
-	} else if (nearest == main_top - sp) {
-		sample->stack_bound = STACKPULSE_BOUND_MAIN;
-		sample->stack_top = main_top;
-	} else {
-		sample->stack_bound = STACKPULSE_BOUND_THREAD;
-		sample->stack_top = thread_pointer;
+	if (sp_go_stack_holds(&thread->goroutine, sp))
+		set_top(sample, STACKPULSE_BOUND_GOROUTINE, thread->goroutine.high);
+	else if (nearest <= MAX_STACK_DEPTH && nearest == main_top - sp)
+		set_top(sample, STACKPULSE_BOUND_MAIN, main_top);
+	else if (nearest <= MAX_STACK_DEPTH)
+		set_top(sample, STACKPULSE_BOUND_THREAD, thread_top);
+	else if (sp_go_stack_holds(&thread->system, sp))
+		set_top(sample, STACKPULSE_BOUND_GOROUTINE, thread->system.high);
+	else
+		set_top(sample, STACKPULSE_BOUND_NONE, 0);
+}
+
+static enum stackpulse_stack_end copy_to_top(struct stack_copy *copy, unsigned long sp,
+					     const struct stackpulse_sample_record *sample)
+{
+	switch (sample->stack_bound) {
+	case STACKPULSE_BOUND_NONE:
+		/* Past a hole in an unknown stack lie its neighbours. */
+		copy->budget = min_t(unsigned long, copy->budget, STACKPULSE_FOREIGN_STACK_SIZE);
+		return copy_range(copy, sp, ULONG_MAX, false);
+	case STACKPULSE_BOUND_GOROUTINE:
+		return copy_range(copy, sp, sample->stack_top, true);
+	default:
+		/* One word more, or the range is empty at a program's first instruction. */
+		return copy_range(copy, sp, sample->stack_top + sizeof(long), true);
 	}
+}
+
+static void add_resume_point(struct sp_draft *draft, const struct stackpulse_resume_point *resume)
+{
+	struct stackpulse_section *section;
+
+	section = sp_section_open(draft, STACKPULSE_SECTION_RESUME_POINT, sizeof(*resume));
+	if (!section)
+		return;
+	*(struct stackpulse_resume_point *)(section + 1) = *resume;
+	sp_section_close(draft, section);
+}
+
+/* For a thread that has left its goroutine's stack, to serve it on a system stack. */
+static void copy_goroutine(struct stack_copy *copy, struct stackpulse_sample_record *sample,
+			   const struct sp_thread *thread)
+{
+	const struct sp_go_stack *stack = &thread->goroutine;
+	unsigned long start = stack->high;
+
+	if (sp_go_stack_holds(stack, thread->resume.sp)) {
+		add_resume_point(copy->draft, &thread->resume);
+		start = thread->resume.sp;
+	}
+	/* A call into the vDSO saves no resume point, so the live part may begin lower. */
+	start -= min_t(u64, start - stack->low, STACKPULSE_FOREIGN_STACK_SIZE);
+	set_top(sample, STACKPULSE_BOUND_GOROUTINE, stack->high);
+	sample->stack_end = copy_range(copy, start + SP_ARCH_RED_ZONE, stack->high, true);
 }
 
 void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *sample,
@@ -124,8 +176,7 @@ void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *samp
 	struct stack_copy copy = { .draft = draft, .budget = ALIGN_DOWN(cap, 8) };
 
 	if (on_sig_stack(sp)) {
-		sample->stack_bound = STACKPULSE_BOUND_SIGNAL;
-		sample->stack_top = current->sas_ss_sp + current->sas_ss_size;
+		set_top(sample, STACKPULSE_BOUND_SIGNAL, current->sas_ss_sp + current->sas_ss_size);
 		sample->stack_end = copy_range(&copy, sp, sample->stack_top, true);
 		if (sample->stack_end != STACKPULSE_END_TOP)
 			return;
@@ -134,13 +185,9 @@ void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *samp
 			return;
 	}
 
-	find_top(sample, sp, thread->pointer);
-	if (sample->stack_bound != STACKPULSE_BOUND_NONE) {
-		/* One word more, or the range is empty at a program's first instruction. */
-		sample->stack_end = copy_range(&copy, sp, sample->stack_top + sizeof(long), true);
-		return;
-	}
-	/* Past a hole in an unknown stack lie its neighbours. */
-	copy.budget = min_t(unsigned long, copy.budget, STACKPULSE_FOREIGN_STACK_SIZE);
-	sample->stack_end = copy_range(&copy, sp, ULONG_MAX, false);
+	find_top(sample, sp, thread);
+	sample->stack_end = copy_to_top(&copy, sp, sample);
+	if (sample->stack_end == STACKPULSE_END_TOP && thread->goroutine.high &&
+	    !sp_go_stack_holds(&thread->goroutine, sp))
+		copy_goroutine(&copy, sample, thread);
 }

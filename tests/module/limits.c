@@ -138,7 +138,7 @@ TEST(label_sources)
 		sources[i] = source_v0();
 	assert_int_equal(submit(labels_request(capture, identity, sources, 4)), 0);
 	assert_refused(submit(labels_request(capture, identity, sources, 5)), E2BIG, "at most 4");
-	sources[0].format = STACKPULSE_FORMAT_CUSTOM_LABELS_V1 + 1;
+	sources[0].format = STACKPULSE_FORMAT_GO_SLICE + 1;
 	assert_refused(submit(labels_request(capture, identity, sources, 1)), ERANGE, "range");
 	assert_int_equal(next_sample_after(capture, settle(capture))->record->source_count, 4);
 }

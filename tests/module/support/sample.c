@@ -96,6 +96,14 @@ static void parse_section(struct sample *sample, const struct stackpulse_section
 	case STACKPULSE_SECTION_LABELS:
 		parse_labels(sample, contents, section->size);
 		break;
+	case STACKPULSE_SECTION_OTEL_CONTEXT:
+		sample->otel_context = contents;
+		sample->otel_size = section->size;
+		break;
+	case STACKPULSE_SECTION_RESUME_POINT:
+		assert_int_equal(section->size, sizeof(*sample->resume_point));
+		sample->resume_point = contents;
+		break;
 	default:
 		assert_int_equal(section->type, STACKPULSE_SECTION_STACK);
 		parse_segment(sample, contents, section->size);

@@ -25,6 +25,9 @@ struct sample {
 	size_t kernel_frame_count;
 	struct label labels[STACKPULSE_MAX_LABELS];
 	size_t label_count;
+	const uint8_t *otel_context;
+	size_t otel_size;
+	const struct stackpulse_resume_point *resume_point;
 	struct segment segments[16];
 	size_t segment_count;
 	size_t stack_bytes;

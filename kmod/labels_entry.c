@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Appends one label to a sample, within the limits. */
+#include <linux/string.h>
+
+#include "labels_copy.h"
+#include "ring.h"
+
+#define MAX_DUPLICATE_BYTES STACKPULSE_MAX_LABEL_BYTES
+
+static bool is_duplicate(const struct sp_label_copy *copy, const struct stackpulse_label_entry *new)
+{
+	const struct stackpulse_label_entry *old = copy->first;
+
+	while (old < new) {
+		if (old->key_size == new->key_size && !memcmp(old + 1, new + 1, new->key_size))
+			return true;
+		old = (void *)(old + 1) + ALIGN(old->key_size + old->value_size, 4);
+	}
+	return false;
+}
+
+enum stackpulse_label_state sp_label_add(struct sp_label_copy *copy, u64 key, u64 key_size,
+					 u64 value, u64 value_size)
+{
+	size_t room = STACKPULSE_MAX_LABEL_BYTES - copy->bytes;
+	enum stackpulse_label_state state = STACKPULSE_LABELS_CUT;
+	struct stackpulse_label_entry *entry;
+	void *bytes;
+
+	if (key_size > STACKPULSE_MAX_LABEL_BYTES)
+		return state;
+	entry = sp_draft_extend(copy->draft, sizeof(*entry) + key_size);
+	if (!entry)
+		return state;
+	entry->key_size = key_size;
+	entry->value_size = value_size;
+	if (!sp_user_read(entry + 1, key, key_size))
+		goto unreadable;
+
+	/* A writer replaces a value by adding the new one first; the lowest index is in force. */
+	if (is_duplicate(copy, entry)) {
+		copy->duplicate_bytes += key_size;
+		if (copy->duplicate_bytes <= MAX_DUPLICATE_BYTES)
+			state = STACKPULSE_LABELS_READ;
+		goto discard;
+	}
+	if (copy->labels == STACKPULSE_MAX_LABELS || key_size > room ||
+	    value_size > room - key_size)
+		goto discard;
+	bytes = sp_draft_extend(copy->draft, value_size);
+	if (!bytes)
+		goto discard;
+	if (!sp_user_read(bytes, value, value_size))
+		goto unreadable;
+
+	sp_draft_pad(copy->draft, 4);
+	copy->labels++;
+	copy->bytes += key_size + value_size;
+	return STACKPULSE_LABELS_READ;
+
+unreadable:
+	state = STACKPULSE_LABELS_UNREADABLE;
+discard:
+	sp_draft_rewind(copy->draft, entry);
+	return state;
+}
