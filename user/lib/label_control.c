@@ -5,8 +5,43 @@
 
 #include "request.h"
 
+static void put_source(struct nl_msg *message, const struct sp_label_source *source, bool guarded)
+{
+	nla_put_u32(message, STACKPULSE_SOURCE_A_FORMAT, source->format);
+	nla_put_u32(message, STACKPULSE_SOURCE_A_ACCESS, source->access);
+	nla_put_s64(message, STACKPULSE_SOURCE_A_OFFSET, source->offset);
+	if (source->module) {
+		nla_put_u32(message, STACKPULSE_SOURCE_A_MODULE, source->module);
+		nla_put_u64(message, STACKPULSE_SOURCE_A_GENERATION, source->generation);
+	}
+	if (guarded && source->guard_address) {
+		nla_put_u64(message, STACKPULSE_SOURCE_A_GUARD_ADDRESS, source->guard_address);
+		nla_put_u64(message, STACKPULSE_SOURCE_A_GUARD_VALUE, source->guard_value);
+	}
+	if (source->go_curg) {
+		nla_put_u16(message, STACKPULSE_SOURCE_A_GO_CURG, source->go_curg);
+		nla_put_u16(message, STACKPULSE_SOURCE_A_GO_LABELS, source->go_labels);
+		nla_put_u16(message, STACKPULSE_SOURCE_A_GO_SCHED_BP, source->go_sched_bp);
+	}
+}
+
+static void put_sources(struct nl_msg *message, const struct sp_label_sources *sources,
+			uint64_t tag, bool guarded)
+{
+	struct nlattr *list = nla_nest_start(message, STACKPULSE_A_LABEL_SOURCES);
+
+	for (unsigned int i = 0; i < sources->count; i++) {
+		struct nlattr *nest = nla_nest_start(message, (int)i + 1);
+
+		put_source(message, &sources->source[i], guarded);
+		nla_nest_end(message, nest);
+	}
+	nla_nest_end(message, list);
+	nla_put_u64(message, STACKPULSE_A_LABEL_TAG, tag);
+}
+
 int sp_control_set_labels(struct sp_control *control, const struct sp_identity *identity,
-			  const struct sp_label_source *sources, size_t count)
+			  const struct sp_label_sources *sources, uint64_t tag)
 {
 	struct sp_request request = { .purpose = "register labels" };
 	struct nlattr *nest;
@@ -18,17 +53,18 @@ int sp_control_set_labels(struct sp_control *control, const struct sp_identity *
 	nla_put_u64(request.message, STACKPULSE_PROCESS_A_COOKIE, identity->cookie);
 	nla_put_u32(request.message, STACKPULSE_PROCESS_A_GENERATION, identity->generation);
 	nla_nest_end(request.message, nest);
+	put_sources(request.message, sources, tag, true);
+	return sp_request_finish(control, &request, NULL);
+}
 
-	nest = nla_nest_start(request.message, STACKPULSE_A_LABEL_SOURCES);
-	for (size_t i = 0; i < count; i++) {
-		struct nlattr *source = nla_nest_start(request.message, i + 1);
+int sp_control_set_executable_labels(struct sp_control *control, int fd,
+				     const struct sp_label_sources *sources, uint64_t tag)
+{
+	struct sp_request request = { .purpose = "register an executable's labels" };
 
-		nla_put_u32(request.message, STACKPULSE_SOURCE_A_FORMAT, sources[i].format);
-		nla_put_u32(request.message, STACKPULSE_SOURCE_A_ACCESS,
-			    STACKPULSE_ACCESS_STATIC_TLS);
-		nla_put_s64(request.message, STACKPULSE_SOURCE_A_OFFSET, sources[i].offset);
-		nla_nest_end(request.message, source);
-	}
-	nla_nest_end(request.message, nest);
+	if (!sp_request_begin(control, &request, STACKPULSE_CMD_SET_EXECUTABLE_LABELS))
+		return -ENOMEM;
+	nla_put_s32(request.message, STACKPULSE_A_FILE, fd);
+	put_sources(request.message, sources, tag, false);
 	return sp_request_finish(control, &request, NULL);
 }

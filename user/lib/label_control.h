@@ -3,11 +3,11 @@
 #pragma once
 
 #include "control.h"
-
-struct sp_label_source {
-	enum stackpulse_label_format format;
-	int64_t offset;
-};
+#include "label_source.h"
 
 int sp_control_set_labels(struct sp_control *control, const struct sp_identity *identity,
-			  const struct sp_label_source *sources, size_t count);
+			  const struct sp_label_sources *sources, uint64_t tag);
+
+/* For later execs of the file open as @fd. Guards are left out, since addresses will differ. */
+int sp_control_set_executable_labels(struct sp_control *control, int fd,
+				     const struct sp_label_sources *sources, uint64_t tag);

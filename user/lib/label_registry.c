@@ -2,186 +2,295 @@
 #include "label_registry.h"
 
 #include <errno.h>
-#include <string.h>
 #include <sys/param.h>
 
 #include "clock.h"
 #include "error.h"
 #include "label_control.h"
+#include "label_search.h"
 #include "process.h"
+#include "procfs.h"
 #include "snapshot.h"
-#include "tls.h"
 
-#define QUICK_ATTEMPTS 20
+#define PATIENT_ATTEMPTS 20
+/* About a quarter of a second. After that, samples prompt the reading of a process context. */
+#define OTEL_ATTEMPTS 28
+#define FIRST_RECHECK (4 * NS_PER_MS)
+#define MAX_RECHECK_SHIFT 8
 
-enum outcome {
-	FOUND,
-	NOT_YET,
-	NEVER
-};
-
-/* A file that could not be read may have labels too. */
-static bool may_have_labels(const struct sp_file *file)
-{
-	return file->labels.kind != SP_SYMBOL_ABSENT ||
-	       (file->public.fd < 0 && !file->public.anonymous);
-}
-
-/* Whether mapping @index is the first of a run from one file that has labels, or may have. */
-static bool has_label_file_at(const struct sp_space *space, size_t index)
-{
-	const struct stackpulse_mapping *mapping = &space->mappings[index];
-
-	return may_have_labels(sp_file_of(mapping)) &&
-	       (!index || mapping[-1].file != mapping->file);
-}
-
-static unsigned int count_label_files(const struct sp_space *space)
-{
-	unsigned int count = 0;
-
-	for (size_t i = 0; i < space->count; i++)
-		count += has_label_file_at(space, i);
-	return count;
-}
-
-static void warn_once(const struct stackpulse_options *options, struct sp_file *file,
-		      const char *problem)
+static void warn_once(void *options, struct sp_file *file, const char *problem)
 {
 	if (!file->warned)
 		sp_warn(options, "cannot read the labels of %s: %s", file->public.path, problem);
 	file->warned = true;
 }
 
-static enum outcome locate(const struct sp_snapshot *snapshot,
-			   const struct stackpulse_mapping *mapping, bool patient,
-			   const struct stackpulse_options *options, int64_t *offset)
+/* NULL where sources cannot be kept for the next exec, whose samples no one else could check. */
+static struct sp_file *program_of(const struct sp_process *process,
+				  const struct stackpulse_options *options)
 {
-	struct sp_file *file = sp_file_of(mapping);
-	const struct sp_label_symbol *symbol = &file->labels;
-	enum sp_descriptor_state state;
+	const struct stackpulse_mapping *mapping =
+		stackpulse_find_mapping(&process->public, process->labels.program);
 
-	if (symbol->kind == SP_SYMBOL_UNKNOWN_VERSION)
-		warn_once(options, file,
-			  "its custom-labels version is not 0 or 1; use one of those");
-	if (symbol->kind != SP_SYMBOL_PRESENT)
-		return NEVER;
-	if (symbol->in_executable ||
-	    (!symbol->has_descriptor && !strcmp(file->public.path, snapshot->exe))) {
-		*offset = symbol->local_exec_offset;
-		return FOUND;
-	}
-	if (!symbol->has_descriptor) {
-		warn_once(
-			options, file,
-			"it has no TLS descriptor; build it with -mtls-dialect=gnu2 (desc on arm64)");
-		return NEVER;
-	}
-	state = sp_tls_read_descriptor(
-		snapshot->tid, mapping->start - mapping->offset + symbol->descriptor, offset);
-	/* Not final: an old loader resolves descriptors on first use. */
-	if (state == SP_DESCRIPTOR_DYNAMIC && !patient)
-		warn_once(options, file,
-			  "its TLS is allocated late; load it at start-up, not by dlopen");
-	return state == SP_DESCRIPTOR_STATIC ? FOUND : NOT_YET;
+	if (!mapping || (options->flags & STACKPULSE_OPTION_CONTROL_ONLY))
+		return NULL;
+	return sp_file_of(mapping);
 }
 
-/* Returns the number of sources, and clears @complete if another may be found later. */
-static size_t locate_all(const struct sp_snapshot *snapshot, bool patient,
-			 const struct stackpulse_options *options, struct sp_label_source *sources,
-			 bool *complete)
+/* This works even if the process is gone. It must not displace sources that cover libraries too. */
+static void offer_program(struct sp_processes *processes, struct sp_process *process,
+			  const struct stackpulse_options *options)
 {
-	size_t count = 0;
+	struct sp_file *program = program_of(process, options);
+	struct sp_label_sources sources;
 
-	for (size_t i = 0; i < snapshot->space.count; i++) {
-		const struct stackpulse_mapping *mapping = &snapshot->space.mappings[i];
-		enum outcome outcome;
-
-		if (!has_label_file_at(&snapshot->space, i))
-			continue;
-		if (count == STACKPULSE_MAX_LABEL_SOURCES) {
-			warn_once(options, sp_file_of(mapping),
-				  "a process has at most 4 label sources");
-			continue;
-		}
-		outcome = locate(snapshot, mapping, patient, options, &sources[count].offset);
-		if (outcome == FOUND)
-			sources[count++].format = sp_file_of(mapping)->labels.format;
-		*complete &= outcome != NOT_YET;
+	process->labels.program_offered = true;
+	if (!program || !program->labels.is_executable)
+		return;
+	if (program->labels.problem) {
+		warn_once((void *)options, program, program->labels.problem);
+		return;
 	}
-	return count;
+	sp_label_own_sources(program, &sources);
+	if (sources.count && !program->labels.remembered)
+		sp_control_set_executable_labels(processes->control, program->public.fd, &sources,
+						 sp_label_tag_own(program));
+}
+
+/* Whether the replay has reached the image, and the label files, that @snapshot shows. */
+static bool is_caught_up(const struct sp_process *process, const struct sp_snapshot *snapshot)
+{
+	unsigned int files = 0;
+
+	if (process->identity.cookie && !sp_same_identity(&process->identity, &snapshot->identity))
+		return false;
+	for (size_t i = 0; i < snapshot->space.count; i++) {
+		const struct stackpulse_mapping *now = &snapshot->space.mappings[i], *replayed;
+		const struct sp_file *file = sp_file_starting_at(&snapshot->space, i);
+
+		if (!file || !sp_may_have_labels(file))
+			continue;
+		replayed = stackpulse_find_mapping(&process->public, now->start);
+		if (!replayed || replayed->file != now->file || replayed->start != now->start)
+			return false;
+		files++;
+	}
+	return files == process->labels.history.files;
+}
+
+static void remember(struct sp_processes *processes, const struct sp_process *process,
+		     const struct stackpulse_options *options, const struct sp_label_search *search)
+{
+	uint64_t tag = sp_label_tag_exec(&process->labels.history);
+	struct sp_file *program = program_of(process, options);
+
+	if (program && tag && !search->incomplete && !search->transient)
+		program->labels.remembered = !sp_control_set_executable_labels(
+			processes->control, program->public.fd, &search->sources, tag);
+}
+
+/* A forked child keeps its parent's context until it publishes one. */
+static void read_otel(struct sp_processes *processes, struct sp_process_labels *labels,
+		      const struct sp_identity *identity)
+{
+	struct sp_otel_process fresh = { 0 };
+	enum sp_otel_reading reading;
+
+	labels->otel_read_at = sp_processes_now(processes);
+	reading = sp_otel_process_read(sp_procfs_live_thread(identity->pid), &labels->otel, &fresh);
+	if (reading == SP_OTEL_UNCHANGED || reading == SP_OTEL_UNREADABLE ||
+	    !sp_control_is_current(processes->control, identity)) {
+		sp_otel_context_release(fresh.context);
+		return;
+	}
+	labels->otel_known = true;
+	if (reading == SP_OTEL_CHANGED) {
+		sp_otel_context_release(labels->otel.context);
+		labels->otel = fresh;
+	}
+}
+
+/* Returns false to be called again: a short-lived process's context is gone before its samples. */
+static bool await_otel(struct sp_processes *processes, struct sp_process *process,
+		       const struct sp_snapshot *snapshot, struct sp_label_search *search)
+{
+	struct sp_process_labels *labels = &process->labels;
+
+	read_otel(processes, labels, &snapshot->identity);
+	if (!labels->otel.context)
+		return process->attempts >= OTEL_ATTEMPTS;
+	for (unsigned int i = 0; i < search->sources.count; i++)
+		if (labels->otel.context->unknown_schema &&
+		    search->sources.source[i].format == STACKPULSE_FORMAT_OTEL_V1)
+			warn_once(search->data, search->origins[i].file, SP_OTEL_UNKNOWN_SCHEMA);
+	return true;
+}
+
+static bool is_guarded(const struct sp_label_sources *sources)
+{
+	for (unsigned int i = 0; i < sources->count; i++)
+		if (sources->source[i].guard_address)
+			return true;
+	return false;
 }
 
 /* The replayed mappings lag behind the process, which may have exec'd since; so look afresh. */
 int sp_labels_register(struct sp_processes *processes, struct sp_process *process,
 		       const struct stackpulse_options *options)
 {
-	struct sp_label_source sources[STACKPULSE_MAX_LABEL_SOURCES];
+	struct sp_process_labels *labels = &process->labels;
+	uint64_t started = sp_processes_now(processes);
+	struct sp_label_search search;
 	struct sp_snapshot snapshot;
-	bool complete = true;
-	size_t count;
-	int err = sp_snapshot_take(&snapshot, processes->control, &processes->files,
-				   process->public.pid);
+	int err;
 
+	if (!labels->program_offered)
+		offer_program(processes, process, options);
+	err = sp_snapshot_take(&snapshot, processes->control, &processes->files,
+			       process->public.pid);
 	if (err)
 		return err;
-	count = locate_all(&snapshot, process->attempts < QUICK_ATTEMPTS, options, sources,
-			   &complete);
-	err = sp_control_set_labels(processes->control, &snapshot.identity, sources, count);
-	process->labels.registered_at = sp_processes_now(processes);
+	search = (struct sp_label_search){
+		.tid = snapshot.tid,
+		.space = &snapshot.space,
+		.exe = snapshot.exe,
+		.patient = process->attempts < PATIENT_ATTEMPTS,
+		.complain = warn_once,
+		.data = (void *)options,
+	};
+	sp_label_search_run(&search);
+	err = sp_control_set_labels(processes->control, &snapshot.identity, &search.sources,
+				    sp_label_tag_live(started, !search.incomplete));
+	labels->registered_at = sp_processes_now(processes);
+	labels->guarded = is_guarded(&search.sources);
+	if (!err && is_caught_up(process, &snapshot)) {
+		remember(processes, process, options, &search);
+		if (labels->history.has_otel && !await_otel(processes, process, &snapshot, &search))
+			search.unfinished = true;
+	}
 	sp_snapshot_clear(&snapshot);
-	return err || complete ? err : -EAGAIN;
+	return err || !search.unfinished ? err : -EAGAIN;
 }
 
 bool sp_labels_on_map(struct sp_processes *processes, struct sp_process *process,
 		      const struct sp_change *change, struct sp_file *file)
 {
-	unsigned int before = process->labels.files;
+	const struct stackpulse_mapping mapping = { .start = change->area.start,
+						    .end = change->area.end,
+						    .file = &file->public };
+	struct sp_process_labels *labels = &process->labels;
 
 	(void)processes;
-	(void)change;
-	if (before || may_have_labels(file))
-		process->labels.files = count_label_files(&process->space);
-	return before != process->labels.files || may_have_labels(file);
+	/* Exec maps the program first. */
+	if (process->space.count == 1 && !process->stale && !labels->history.order_unknown)
+		labels->program = mapping.start;
+	labels->history.order_unknown |= process->stale;
+	if (!sp_label_history_map(&labels->history, &process->space, &mapping, change->time))
+		return false;
+	labels->rechecks = 0;
+	return true;
 }
 
 bool sp_labels_on_fork(struct sp_process *child, const struct sp_process *parent, uint64_t time)
 {
-	child->labels.files = parent->labels.files;
+	struct sp_otel_context *context = parent->labels.otel.context;
+
+	child->labels = (struct sp_process_labels){
+		.history = parent->labels.history,
+		.guarded = parent->labels.guarded,
+		.otel.context = context,
+		.otel_known = context,
+	};
+	if (context)
+		context->references++;
 	/* It inherits only what was registered before the fork. */
 	return parent->pending || parent->labels.registered_at > time;
 }
 
 bool sp_labels_on_scan(struct sp_process *process)
 {
-	bool had_labels = process->labels.files;
+	struct sp_process_labels *labels = &process->labels;
+	struct sp_label_history history = labels->history;
+	bool due = sp_label_history_scan(&history, &process->space, process->scanned_at);
 
-	process->labels.files = count_label_files(&process->space);
-	return had_labels || process->labels.files;
+	sp_labels_clear(labels);
+	labels->history = history;
+	return due;
 }
 
 void sp_labels_clear(struct sp_process_labels *labels)
 {
+	sp_otel_context_release(labels->otel.context);
 	*labels = (struct sp_process_labels){ 0 };
 }
 
-static enum stackpulse_label_state state_of(const struct sp_process *process,
-					    const struct stackpulse_sample_record *sample)
+static bool is_whole(enum stackpulse_label_state state)
 {
-	if (!sample->source_count && !process->labels.files && !process->stale &&
-	    sample->user_state != STACKPULSE_USER_32_BIT)
-		return STACKPULSE_LABELS_NONE;
-	if (sample->source_count < process->labels.files &&
-	    (sample->label_state == STACKPULSE_LABELS_READ ||
-	     sample->label_state == STACKPULSE_LABELS_NONE))
-		return STACKPULSE_LABELS_NOT_REGISTERED;
-	return sample->label_state;
+	return state == STACKPULSE_LABELS_READ || state == STACKPULSE_LABELS_NONE;
+}
+
+static void add_otel_labels(struct sp_processes *processes, struct sp_process *process,
+			    struct sp_sample *sample)
+{
+	struct sp_process_labels *labels = &process->labels;
+	struct stackpulse_sample *public = &sample->public;
+	enum stackpulse_label_state state;
+
+	/* These labels come last, so one that is missing might have overridden them. */
+	if (!is_whole(public->label_state))
+		return;
+	/* Samples come in batches, so this is seldom true. */
+	if (!process->stale && public->record->header.time > labels->otel_read_at)
+		read_otel(processes, labels, &process->identity);
+	state = sp_otel_add_labels(process->stale ? NULL : labels->otel.context, sample,
+				   &labels->otel_ids);
+	if (state == STACKPULSE_LABELS_READ && !labels->otel_known)
+		state = STACKPULSE_LABELS_NOT_REGISTERED;
+	if (state == STACKPULSE_LABELS_READ && !public->label_count)
+		state = STACKPULSE_LABELS_NONE;
+	public->label_state = state;
+}
+
+/* Unmapping is never reported, so a guard that fails is the only sign of a dlclose. */
+static bool needs_recheck(struct sp_process_labels *labels,
+			  const struct stackpulse_sample_record *record)
+{
+	uint64_t delay = FIRST_RECHECK << MIN(labels->rechecks, MAX_RECHECK_SHIFT);
+
+	if (!labels->guarded || record->label_state != STACKPULSE_LABELS_UNREADABLE ||
+	    record->header.time < labels->registered_at + delay)
+		return false;
+	labels->rechecks++;
+	return true;
 }
 
 bool sp_labels_on_sample(struct sp_processes *processes, struct sp_process *process,
 			 struct sp_sample *sample)
 {
-	(void)processes;
-	sample->public.label_state = state_of(process, sample->public.record);
-	return false;
+	struct sp_process_labels *labels = &process->labels;
+	struct stackpulse_sample *public = &sample->public;
+	const struct stackpulse_sample_record *record = public->record;
+	enum sp_label_verdict verdict =
+		sp_label_judge(process->stale ? NULL : &labels->history, record->label_tag);
+
+	public->label_state = record->label_state;
+	if (verdict == SP_VERDICT_NO_ABI && record->user_state != STACKPULSE_USER_32_BIT) {
+		public->label_count = 0;
+		public->label_state = STACKPULSE_LABELS_NONE;
+		return false;
+	}
+	if (record->user_state != STACKPULSE_USER_TAKEN)
+		return false;
+	if (verdict == SP_VERDICT_VOID) {
+		public->label_count = 0;
+		public->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
+		return false;
+	}
+	if (!record->source_count)
+	public->label_state = STACKPULSE_LABELS_NONE;
+	if (record->source_count && (labels->history.has_otel || sample->otel_context))
+		add_otel_labels(processes, process, sample);
+	if (verdict == SP_VERDICT_PARTIAL && is_whole(public->label_state))
+	public->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
+	return needs_recheck(labels, record);
 }

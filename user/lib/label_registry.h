@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Tells the module where each process keeps its labels. */
+/* Tells the module where each process keeps its labels, and checks what it then reads there. */
 #pragma once
 
 #include "file.h"
+#include "label_history.h"
+#include "otel_process.h"
 #include "sample.h"
 
 struct sp_change;
@@ -11,8 +13,18 @@ struct sp_processes;
 
 /* What is known of one image's labels. All zeros is a new image. */
 struct sp_process_labels {
-	unsigned int files; /* mapped files that have labels, or may have */
+	struct sp_label_history history;
+	uint64_t program; /* an address in the executable's code; 0 unless its exec was seen */
+	bool program_offered;
+
 	uint64_t registered_at;
+	bool guarded;
+	unsigned int rechecks; /* registrations that unreadable samples have caused */
+
+	struct sp_otel_process otel;
+	uint64_t otel_read_at;
+	bool otel_known; /* @otel was read, if only to find that there is no context */
+	struct sp_otel_ids otel_ids;
 };
 
 void sp_labels_clear(struct sp_process_labels *labels);

@@ -1,80 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "label_symbol.h"
 
-#include <gelf.h>
-#include <string.h>
-
-#include "tls.h"
+#include "label_elf.h"
 
 #define VERSION_SYMBOL "custom_labels_abi_version"
+#define CUSTOM_LABELS_VERSIONS 2
 
-/* Indexed by the version symbol's value. */
-static const struct abi {
-	const char *variable;
-	enum stackpulse_label_format format;
-} abis[] = {
+/* custom-labels' come first, indexed by their version. */
+const struct sp_label_abi sp_label_abis[SP_LABEL_ABIS] = {
 	{ "custom_labels_thread_local_data", STACKPULSE_FORMAT_CUSTOM_LABELS_V0 },
 	{ "custom_labels_current_set", STACKPULSE_FORMAT_CUSTOM_LABELS_V1 },
+	{ "otel_thread_ctx_v1", STACKPULSE_FORMAT_OTEL_V1 },
 };
-
-/* The first section of @type after @section, which is NULL to begin with. */
-static Elf_Scn *next_section(Elf *elf, Elf_Scn *section, uint32_t type, GElf_Shdr *header)
-{
-	while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, header))
-		if (header->sh_type == type)
-			return section;
-	return NULL;
-}
-
-/* Returns the index of the definition that the file exports, or 0. */
-static int find_export(Elf *elf, const char *name, GElf_Sym *symbol)
-{
-	GElf_Shdr header;
-	Elf_Scn *section = next_section(elf, NULL, SHT_DYNSYM, &header);
-	Elf_Data *symbols = elf_getdata(section, NULL);
-
-	for (int i = 1; section && gelf_getsym(symbols, i, symbol); i++) {
-		const char *found;
-
-		if (symbol->st_shndx == SHN_UNDEF || GELF_ST_TYPE(symbol->st_info) == STT_FUNC)
-			continue;
-		found = elf_strptr(elf, header.sh_link, symbol->st_name);
-		if (found && !strcmp(found, name))
-			return i;
-	}
-	return 0;
-}
-
-static bool read_version(Elf *elf, const GElf_Sym *symbol, uint32_t *version)
-{
-	GElf_Shdr header;
-	Elf_Data *bytes;
-
-	*version = 0;
-	if (symbol->st_size != sizeof(*version) ||
-	    !gelf_getshdr(elf_getscn(elf, symbol->st_shndx), &header))
-		return false;
-	if (header.sh_type == SHT_NOBITS)
-		return true;
-	bytes = elf_getdata_rawchunk(elf, header.sh_offset + (symbol->st_value - header.sh_addr),
-				     sizeof(*version), ELF_T_WORD);
-	if (bytes)
-		memcpy(version, bytes->d_buf, sizeof(*version));
-	return bytes;
-}
-
-static bool find_segment(Elf *elf, uint32_t type, uint32_t flags, GElf_Phdr *header)
-{
-	for (int i = 0; gelf_getphdr(elf, i, header); i++)
-		if (header->p_type == type && (header->p_flags & flags) == flags)
-			return true;
-	return false;
-}
 
 static bool is_marked_pie(Elf *elf)
 {
 	GElf_Shdr header;
-	Elf_Data *entries = elf_getdata(next_section(elf, NULL, SHT_DYNAMIC, &header), NULL);
+	Elf_Data *entries = elf_getdata(sp_elf_next_section(elf, NULL, SHT_DYNAMIC, &header), NULL);
 	GElf_Dyn entry;
 
 	for (int i = 0; gelf_getdyn(entries, i, &entry); i++)
@@ -83,64 +25,107 @@ static bool is_marked_pie(Elf *elf)
 	return false;
 }
 
-/* Linkers put descriptors' relocations in .rela.plt or in .rela.dyn. */
-static bool find_descriptor(Elf *elf, int symbol_index, uint64_t *address)
+static void find_variable(Elf *elf, int fd, uint32_t table, const char *name,
+			  struct sp_label_variable *variable)
 {
-	Elf_Scn *section = NULL;
-	GElf_Shdr header;
-	GElf_Rela entry;
-
-	while ((section = next_section(elf, section, SHT_RELA, &header))) {
-		Elf_Data *entries = header.sh_flags & SHF_ALLOC ? elf_getdata(section, NULL) : NULL;
-
-		for (int i = 0; gelf_getrela(entries, i, &entry); i++) {
-			if (entry.r_info == GELF_R_INFO(symbol_index, SP_TLSDESC_RELOCATION) &&
-			    !entry.r_addend) {
-				*address = entry.r_offset;
-				return true;
-			}
-		}
-	}
-	return false;
-}
-
-static void inspect(Elf *elf, struct sp_label_symbol *result)
-{
-	GElf_Phdr tls, code;
-	GElf_Ehdr header;
 	GElf_Sym symbol;
-	uint32_t version;
-	int index;
+	int index = sp_elf_find_symbol(elf, table, name, &symbol);
 
-	if (!gelf_getehdr(elf, &header) || header.e_machine != SP_ELF_MACHINE ||
-	    !find_segment(elf, PT_TLS, 0, &tls) || !find_segment(elf, PT_LOAD, PF_X, &code) ||
-	    !find_export(elf, VERSION_SYMBOL, &symbol))
-		return;
-	if (!read_version(elf, &symbol, &version) || version >= sizeof(abis) / sizeof(*abis)) {
-		result->kind = SP_SYMBOL_UNKNOWN_VERSION;
-		return;
-	}
-	/* A program that only uses a label library may hold a copy of the version, and no more. */
-	index = find_export(elf, abis[version].variable, &symbol);
 	if (!index || GELF_ST_TYPE(symbol.st_info) != STT_TLS)
 		return;
+	variable->defined = symbol.st_shndx != SHN_UNDEF;
+	variable->value = symbol.st_value;
+	if (table == SHT_DYNSYM)
+		sp_tls_find_relocation(elf, fd, index, variable->defined, &variable->relocation);
+}
 
-	result->kind = SP_SYMBOL_PRESENT;
-	result->format = abis[version].format;
-	result->in_executable = header.e_type == ET_EXEC || is_marked_pie(elf);
-	result->local_exec_offset = sp_tls_executable_offset(&tls) + symbol.st_value;
-	result->has_descriptor = find_descriptor(elf, index, &result->descriptor);
-	result->descriptor -= code.p_vaddr - code.p_offset;
+/* A program that only uses a label library may hold a copy of the version, which reads as 0. */
+static void check_version(Elf *elf, uint32_t table, struct sp_label_symbol *result)
+{
+	uint32_t version = UINT32_MAX;
+	GElf_Sym symbol;
+	bool stated = result->has_tls && sp_elf_defines(elf, table, VERSION_SYMBOL, &symbol);
+
+	if (stated && (symbol.st_size != sizeof(version) ||
+		       !sp_elf_read(elf, symbol.st_value, &version, sizeof(version)) ||
+		       version >= CUSTOM_LABELS_VERSIONS))
+		result->problem = "its custom-labels version is not 0 or 1; use one of those";
+	for (uint32_t i = 0; i < CUSTOM_LABELS_VERSIONS; i++) {
+		if (!result->variables[i].defined || i == version)
+			continue;
+		if (!result->problem && !(stated && result->variables[version].defined))
+			result->problem =
+				stated ? "its variable is not the one that " VERSION_SYMBOL
+					 " names; correct the version"
+				       : "it lacks " VERSION_SYMBOL "; export that too";
+		result->variables[i] = (struct sp_label_variable){ 0 };
+	}
+}
+
+/* A static program need not export anything, and some cannot. */
+static uint32_t symbol_table_of(Elf *elf, const struct sp_label_symbol *file)
+{
+	GElf_Phdr loader;
+	GElf_Shdr header;
+
+	if (file->is_executable && file->has_tls &&
+	    !sp_elf_find_segment(elf, PT_INTERP, 0, &loader) &&
+	    sp_elf_next_section(elf, NULL, SHT_SYMTAB, &header))
+		return SHT_SYMTAB;
+	return SHT_DYNSYM;
+}
+
+static void find_labels(Elf *elf, int fd, struct sp_label_symbol *result)
+{
+	uint32_t table = symbol_table_of(elf, result);
+	GElf_Sym symbol;
+
+	result->problem = sp_go_runtime_find(elf, fd, &result->go);
+	for (size_t i = 0; i < SP_LABEL_ABIS; i++)
+		find_variable(elf, fd, table, sp_label_abis[i].variable, &result->variables[i]);
+	check_version(elf, table, result);
+
+	result->has_labels = result->problem || result->go.present;
+	for (size_t i = 0; i < SP_LABEL_ABIS; i++)
+		result->has_labels |=
+			result->variables[i].defined || result->variables[i].relocation.model;
+	if (result->is_executable)
+		return;
+	result->is_musl = sp_elf_defines(elf, SHT_DYNSYM, "_dl_debug_addr", &symbol);
+	if (result->has_tls)
+		sp_glibc_layout_find(elf, &result->glibc);
 }
 
 void sp_label_symbol_find(int fd, struct sp_label_symbol *symbol)
 {
-	Elf *elf;
+	Elf *elf = sp_elf_open(fd);
+	GElf_Phdr tls, code;
+	GElf_Ehdr header;
 
-	elf_version(EV_CURRENT);
-	/* Not mapped: the file's owner could shrink it and so kill us with SIGBUS. */
-	elf = elf_begin(fd, ELF_C_READ, NULL);
 	*symbol = (struct sp_label_symbol){ 0 };
-	inspect(elf, symbol);
+	if (gelf_getehdr(elf, &header) && header.e_machine == SP_ELF_MACHINE &&
+	    header.e_ident[EI_CLASS] == ELFCLASS64 &&
+	    sp_elf_find_segment(elf, PT_LOAD, PF_X, &code)) {
+		symbol->is_executable = header.e_type == ET_EXEC || is_marked_pie(elf);
+		symbol->code_shift = code.p_vaddr - code.p_offset;
+		symbol->has_tls = sp_elf_find_segment(elf, PT_TLS, 0, &tls);
+		if (symbol->has_tls)
+			symbol->executable_block = sp_tls_executable_offset(&tls);
+		find_labels(elf, fd, symbol);
+	}
 	elf_end(elf);
+}
+
+const char *sp_label_symbol_hidden(int fd)
+{
+	Elf *elf = sp_elf_open(fd);
+	const char *found = NULL;
+	GElf_Sym symbol;
+
+	for (size_t i = 0; i < SP_LABEL_ABIS && !found; i++)
+		if (sp_elf_defines(elf, SHT_SYMTAB, sp_label_abis[i].variable, &symbol) &&
+		    !sp_elf_defines(elf, SHT_DYNSYM, sp_label_abis[i].variable, &symbol))
+			found = sp_label_abis[i].variable;
+	elf_end(elf);
+	return found;
 }

@@ -1,32 +1,49 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Finds the custom-labels variable in an ELF file, and how its address is reached. */
+/* What an ELF file has to do with labels. */
 #pragma once
 
-#include <stdbool.h>
+#include "go_runtime.h"
+#include "label_glibc.h"
+#include "tls.h"
 
-#include <stackpulse/stackpulse.h>
+/* The ABIs that are a thread-local variable, in the order in which their labels win. */
+#define SP_LABEL_ABIS 3
+#define SP_LABEL_ABI_OTEL 2
 
-enum sp_symbol_kind {
-	SP_SYMBOL_ABSENT,
-	SP_SYMBOL_UNKNOWN_VERSION,
-	SP_SYMBOL_PRESENT,
+extern const struct sp_label_abi {
+	const char *variable;
+	enum stackpulse_label_format format;
+} sp_label_abis[SP_LABEL_ABIS];
+
+struct sp_label_variable {
+	bool defined;
+	uint64_t value; /* its offset in this file's TLS block */
+	struct sp_tls_relocation relocation;
 };
 
 struct sp_label_symbol {
-	enum sp_symbol_kind kind;
-	enum stackpulse_label_format format;
-	bool in_executable; /* false may also be a PIE from an old linker */
-	/* From the thread pointer, if this file is the process's executable. */
-	int64_t local_exec_offset;
-	bool has_descriptor;
-	/* The TLS descriptor's distance from where the code's mapping puts file offset 0. */
-	uint64_t descriptor;
+	bool has_labels;     /* it defines or uses a variable, is Go, or has a @problem */
+	const char *problem; /* why some of its labels cannot be read, and the remedy */
+	struct sp_label_variable variables[SP_LABEL_ABIS];
+	struct sp_go_runtime go;
+
+	bool is_executable; /* false may also be a PIE from an old linker */
+	bool has_tls;
+	int64_t executable_block; /* from the thread pointer, if it is the process's executable */
+	uint64_t code_shift;	  /* its code's address less its offset */
+	bool is_musl;
+	struct sp_glibc_layout glibc;
+
+	bool remembered; /* the module has sources for the next exec of it */
 };
 
 void sp_label_symbol_find(int fd, struct sp_label_symbol *symbol);
 
+/* The name of a variable that the file defines but does not export, or NULL. This is slow. */
+const char *sp_label_symbol_hidden(int fd);
+
 /* Whether the file must keep its index and stay open, because labels depend on it. */
 static inline bool sp_label_symbol_matters(const struct sp_label_symbol *symbol)
 {
-	return symbol->kind != SP_SYMBOL_ABSENT;
+	return symbol->has_labels || symbol->remembered;
 }
