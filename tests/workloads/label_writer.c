@@ -21,7 +21,7 @@ static __thread struct label_set own_set;
 static __thread struct label_slot slots[CAPACITY];
 
 /* Makes the TLS block odd in size and over-aligned, which readers have got wrong. */
-__thread char label_writer_padding[3] __attribute__((aligned(128))) = { 1 };
+__thread char label_writer_padding[3] __attribute__((aligned(64))) = { 1 };
 
 struct label_set *label_current_set(void)
 {

@@ -4,6 +4,7 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum verdict {
 	VERDICT_OK,
@@ -24,3 +25,6 @@ void doctor_check_host(struct doctor *doctor);
 
 /* Headers, DKMS, the module, its signature and its version. Loads the module if it can. */
 void doctor_check_module(struct doctor *doctor);
+
+/* Which label ABIs a process has, or why none is found. Needs no module. */
+void doctor_check_labels(struct doctor *doctor, uint32_t pid);
