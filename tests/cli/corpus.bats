@@ -8,8 +8,7 @@ load ../corpus/corpus
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
-	"$STACKPULSE_BUILD/spctl" record --source perf -o probe.spool -- true 2>errors ||
-		skip "perf events are not to be had here: $(head -n 1 errors)"
+	needs_perf_events
 }
 
 @test "C from each compiler, linker and C library" {

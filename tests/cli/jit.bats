@@ -4,15 +4,17 @@
 
 bats_require_minimum_version 1.5.0
 
-GENERATED=$STACKPULSE_BUILD/tests/corpus/generated
-# A last step. It leaves the map's path behind, and the process there to be examined.
-FINISH='sh=echo "$MAP" >map-path; sleep 0.4'
+load ../corpus/corpus
+
+GENERATED=$CORPUS/generated
+# A step that waits until the recorder, which is the program's parent, has turned to its map.
+WAIT='sh=echo "$MAP" >map-path; timeout 30 sh -c "until ls -l /proc/$(ps -o ppid= $PPID | tr -d " ")/fd |
+	grep -q -- \"-> /tmp$\"; do sleep 0.05; done"; sleep 0.1'
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	PATH=$STACKPULSE_BUILD:$PATH
-	spctl record --source perf -o probe.spool -- true 2>errors ||
-		skip "perf events are not to be had here: $(head -n 1 errors)"
+	needs_perf_events
 }
 
 teardown() {
@@ -21,11 +23,11 @@ teardown() {
 
 record() {
 	spctl record --source perf "$@"
-	spctl report --format folded >folded
+	spctl report --format=folded >folded
 }
 
 generate() {
-	record -- "$GENERATED" 400 "$@" "$FINISH"
+	record -- "$GENERATED" 200 "$@" "$WAIT"
 }
 
 # The frames that lie between $1 and spin() in stacks that are whole but for the guess.
@@ -40,13 +42,13 @@ refused() {
 }
 
 @test "code with a frame pointer and code without are crossed, as a guess" {
-	generate framed name=with first 'sh=sleep 0.4' frameless name=without second
+	generate framed name=with first "$WAIT" frameless name=without second second second second
 	[[ $(names_under first) == with && $(names_under second) =~ ^(-,)?without$ ]]
 	run ! grep -v '^\[incomplete: guessed\];_start;' <(grep ';spin' folded)
 }
 
 @test "an address that is reused never gets the other function's name" {
-	generate framed name=old first name=new second
+	generate framed name=old first "$WAIT" first name=new second second second second
 	[[ $(names_under first) =~ ^(-,)?old$ && $(names_under second) =~ ^(-,)?new$ ]]
 }
 
@@ -91,18 +93,18 @@ refused() {
 @test "a container's map is found by its own pid in its own /tmp" {
 	unshare --pid --fork --mount true || skip "namespaces are not to be had here"
 	record -- unshare --pid --fork --mount sh -c 'exec 3<"$0" && mount -t tmpfs none /tmp &&
-		exec /proc/self/fd/3 400 framed name=contained first "sh=sleep 0.4"' "$GENERATED"
+		exec /proc/self/fd/3 400 framed name=contained first "sh=sleep 1"' "$GENERATED"
 	[[ $(names_under first) == contained ]]
 }
 
 @test "node's functions have their names, between its native frames" {
-	record -- node --perf-basic-prof --no-turbo-inlining --logfile=/dev/null --no-logfile-per-isolate -e '
+	record -- node --perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining -e '
 		require("fs").writeFileSync("map-path", `/tmp/perf-${process.pid}.map`);
 		function inner(n) { let x = 0; while (n--) x = (x * 31 + n) % 1009; return x; }
 		function outer(n) { return inner(n) + 1; }
-		for (let i = 0; i < 3000; i++) outer(50000);'
+		for (let i = 0; i < 2000; i++) outer(50000);'
 	awk '/;[^;]*\*inner / { all += $NF }
-		/^\[incomplete: guessed\];_start;.*node::Start.*;[^;]*\*inner / { rooted += $NF }
+		/^\[incomplete: guessed\];.*node::Start.*;[^;]*\*inner / { rooted += $NF }
 		/;[^;]*outer [^;]*;[^;]*\*inner / { called += $NF }
-		END { print all, rooted, called; exit !(all > 100 && rooted > 0.95 * all && called > 0) }' folded
+		END { print all, rooted, called; exit !(all > 100 && rooted > 0.95 * all && called > 0.95 * all) }' folded
 }

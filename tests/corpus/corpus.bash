@@ -5,6 +5,12 @@
 CORPUS=$STACKPULSE_BUILD/tests/corpus
 CORPUS_SOURCE=$(dirname "${BASH_SOURCE[0]}")
 
+needs_perf_events() {
+	local errors
+	errors=$("$STACKPULSE_BUILD/spctl" record --source perf -o probe.spool -- true 2>&1) ||
+		[[ $errors != *"cannot open a perf event"* ]] || skip "$errors"
+}
+
 # The C programs that `make corpus` has built for this architecture.
 c_programs() {
 	local program
@@ -23,7 +29,7 @@ record_corpus() {
 
 # check_corpus [INCOMPLETE-PERCENT]
 check_corpus() {
-	"$STACKPULSE_BUILD/spctl" report --format folded --group-by @exe >folded
+	"$STACKPULSE_BUILD/spctl" report --format=folded --group-by @exe >folded
 	"$CORPUS_SOURCE/check.py" "$@" <folded >verdict || {
 		cat verdict
 		return 1

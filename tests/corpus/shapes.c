@@ -190,7 +190,7 @@ static DISTINCT void run_signal_stack(void)
 
 static DISTINCT void on_timer(int signal)
 {
-	burn(20UL * STEPS);
+	burn(100UL * STEPS);
 	fired = signal;
 }
 

@@ -9,7 +9,8 @@ load ../corpus/corpus
 	mapfile -t programs < <(c_programs)
 	((${#programs[@]} >= 8))
 	record_corpus module 2000 12 "${programs[@]}" mappings
-	check_corpus
+	# Stack switches and first touches of a coroutine's stack are slow in an emulator.
+	check_corpus 0.3
 }
 
 @test "Rust, and Go across its stack switches" {

@@ -100,14 +100,21 @@ static Dwarf_Frame *find_cfi(struct unwind_table *table, uint64_t address)
  * On arm64, glibc 2.36's lazy resolver leaves out of its CFA the two words that the PLT pushed, of
  * which the second is the return address.
  */
-static void correct_resolver(struct unwind_row *row)
+static void correct_resolver(struct unwind_table *table, struct unwind_row *row)
 {
-	struct unwind_rule *rule = &row->rule;
+	struct unwind_rule rule = row->rule;
+	Dwarf_Frame *next;
 
-	if (!HAS_LINK_REGISTER || rule->kind != RULE_FROM_SP || rule->return_offset != 8)
+	/* Its first instruction's row does not have the return address yet. */
+	if (rule.kind == RULE_FROM_SP && !rule.cfa_offset && !rule.return_offset &&
+	    row->end - row->start == 4 && !dwarf_cfi_addrframe(table->eh_frame, row->end, &next)) {
+		rule = unwind_cfi_reduce(next);
+		free(next);
+	}
+	if (rule.kind != RULE_FROM_SP || rule.return_offset != 8)
 		return;
-	rule->cfa_offset += 16;
-	rule->return_offset = rule->cfa_offset ? -8 : 0;
+	row->rule.cfa_offset += 16;
+	row->rule.return_offset = row->rule.cfa_offset ? -8 : 0;
 	row->has_cfi = false;
 }
 
@@ -134,7 +141,8 @@ static bool read_row(struct unwind_table *table, uint64_t address, struct unwind
 				    .has_cfi = true };
 	dwarf_frame_info(cfi, NULL, &row->end, NULL);
 	free(cfi);
-	correct_resolver(row);
+	if (HAS_LINK_REGISTER)
+		correct_resolver(table, row);
 	return true;
 }
 
