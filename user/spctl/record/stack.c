@@ -122,8 +122,6 @@ static enum spool_root unwind_user(struct stacks *stacks, const struct stackpuls
 	memcpy(input.registers.value, sample->register_values, sizeof(input.registers.value));
 	input.code_mask = sample->registers->code_mask;
 	input.stack = stack_of(stacks, sample);
-	input.on_goroutine =
-		record->stack_bound == STACKPULSE_BOUND_GOROUTINE && !sample->resume_point;
 	input.resume = (struct unwind_cursor){ 0 };
 	if (sample->resume_point)
 		input.resume =

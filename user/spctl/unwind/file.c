@@ -140,7 +140,8 @@ static bool describe(struct unwind_site *site, bool is_caller)
 		site->rule.kind = RULE_ROOT;
 	else if (!row)
 		site->rule = deduce(site, &text, is_caller);
-	else if (site->rule.kind == RULE_GO_VDSO || site->rule.kind == RULE_GO_LOST)
+	else if (site->rule.kind == RULE_GO_VDSO || site->rule.kind == RULE_GO_CLONE ||
+		 site->rule.kind == RULE_GO_LOST)
 		refine_go_rule(site, &text, is_caller);
 	return false;
 }

@@ -29,6 +29,7 @@ static const struct {
 	{ "runtime.walltime1", RULE_GO_VDSO },
 	{ "runtime.vgetrandom1", RULE_GO_VDSO },
 	{ "time.now", RULE_GO_VDSO },
+	{ "runtime.clone", RULE_GO_CLONE },
 	{ "runtime.cgocallback", RULE_GO_CALLBACK },
 };
 
@@ -83,11 +84,10 @@ static bool is_on_goroutine(const struct unwind_input *input, uint64_t sp)
 	for (size_t i = 0; input->resume.sp && i < input->stack.count; i++) {
 		const struct unwind_segment *segment = &input->stack.segments[i];
 
-		/* The copy of the goroutine's stack starts from where it was left. */
 		if (input->resume.sp - segment->address < segment->size)
 			return sp - segment->address < segment->size;
 	}
-	return input->on_goroutine;
+	return false;
 }
 
 /* Takes the resume point, which serves only once. */
@@ -95,7 +95,6 @@ static bool resume(struct unwind_input *input, struct unwind_cursor *cursor)
 {
 	*cursor = input->resume;
 	input->resume.sp = 0;
-	input->on_goroutine = true;
 	return cursor->sp;
 }
 
@@ -127,12 +126,12 @@ static enum unwind_end step_switch(struct walk *walk, const struct unwind_rule *
 	if (is_on_goroutine(walk->input, cursor->sp))
 		return walk_follow(walk, rule, cursor->sp, cursor);
 	/*
-	 * A leaf may not have switched yet, or may have no need to. Once it has, x86-64 has no
+	 * It may not have switched yet, or may have no need to. Once it has, x86-64 has no
 	 * return address where the rule looks; arm64 has one of another frame.
 	 */
 	if (walk_at_leaf(walk) && (HAS_LINK_REGISTER || rule->kind == RULE_GO_ASMCGOCALL))
 		return UNWIND_OTHER_STACK;
-	if (walk_at_leaf(walk) && walk_try(walk, rule, cursor))
+	if (!HAS_LINK_REGISTER && rule->kind != RULE_GO_ASMCGOCALL && walk_try(walk, rule, cursor))
 		return UNWIND_STEPPED;
 	/* The scheduler works for no goroutine. */
 	if (rule->kind == RULE_GO_MCALL ||
@@ -173,6 +172,8 @@ enum unwind_end walk_step_go(struct walk *walk, struct unwind_cursor *cursor)
 	switch (rule->kind) {
 	case RULE_GO_INJECTED:
 		return step_injected(walk, rule, cursor);
+	case RULE_GO_CLONE:
+		return UNWIND_ROOT;
 	case RULE_GO_LOST:
 		return UNWIND_OTHER_STACK;
 	case RULE_GO_VDSO:

@@ -27,6 +27,7 @@ enum rule_kind {
 	RULE_GO_MCALL,
 	RULE_GO_VDSO,	  /* so does this, but its offsets are from FP and always hold */
 	RULE_GO_CALLBACK, /* its caller is the Go code that called C, and not the C code */
+	RULE_GO_CLONE,	  /* a new thread's root, wherever it has no way to return */
 	RULE_GO_LOST,	  /* any other function that sets SP */
 };
 

@@ -23,9 +23,7 @@ struct unwind_input {
 	struct unwind_registers registers;
 	uint64_t code_mask; /* removes pointer authentication from return addresses */
 	struct unwind_stack stack;
-	/* For Go: whether SP is known to be on a goroutine's stack, or else where it left that. */
-	bool on_goroutine;
-	struct unwind_cursor resume; /* all 0 if unknown */
+	struct unwind_cursor resume; /* where Go left its goroutine's stack; all 0 if unknown */
 	bool (*find_mapping)(void *data, uint64_t address, struct unwind_mapping *mapping);
 	void *data;
 };

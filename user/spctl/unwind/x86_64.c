@@ -275,8 +275,11 @@ bool unwind_arch_is_after_clone(struct unwind_text *text, uint64_t position)
 {
 	/* syscall; test %rax,%rax; jl ...; je ... */
 	static const uint8_t glibc_clone[] = { 0x0f, 0x05, 0x48, 0x85, 0xc0, 0x7c };
+	/* syscall; cmp $0,%rax; je ... */
+	static const uint8_t go_clone[] = { 0x0f, 0x05, 0x48, 0x83, 0xf8, 0x00, 0x74 };
 
-	return find_before(text, position, 7, glibc_clone, sizeof(glibc_clone)) ||
+	return find_before(text, position, 6, go_clone, sizeof(go_clone)) ||
+	       find_before(text, position, 7, glibc_clone, sizeof(glibc_clone)) ||
 	       find_before(text, position, 4, musl_clone, sizeof(musl_clone));
 }
 
