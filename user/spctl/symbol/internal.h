@@ -80,8 +80,8 @@ bool name_in_child(struct symbol_batch *batch, const struct limits *limits,
 		   void (*name)(struct symbol_batch *batch, const void *context),
 		   const void *context);
 
-/* Maps an ELF file, ready for libdw. Only for a child: the file may shrink. */
-Elf *sections_map_dwarf(int fd);
+/* Opens @file again, ready for libdw. Only for a child: it may be mapped, and then shrink. */
+Elf *sections_open_dwarf(const struct located *file);
 
 /* The ELF file in MiniDebugInfo's section, or NULL. Its memory is never freed. */
 Elf *sections_unpack_symbols(const struct elf_image *image);

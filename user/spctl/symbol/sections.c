@@ -47,9 +47,19 @@ static void expand_zstd(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
 	header->sh_flags &= ~SHF_COMPRESSED;
 }
 
-Elf *sections_map_dwarf(int fd)
+/* Mapping spares reading the units that no sample is in, but would keep compressed bytes too. */
+static Elf_Cmd best_access(const struct elf_image *image)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	GElf_Shdr header;
+	bool is_plain = gelf_getshdr(elf_image_section(image, ".debug_info"), &header) &&
+			!(header.sh_flags & SHF_COMPRESSED);
+
+	return is_plain ? ELF_C_READ_MMAP : ELF_C_READ;
+}
+
+Elf *sections_open_dwarf(const struct located *file)
+{
+	Elf *elf = elf_begin(file->fd, best_access(file->image), NULL);
 	Elf_Scn *section = NULL;
 	GElf_Shdr header;
 	size_t names;

@@ -41,7 +41,7 @@ static void search_go(struct symbol_batch *batch, const struct elf_image *image)
 
 static Dwarf *open_dwarf(const struct located *file)
 {
-	return dwarf_begin_elf(sections_map_dwarf(file->fd), DWARF_C_READ, NULL);
+	return dwarf_begin_elf(sections_open_dwarf(file), DWARF_C_READ, NULL);
 }
 
 static void search_dwarf(struct symbol_batch *batch, const struct sources *sources,
