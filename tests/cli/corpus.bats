@@ -32,7 +32,8 @@ setup() {
 @test "Go, with and without symbols" {
 	record_corpus perf 4000 100 go go-stripped
 	check_corpus 100
-	run ! grep -P '\[incomplete: (?!foreign stack|stack size|stack unreadable)' folded
+	awk '{ all += $NF } /incomplete: / && !/incomplete: foreign stack/ { other += $NF }
+		END { print other, all; exit other > all / 100 }' folded
 }
 
 @test "the check tells a missing, extra or unseen frame" {

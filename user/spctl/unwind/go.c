@@ -126,13 +126,13 @@ static enum unwind_end step_switch(struct walk *walk, const struct unwind_rule *
 	if (is_on_goroutine(walk->input, cursor->sp))
 		return walk_follow(walk, rule, cursor->sp, cursor);
 	/*
-	 * It may not have switched yet, or may have no need to. Once it has, x86-64 has no
-	 * return address where the rule looks; arm64 has one of another frame.
+	 * A leaf may not have switched yet, or may have no need to. Once it has, the rule finds
+	 * only what earlier calls left on the thread's stack, which on x86-64 leads to no root.
 	 */
-	if (walk_at_leaf(walk) && (HAS_LINK_REGISTER || rule->kind == RULE_GO_ASMCGOCALL))
-		return UNWIND_OTHER_STACK;
-	if (!HAS_LINK_REGISTER && rule->kind != RULE_GO_ASMCGOCALL && walk_try(walk, rule, cursor))
-		return UNWIND_STEPPED;
+	if (walk_at_leaf(walk))
+		return !HAS_LINK_REGISTER && !walk->input->resume.sp && walk_try(walk, rule, cursor)
+			       ? UNWIND_STEPPED
+			       : UNWIND_OTHER_STACK;
 	/* The scheduler works for no goroutine. */
 	if (rule->kind == RULE_GO_MCALL ||
 	    (rule->kind == RULE_GO_MORESTACK && has_left_goroutine(walk)))
