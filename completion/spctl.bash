@@ -6,6 +6,15 @@ _spctl_offer() {
 	COMPREPLY=($(compgen -W "$1" -- "$cur"))
 }
 
+# compgen expands its words, and other users choose these names.
+_spctl_plain() {
+	grep -x '[A-Za-z0-9@:._/-]*'
+}
+
+_spctl_cgroups() {
+	find /sys/fs/cgroup -mindepth 1 -type d "$@" 2>/dev/null | _spctl_plain
+}
+
 _spctl_commands() {
 	"$1" --help | sed -n '/^Usage:/,$s/^  \([a-z][a-z]*\) .*/\1/p'
 }
@@ -30,12 +39,22 @@ _spctl() {
 	done
 
 	case $prev in
-	-e | --event) _spctl_offer 'cycles cpu-clock' ;;
-	-f | --format) _spctl_offer 'tree top folded pprof' ;;
-	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cpu' ;;
+	-e | --event)
+		_spctl_offer 'cycles instructions cache-references cache-misses branches branch-misses ref-cycles
+			cpu-clock page-faults minor-faults major-faults context-switches cpu-migrations'
+		;;
+	-f | --format) _spctl_offer 'tree top folded pprof labels markup markup-all' ;;
+	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container' ;;
 	-p | --pid) _spctl_offer "$(cd /proc && echo [0-9]*)" ;;
+	-t | --tid) _spctl_offer "$(ps -eLo tid=)" ;;
+	-u | --unit) _spctl_offer "$(_spctl_cgroups -printf '%f\n' | grep -E '\.(service|scope|slice)$')" ;;
+	--cgroup) _spctl_offer "$(_spctl_cgroups -printf '%P\n')" ;;
+	--comm) _spctl_offer "$(ps -eo comm= | _spctl_plain)" ;;
+	--user) COMPREPLY=($(compgen -u -- "$cur")) ;;
+	--source) _spctl_offer 'module perf' ;;
+	--debug-dir) _filedir -d ;;
 	-o | --output) _filedir ;;
-	-F | --frequency | -d | --duration | -w | --where | --*-size | --device-fd) ;;
+	-F | --frequency | -c | --period | -d | --duration | -w | --where | --*-size | --device-fd) ;;
 	*)
 		if [[ $split == true ]]; then
 			return

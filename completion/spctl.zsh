@@ -6,13 +6,21 @@ local -a subcommands=(
 	'attach:profile running processes'
 	'report:show or export a recording'
 	'info:say what was recorded, and what is missing and why'
+	'status:show the captures and their targets'
 	'doctor:check the installation'
 )
 local -a help=('(- : *)'{-h,--help}'[show the options]')
+local -a events=(
+	cycles instructions cache-references cache-misses branches branch-misses ref-cycles
+	cpu-clock page-faults minor-faults major-faults context-switches cpu-migrations
+)
+local -a keys=(@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container)
 local -a sampling=(
 	'(-o --output)'{-o+,--output=}'[where to write the recording]:file:_files'
 	'(-F --frequency)'{-F+,--frequency=}'[samples a second on each CPU]:hertz: '
-	'(-e --event)'{-e+,--event=}'[what to count]:event:(cycles cpu-clock)'
+	'(-e --event)'{-e+,--event=}"[what to count]:event:($events)"
+	'(-c --period)'{-c+,--period=}'[events between samples]:count, such as 100k: '
+	'--source=[where samples come from]:source:(module perf)'
 	'(-d --duration)'{-d+,--duration=}'[stop after this long]:time, such as 10s: '
 	'--no-children[leave out child processes]'
 	'--no-symbolize[store no names]'
@@ -35,26 +43,35 @@ record)
 		((CURRENT -= dashes))
 		_normal
 	else
-		_arguments $help $sampling
+		_arguments $help $sampling '--user=[run the command as this user]:user:_users'
 	fi
 	;;
 attach)
 	_arguments $help $sampling \
 		'*'{-p+,--pid=}'[the processes to profile]:process:_sequence _pids' \
+		'*'{-t+,--tid=}'[the threads to profile]:thread id: ' \
+		'*--cgroup=[whatever is in this cgroup or below it]:cgroup:_files -/ -W /sys/fs/cgroup' \
+		'*'{-u+,--unit=}'[these systemd units]:unit: ' \
+		'*--comm=[every process of this name]:name:_process_names -a' \
+		'(-a --all)'{-a,--all}'[the whole machine]' \
 		'--device-fd=[steer the capture behind this descriptor]:descriptor:_file_descriptors'
 	;;
 report)
 	_arguments $help \
-		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top folded pprof)' \
+		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top folded pprof labels markup markup-all)' \
 		'(-o --output)'{-o+,--output=}'[write to a file]:file:_files' \
-		'*'{-g+,--group-by=}'[split by these keys]:key:_sequence compadd - @pid @tid @comm @exe @cpu' \
+		'*'{-g+,--group-by=}"[split by these keys]:key:_sequence compadd - $keys" \
 		'*'{-w+,--where=}'[keep only these samples]:KEY=VALUE: ' \
+		'*--debug-dir=[look here for debug files]:folder:_files -/' \
 		':spool:_files'
 	;;
 info)
 	_arguments $help '--json[print one JSON object]' ':spool:_files'
 	;;
+status)
+	_arguments $help '--json[print one JSON object]'
+	;;
 doctor)
-	_arguments $help
+	_arguments $help '(-p --pid)'{-p+,--pid=}'[check the labels of this process]:process:_pids'
 	;;
 esac

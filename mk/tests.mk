@@ -43,6 +43,16 @@ $(WORKLOADS)/libcustomlabels-v1-initial-exec.so: $(LABEL_WRITER)
 $(WORKLOADS)/server-v%-library: tests/workloads/server.c $(WORKLOADS)/libcustomlabels-v%.so $(WORK)
 	$(WORKLOAD_CC) -DLABEL_ABI=1 -o $@ $< -L$(@D) -lcustomlabels-v$* -Wl,-rpath,'$$ORIGIN'
 
-programs: $(addprefix $(WORKLOADS)/,stacks family storm deep_loop \
+$(WORKLOADS)/plugin_%.so: tests/workloads/plugin.c
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -DNAME=plugin_$* -shared -fPIC -o $@ $<
+
+# Static, so that an emulator starts it quickly.
+$(WORKLOADS)/%-static: tests/workloads/%.c $(WORK)
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) -static -o $@ $<
+
+programs: $(addprefix $(WORKLOADS)/,stacks family storm deep_loop actor crowd-static remap \
+	plugin_a.so plugin_b.so \
 	$(foreach abi,0 1,server-v$(abi)-executable server-v$(abi)-library) \
 	server-v7-executable server-v1-initial-exec-library)

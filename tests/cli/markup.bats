@@ -32,9 +32,8 @@ functions() {
 		echo "3|0|0|1||$(nm full | awk '/ T (main|serve)$/ { print "0x" $1 }' | paste -sd ';')" |
 			write_spool --no-names stackpulse.spool "$PWD/stripped"
 		rm stripped
-		for options in '-f markup --debug-dir debug' '-f markup-all'; do
-			# shellcheck disable=SC2086
-			spctl report $options -o markup
+		for format in markup markup-all; do
+			spctl report -f $format -o markup
 			[[ $(grep -c '^{{{bt:' markup) == 2 ]]
 			symbolize --debug-file-directory=debug
 			[[ $(functions) == '#0 serve #1 main' && $output == *'3 samples'*'<stdin>:2'* ]]
@@ -45,21 +44,31 @@ functions() {
 @test "frames that the symbolizer cannot look up are text" {
 	spool <<<'1|5|0|1||jit:script;main;vdso:0x900;kernel:0x10'
 	spctl report -f markup -o markup
-	symbolize
-	[[ $(functions) == '#0 [kernel]+0x10_[k] #1 '*' #2 main #3 script #4 [incomplete:' ]]
-	[[ $output == *'No debug file was found'* ]]
-
-	file_by_build_id "$PROGRAM" debug
-	spctl report -f markup --debug-dir debug -o markup
 	[[ $(grep '{{{bt' markup) == '{{{bt:2:'*':pc}}}' ]]
+	file_by_build_id "$PROGRAM" debug
 	symbolize --debug-file-directory=debug
-	[[ $(functions) == *' #2 main #3 script '* ]]
+	[[ $(functions) == '#0 [kernel]+0x10_[k] #1 '*' #2 main #3 script #4 [incomplete:' ]]
 
 	gcc -shared -Wl,--build-id=none -x c - -o anonymous <<<'void plain(void) {}'
 	write_spool stackpulse.spool anonymous <<<'1|0|0|1||plain'
 	spctl report -f markup-all -o markup
 	symbolize
 	[[ $(functions) == '#0 plain' ]]
+}
+
+@test "the system's files are text, unless a --debug-dir has their debug file" {
+	write_spool stackpulse.spool /usr/bin/env <<<'1|0|0|1||0x2400'
+	spctl report -f markup -o markup
+	symbolize
+	[[ $(functions) == '#0 '?* && $output == *"1 of these, the system's own, are text"* ]]
+
+	file_by_build_id /usr/bin/env debug
+	for options in '-f markup --debug-dir debug' '-f markup-all'; do
+		# shellcheck disable=SC2086
+		spctl report $options -o markup
+		[[ $(grep -c '^{{{bt:' markup) == 1 ]]
+		symbolize --debug-file-directory=debug
+	done
 }
 
 @test "no label, name, path or option can inject an element" {

@@ -26,12 +26,22 @@ misuse() {
 	misuse "name one with --pid" attach
 	misuse "name one with --pid" attach --pid ''
 	misuse "no command to run" record --
+	misuse "'nginx' belongs to no option" attach nginx
+	misuse "'1x' is not a thread's id" attach --tid 1x
+	misuse "--cgroup cannot be ''" attach --cgroup ''
+	misuse "--unit cannot be 'a/b'" attach --unit a/b
+	misuse "--comm cannot be ''" attach --comm $'\r\n'
+	misuse "there is no user 'no-such-user'" record --user no-such-user true
 }
 
 @test "quantities past their limits" {
 	misuse "from 1 to 20000 Hz" record -F 0 true
 	misuse "from 1 to 20000 Hz" record -F 21k true
 	misuse "a time above zero" record --duration -1s true
+	misuse "a number of events above zero" record -c 0 true
+	misuse "-F and -c both say" record -F 99 -c 1M true
+	misuse "choose one of module, perf" record --source ebpf true
+	misuse "at most 64K of stack" record --source perf --stack-size 128K true
 	misuse "from 256 to 1M" record --stack-size 2M true
 	misuse "from 4K to 256M" record --ring-size 4G true
 }

@@ -17,3 +17,18 @@ load helpers
 	spctl record -e cpu-clock --no-symbolize -- "$WORKLOADS/stacks" inlined 200
 	info_holds '.event == "cpu-clock" and .complete > 50'
 }
+
+@test "instructions and a raw code are counted at a fixed period" {
+	# 0x11 is the architecture's number for cycles.
+	for event in instructions r11; do
+		if [[ $event == instructions ]] && ! spctl record -e $event --no-symbolize -- true 2>errors; then
+			# The emulator counts instructions only when its clock does.
+			grep "does not count 'instructions'; use one of cycles" errors
+			continue
+		fi
+		spctl record -e $event:u -c 2M --no-symbolize -- "$ACTOR" work=counted
+		info_holds ".event == \"$event:u\" and .period == 2000000"
+		fold --group-by role
+		roles_are counted
+	done
+}

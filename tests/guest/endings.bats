@@ -7,16 +7,15 @@ load helpers
 SERVER=$WORKLOADS/server-v1-executable
 WHOLE='.whole_file and .recorded > 0 and .taken == .recorded + .lost'
 
-@test "record exits with the command's status, or its signal's" {
-	run -7 spctl record --no-symbolize -- sh -c 'exit 7'
+@test "the command keeps its streams, inherits nothing of spctl's, and gives the exit status" {
+	local probe='cat; ls /proc/self/fd; grep ^Sig[BI] /proc/self/status; ulimit -n; exit 7' plain
+	run -7 --separate-stderr sh -c "$probe" <<<in
+	plain=$output
+	run -7 --separate-stderr spctl record --no-symbolize -- sh -c "$probe" <<<in
+	[[ $output == "$plain" ]]
 	run -137 spctl record --no-symbolize sh -c 'kill -KILL $$'
 	info_holds .whole_file
 	[[ $(stat -c %a stackpulse.spool stackpulse.spool.old | xargs) == "600 600" ]]
-}
-
-@test "the command keeps its streams, and inherits nothing of spctl's" {
-	local probe='cat; ls /proc/self/fd; grep ^Sig[BI] /proc/self/status; ulimit -n'
-	[[ $(spctl record --no-symbolize -- sh -c "$probe" <<<in) == "$(sh -c "$probe" <<<in)" ]]
 }
 
 @test "SIGINT, SIGTERM and --duration end attach in a whole file, and spare the target" {

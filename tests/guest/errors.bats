@@ -14,20 +14,14 @@ spares_files() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-@test "no such pid" {
-	spares_files 1 'no process has pid 4000000; look it up' spctl attach --pid 4000000
-	spares_files 1 'no process has pid 4000000' spctl attach --pid $$,4000000
-}
-
-@test "a thread's id in place of a pid" {
+@test "no such pid, thread or command, and a thread's id in place of a pid" {
 	local threads
+	spares_files 1 'no process has pid 4000000; look it up' spctl attach --pid $$,4000000
+	spares_files 1 'no thread has id 4000000; look it up' spctl attach --tid 4000000
 	start_target "$WORKLOADS/server-v1-executable" 600000
 	threads=(/proc/"$target"/task/*)
 	[[ ${threads[1]##*/} != "$target" ]] || threads[1]=${threads[0]}
 	spares_files 1 'is a thread; give the pid of its process' spctl attach --pid "${threads[1]##*/}"
-}
-
-@test "no such command" {
 	spares_files 1 "cannot run 'no-such-command': No such file.*; give the path" \
 		spctl record -- no-such-command
 }
@@ -37,20 +31,30 @@ spares_files() {
 		setpriv --reuid 65534 --regid 65534 --clear-groups spctl record -- touch ran
 	spares_files 1 'no permission to open /dev/stackpulse; run as root' \
 		setpriv --bounding-set -all spctl attach --pid $$
+	refused 1 'run spctl with sudo' setpriv --bounding-set -all spctl status
+}
+
+@test "no cgroup2 file system, or another namespace's /proc" {
+	# shellcheck disable=SC2016
+	spares_files 1 'no cgroup2 file system is mounted; ' \
+		unshare -m sh -c 'umount "$0" && exec spctl attach --unit shop' "$CGROUPS"
+	spares_files 1 "/proc is .* another pid namespace's; mount" unshare -pf spctl record true
 }
 
 @test "no module" {
 	rmmod stackpulse
-	run spares_files 1 'module is not loaded.*; .*make install' spctl record -- touch ran
+	run spares_files 1 'module is not loaded.*; .*make install.*--source perf' spctl record -- touch ran
 	insmod "$STACKPULSE_KO"
 	echo "$output"
 	((status == 0))
 }
 
 @test "an event that is unknown, or that the machine lacks" {
-	spares_files 1 "unknown event 'bogus'; use cycles or cpu-clock" spctl record -e bogus -- true
+	spares_files 1 "unknown event 'bogus'; use one of .*cpu-clock, page-faults" \
+		spctl record -e bogus -- true
 	[[ $STACKPULSE_ARCH == arm64 ]] ||
-		spares_files 1 'no cycle counter.*; choose the event cpu-clock' spctl record -e Cycles true
+		spares_files 1 "does not count 'Cycles'; use one of cpu-clock, page-faults" \
+			spctl record -e Cycles true
 }
 
 @test "a rate over the kernel's limit, to which the default keeps" {

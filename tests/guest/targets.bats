@@ -41,27 +41,88 @@ is_sampled() {
 	for member in early_thread late_thread early_child late_child; do is_sampled $member; done
 }
 
-@test "a list of pids takes those processes and no other" {
-	local pids=()
-	for _ in 1 2 3; do
-		start_target "$WORKLOADS/server-v1-executable" 600000
-		pids+=("$target")
-		rm target.out
-	done
-	spctl attach --pid "${pids[0]}, ${pids[2]}" --duration 1s --no-symbolize
-	kill "${pids[@]}"
-	fold --group-by @pid
-	holds "$(samples "^@pid=${pids[0]};") > 30 && $(samples "^@pid=${pids[2]};") > 30"
-	no_sample . "^@pid=(${pids[0]}|${pids[2]});"
+@test "an exec from another thread is followed, and so are a title and a cgroup that change" {
+	local slice=$CGROUPS/db.slice
+	spctl record -e cpu-clock:u -F 499 -- "$ACTOR" work=first thread=9 exec 'title=db: alice' naps=3 \
+		work=alice "cgroup=$slice" "cgroup=$slice/db.service" 'title=db: bob' naps=3 work=bob wait
+	fold --group-by role,@cmdline,@cgroup,@unit,@container
+	roles_are first alice bob
+	no_sample '^role=first;' "^role=first;@cmdline=$ACTOR work=first thread=9 exec "
+	no_sample '^role=alice;' '^role=alice;@cmdline=db: alice;@cgroup=/;@unit=\(none\);@container=\(none\);_start;'
+	no_sample '^role=bob;' '^role=bob;@cmdline=db: bob;@cgroup=/db.slice/db.service;@unit=db.service;'
 }
 
-@test "record follows children that live only briefly" {
+@test "status shows each capture with its owner, event, counters and tree of targets" {
+	local thread
+	start_target "$ACTOR" "cgroup=$CGROUPS/seen" child=2 $'name=\e[2J' await=never \
+		thread=2 ready spin=busy wait
+	read -r _ thread <target.out
+	start_spctl attach --cgroup seen --tid "$thread" --unit absent -e cpu-clock:u -F 100 --no-symbolize
+	grep -Fx "spctl: warning: no process is in the unit 'absent' yet; any that comes will be profiled" spctl.err
+	sleep 0.3
+	spctl status --json >status.json
+	run -0 spctl status
+	echo 1 >"$CGROUPS/seen/cgroup.kill"
+
+	[[ $output == "Module $(</sys/module/stackpulse/version), with 1 capture"*"running, opened by spctl (pid $spctl)
+  cpu-clock:u, with a period of 10000000
+  taken "*"
+  cgroup /seen
+    process $target actor
+      "*'\x1b[2J'*"
+  unit absent.service" ]]
+	jq -e --argjson ids "[$spctl, $target, $thread]" '.captures[0] |
+		.state == "running" and .taken > 0 and .taken == .recorded + .lost and
+		[.targets[].name] == ["/seen", "absent.service"] and
+		[.owner, (.targets[0].targets[0] | .id, (.targets[] | select(.kind == "thread").id))] == $ids' status.json
+}
+
+@test "a container's program that has exited unseen is found through its parent" {
+	mkdir private
+	mkfifo go
+	exec 4<>go
 	# shellcheck disable=SC2016
-	spctl record --no-symbolize -- sh -c 'for i in $(seq 20); do "$0" inlined 10; done' \
-		"$WORKLOADS/stacks"
+	start_target unshare --mount sh -c 'mount -t tmpfs none private && cp "$0" private/brief &&
+		echo ready && read -r _ <go && private/brief work= && echo over && read -r _ <go' "$ACTOR"
+	start_spctl attach --pid "$target" -e cpu-clock:u
+	kill -STOP "$spctl"
+	echo >&4
+	eventually grep -q over target.out
+	kill -TERM "$spctl"
+	kill -CONT "$spctl"
+	wait "$spctl"
 	fold
-	holds "$(samples '^_start;.*;run_inlined;') > 50"
-	no_sample 'incomplete: file|\[unknown\]|incomplete.*;burn[; ]'
+	holds "$(samples '^_start;.*;work;') > 5"
+}
+
+@test "spctl in a pid namespace sees only that namespace, by its own pids" {
+	start_target "$ACTOR" name=outsider ready spin=outsider
+	# shellcheck disable=SC2016
+	unshare -pf --mount-proc sh -c '
+		"$0" await=stackpulse.spool work=inside &
+		echo $! >inner
+		spctl attach --all -e cpu-clock:u -F 499 --no-symbolize &
+		wait "$(cat inner)" && kill $! && wait $!' "$ACTOR"
+	fold --group-by role,@pid,@comm
+	roles_are inside
+	no_sample '^role=inside;' "^role=inside;@pid=$(<inner);@comm=actor;_start;.*;work;"
+	no_sample 'outsider|@pid=0;'
+}
+
+@test "--user runs the command unprivileged, and the files are those of sudo's caller" {
+	chmod 777 .
+	cp "$ACTOR" .
+	# shellcheck disable=SC2016
+	run -0 --separate-stderr env SUDO_UID=1234 SUDO_GID=567 spctl record --user nobody \
+		-e cpu-clock:u -o cpu.folded -- sh -c 'echo "$(id) $USER"; exec ./actor work=unprivileged'
+	[[ $output == 'uid=65534(nobody) gid=65534(nogroup) groups=65534(nogroup) nobody' ]]
+	[[ $(stat -c %u:%g:%a cpu.*) == $'1234:567:600\n1234:567:600' ]]
+	fold --group-by role cpu.spool
+	roles_are unprivileged
+}
+
+@test "lost mapping records cost names and whole stacks, but only for a while" {
+	check_lost_mappings -e cpu-clock:u
 }
 
 @test "a CPU that was offline at the start is sampled, with the mappings made there" {

@@ -61,9 +61,19 @@ TEST(events)
 	struct settings settings = usual;
 	int capture = open_capture(), error;
 
-	settings.event_config = PERF_COUNT_SW_PAGE_FAULTS;
-	assert_refused(configure(capture, &settings), EOPNOTSUPP, "cycles or cpu-clock");
+	settings.event_config = PERF_COUNT_SW_TASK_CLOCK;
+	assert_refused(configure(capture, &settings), EOPNOTSUPP, "a CPU's or a software counter");
+	settings.event_type = PERF_TYPE_TRACEPOINT;
+	assert_refused(configure(capture, &settings), EOPNOTSUPP, "a CPU's or a software counter");
 	settings.event_type = PERF_TYPE_HARDWARE;
+	settings.event_config = (uint64_t)PERF_TYPE_MAX << 32;
+	assert_refused(configure(capture, &settings), EOPNOTSUPP, "a CPU's or a software counter");
+	settings.event_config = PERF_COUNT_HW_INSTRUCTIONS;
+	settings.period = STACKPULSE_MIN_HARDWARE_PERIOD - 1;
+	assert_refused(configure(capture, &settings), ERANGE, "period");
+	settings.event_flags = STACKPULSE_EVENT_NO_KERNEL | STACKPULSE_EVENT_NO_USER;
+	assert_refused(configure(capture, &settings), EINVAL, "user or in kernel");
+	settings.event_flags = 0;
 	settings.event_config = PERF_COUNT_HW_CPU_CYCLES;
 	settings.period = STACKPULSE_MIN_CYCLES_PERIOD - 1;
 	assert_refused(configure(capture, &settings), ERANGE, "period");
@@ -74,6 +84,28 @@ TEST(events)
 		assert_refused(error, EOPNOTSUPP, "software clock");
 		assert_int_equal(configure(capture, &usual), 0);
 	}
+}
+
+TEST(other_types)
+{
+	struct settings settings = usual;
+	int capture = open_capture(), raw_alone;
+
+	settings.other_types[settings.other_type_count++] = PERF_TYPE_RAW;
+	assert_refused(configure(capture, &settings), EINVAL, "for a raw event");
+	settings.event_type = PERF_TYPE_RAW;
+	settings.event_config = 0x11;
+	raw_alone = configure(open_capture(), &settings);
+	settings.other_types[0] = PERF_TYPE_BREAKPOINT;
+	assert_refused(configure(capture, &settings), EINVAL, "cores' PMUs");
+	settings.other_type_count = STACKPULSE_MAX_EVENT_TYPES + 1;
+	assert_refused(configure(capture, &settings), ERANGE, "");
+
+	/* Every other PMU of the machine: none may stand in for a core's that is missing. */
+	settings.other_type_count = STACKPULSE_MAX_EVENT_TYPES;
+	for (size_t i = 0; i < STACKPULSE_MAX_EVENT_TYPES; i++)
+		settings.other_types[i] = PERF_TYPE_MAX + i;
+	assert_int_equal(!configure(capture, &settings), !raw_alone);
 }
 
 TEST(memory_of_all_rings)
@@ -150,6 +182,7 @@ int main(void)
 		LISTED(settings_past_their_limits),
 		LISTED(settings_at_their_limits),
 		LISTED(events),
+		LISTED(other_types),
 		LISTED(memory_of_all_rings),
 		LISTED(process_table),
 		LISTED(descendants_that_do_not_fit_are_counted),

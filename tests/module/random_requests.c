@@ -9,10 +9,10 @@
 #define REQUESTS 100000
 #define THREADS 4
 #define REQUESTS_PER_CLOSE 500
-#define COMMANDS (STACKPULSE_CMD_GET_CAPTURE + 1)
+#define COMMANDS (STACKPULSE_CMD_LIST_TARGETS + 1)
 
 static unsigned int requests_each;
-static int captures[3];
+static int captures[3], files[3];
 static pid_t pids[4];
 static atomic_uint sent, accepted[COMMANDS], refused[COMMANDS];
 
@@ -24,6 +24,10 @@ static struct nl_msg *random_configure(uint64_t *generator, int capture)
 	settings.period = 1 << 24;
 	settings.ring_size = PAGE << random_next(generator) % 4;
 	settings.stack_size = random_next(generator) % (2 * PAGE);
+	settings.capture_flags = random_next(generator) % 2;
+	settings.event_flags = random_next(generator) % 3;
+	if (random_next(generator) % 2)
+		settings.event_config = PERF_COUNT_SW_PAGE_FAULTS + random_next(generator) % 3;
 	return configure_request(capture, &settings);
 }
 
@@ -41,6 +45,15 @@ static struct nl_msg *random_labels(uint64_t *generator, int capture, pid_t pid)
 			      random_next(generator) % ARRAY_SIZE(sources));
 }
 
+static struct nl_msg *random_name(uint64_t *generator, int capture)
+{
+	static const char *const names[] = { "", "/", "a/b", "a.slice", "random_requests" };
+	uint32_t kind = STACKPULSE_TARGET_CGROUP + random_next(generator) % 4;
+
+	return name_request(capture, kind, RANDOM_OF(generator, names), RANDOM_OF(generator, files),
+			    random_next(generator) % 2);
+}
+
 static struct nl_msg *well_formed(uint64_t *generator, uint8_t number)
 {
 	int capture = RANDOM_OF(generator, captures);
@@ -51,10 +64,16 @@ static struct nl_msg *well_formed(uint64_t *generator, uint8_t number)
 		return random_configure(generator, capture);
 	if (number == STACKPULSE_CMD_SET_LABELS)
 		return random_labels(generator, capture, pid);
+	if (number == STACKPULSE_CMD_ATTACH_NAME)
+		return random_name(generator, capture);
+	if (number == STACKPULSE_CMD_LIST_TARGETS)
+		return request_without_capture(number, NLM_F_DUMP);
 	request = request_for(capture, number);
-	if (number <= STACKPULSE_CMD_GET_PROCESS)
+	if (number == STACKPULSE_CMD_SET_EXECUTABLE_LABELS)
+		nla_put_s32(request, STACKPULSE_A_FILE, files[1]);
+	if (number <= STACKPULSE_CMD_GET_PROCESS || number == STACKPULSE_CMD_ATTACH_THREAD)
 		nla_put_u32(request, STACKPULSE_A_PID, pid);
-	if (number == STACKPULSE_CMD_ATTACH)
+	if (number == STACKPULSE_CMD_ATTACH || number == STACKPULSE_CMD_ATTACH_THREAD)
 		nla_put_u32(request, STACKPULSE_A_ATTACH_FLAGS, random_next(generator) % 4);
 	if (number == STACKPULSE_CMD_LIST_PROCESSES)
 		nla_put_u32(request, STACKPULSE_A_CURSOR, random_next(generator) % 4);
@@ -100,7 +119,7 @@ static void damage(uint64_t *generator, struct nl_msg *request)
 static void check_refusal(int error, bool damaged)
 {
 	const uintmax_t documented[] = { EINVAL, ERANGE, EOPNOTSUPP, EBADF,  EBADFD, EBUSY,
-					 ESRCH,	 ESTALE, E2BIG,	     ENOSPC, EAGAIN };
+					 ESRCH,	 ESTALE, E2BIG,	     ENOSPC, EAGAIN, ENOTDIR };
 
 	if (!damaged)
 		assert_true(error != EINVAL && error != ERANGE && error != EOPNOTSUPP);
@@ -155,6 +174,9 @@ static void send_from_threads(void *seed)
 	pids[2] = spawn(doze, NULL);
 	for (size_t i = 0; i < ARRAY_SIZE(captures); i++)
 		captures[i] = open_capture();
+	files[0] = open("/sys/fs/cgroup", O_RDONLY);
+	files[1] = open("/proc/self/exe", O_RDONLY);
+	files[2] = captures[0];
 	for (int i = 0; i < THREADS; i++) {
 		generators[i] = random_next(seed);
 		assert_int_equal(pthread_create(&threads[i], NULL, send_requests, &generators[i]),

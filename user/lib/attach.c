@@ -12,6 +12,15 @@
 
 #define COMM_LENGTH (sizeof(((struct stackpulse_sample_record *)0)->comm) - 1)
 
+/* Another namespace's /proc would show other processes' mappings under our targets' pids. */
+static int check_procfs(struct stackpulse_error *error)
+{
+	return sp_procfs_is_ours() ? 0
+				   : sp_fail(error, ENOENT, "%s; %s",
+					     "/proc is missing, or is another pid namespace's",
+					     "mount this one's, as `unshare --mount-proc` does");
+}
+
 static int catch_up(struct stackpulse *capture, struct stackpulse_error *error)
 {
 	sp_reader_restart(capture);
@@ -22,9 +31,12 @@ static int attach_id(struct stackpulse *capture, enum stackpulse_target_kind kin
 		     uint32_t flags, struct stackpulse_error *error)
 {
 	bool is_thread = kind == STACKPULSE_TARGET_THREAD;
-	int err = capture->perf ? sp_perf_attach(capture, kind, id, flags, error)
-				: sp_control_attach(&capture->control, kind, id, flags, error);
+	int err = check_procfs(error);
 
+	if (err)
+		return err;
+	err = capture->perf ? sp_perf_attach(capture, kind, id, flags, error)
+			    : sp_control_attach(&capture->control, kind, id, flags, error);
 	if (err == -ESRCH && is_thread)
 		return sp_fail(error, ESRCH, "no thread has id %u; look it up with `ps -eL`", id);
 	if (err == -ESRCH)
@@ -32,7 +44,8 @@ static int attach_id(struct stackpulse *capture, enum stackpulse_target_kind kin
 			       id);
 	if (err)
 		return err;
-	sp_processes_expect(&capture->processes, is_thread ? sp_procfs_process_of(id) : id, flags);
+	sp_processes_expect(&capture->processes, (is_thread ? sp_procfs_process_of(id) : 0) ?: id,
+			    flags);
 	return catch_up(capture, error);
 }
 
@@ -48,18 +61,34 @@ int stackpulse_attach_thread(struct stackpulse *capture, uint32_t tid, uint32_t 
 	return attach_id(capture, STACKPULSE_TARGET_THREAD, tid, flags, error);
 }
 
-/* As systemctl has it, a name without a type is a service's. */
+#define IS_AMONG(word, length, words) \
+	is_among(word, length, words, sizeof(words) / sizeof(*(words)))
+
+static bool is_among(const char *word, size_t length, const char *const *words, size_t count)
+{
+	while (count--)
+		if (strlen(words[count]) == length && !strncmp(word, words[count], length))
+			return true;
+	return false;
+}
+
+/* The name of a unit's cgroup. As systemctl has it, a name without a type is a service's. */
 static char *unit_name(const char *name)
 {
 	static const char *const types[] = { ".service", ".scope", ".slice",
 					     ".socket",	 ".mount", ".swap" };
+	/* systemd puts an underscore before what could be taken for a controller's file. */
+	static const char *const reserved[] = { "cgroup", "cpu",    "cpuacct", "cpuset", "io",
+						"blkio",  "memory", "devices", "pids" };
 	const char *ending = strrchr(name, '.');
+	bool has_type = ending && IS_AMONG(ending, strlen(ending), types);
+	size_t stem = has_type ? (size_t)(ending - name) : strlen(name);
+	bool escaped = *name == '_' || *name == '.' || IS_AMONG(name, stem, reserved);
 	char *whole;
 
-	for (size_t i = 0; ending && i < sizeof(types) / sizeof(*types); i++)
-		if (!strcmp(ending, types[i]))
-			return strdup(name);
-	return asprintf(&whole, "%s.service", name) < 0 ? NULL : whole;
+	if (asprintf(&whole, "%s%s%s", escaped ? "_" : "", name, has_type ? "" : ".service") < 0)
+		return NULL;
+	return whole;
 }
 
 static char *plain_name(enum stackpulse_target_kind kind, const char *name)
@@ -100,8 +129,10 @@ int stackpulse_attach_name(struct stackpulse *capture, enum stackpulse_target_ki
 
 	if (!plain)
 		return sp_out_of_memory(error);
-	result = capture->perf ? sp_perf_attach(capture, kind, 0, flags, error) ?: 1
-			       : attach_plain_name(capture, &target, error);
+	result = check_procfs(error);
+	if (!result)
+		result = capture->perf ? sp_perf_attach(capture, kind, 0, flags, error) ?: 1
+				       : attach_plain_name(capture, &target, error);
 	free(plain);
 	if (result < 0)
 		return result;

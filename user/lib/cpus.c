@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Opens each CPU's rings, and gathers their wake-ups into one descriptor. */
 #include <errno.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/epoll.h>
@@ -9,6 +10,8 @@
 
 #include "capture.h"
 #include "error.h"
+
+#define CPU_FOLDER "/sys/devices/system/cpu"
 
 static int watch(struct stackpulse *capture, int fd, struct stackpulse_error *error)
 {
@@ -56,6 +59,15 @@ static int open_module_cpu(struct stackpulse *capture, struct sp_cpu *cpu,
 	return open_sideband(capture, cpu, error);
 }
 
+/* A virtual machine may have empty places for hundreds, and perf takes those too. */
+static bool is_absent(unsigned int number)
+{
+	char path[48];
+
+	snprintf(path, sizeof(path), CPU_FOLDER "/cpu%u", number);
+	return access(path, F_OK) && !access(CPU_FOLDER "/present", F_OK);
+}
+
 static int open_perf_cpu(struct stackpulse *capture, struct sp_cpu *cpu,
 			 struct stackpulse_error *error)
 {
@@ -63,8 +75,10 @@ static int open_perf_cpu(struct stackpulse *capture, struct sp_cpu *cpu,
 
 	if (err == -EINVAL && cpu->number)
 		return -ERANGE;
-	if (err == -ENODEV)
+	if (err == -ENODEV || (!err && is_absent(cpu->number))) {
+		sp_perf_ring_close(&cpu->sideband.ring);
 		return -ENXIO;
+	}
 	if (!err)
 		err = sp_perf_open_ring(capture, cpu);
 	if (err)

@@ -142,6 +142,12 @@ static int time_period(const struct stackpulse_options *options, double rate,
 		event->period = options->period;
 		event->sample_ns = MAX(options->period / rate, 1);
 		frequency = MAX(NS_PER_SECOND / event->sample_ns, 1);
+		if (frequency > STACKPULSE_MAX_FREQUENCY)
+			return sp_fail(error, ERANGE,
+				       "a period of %" PRIu64
+				       " is too short for %s; use %.0f or more",
+				       options->period, event->name,
+				       rate * STACKPULSE_MIN_CLOCK_PERIOD + (rate != 1));
 		return choose_frequency(&frequency, error);
 	}
 	err = choose_frequency(&frequency, error);

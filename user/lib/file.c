@@ -61,10 +61,18 @@ static int open_checked(const char *path, const struct sp_area *area)
 	return fd;
 }
 
+static int open_in_root_of(uint32_t tid, const struct sp_area *area)
+{
+	char path[PATH_MAX + 32];
+
+	snprintf(path, sizeof(path), "/proc/%u/root%s", tid, area->path);
+	return open_checked(path, area);
+}
+
 /* The mapping itself reaches deleted files; the paths still work once the process is gone. */
 static int open_mapped(uint32_t tid, const struct sp_area *area)
 {
-	char path[PATH_MAX + 32];
+	char path[80];
 	int fd;
 
 	snprintf(path, sizeof(path), "/proc/%u/map_files/%" PRIx64 "-%" PRIx64, tid, area->start,
@@ -72,8 +80,9 @@ static int open_mapped(uint32_t tid, const struct sp_area *area)
 	fd = open_checked(path, area);
 	if (fd >= 0)
 		return fd;
-	snprintf(path, sizeof(path), "/proc/%u/root%s", tid, area->path);
-	fd = open_checked(path, area);
+	fd = open_in_root_of(tid, area);
+	if (fd < 0 && area->relative)
+		fd = open_in_root_of(area->relative, area);
 	return fd >= 0 ? fd : open_checked(area->path, area);
 }
 

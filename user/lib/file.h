@@ -18,6 +18,7 @@ struct sp_area {
 	uint64_t inode;
 	uint64_t inode_generation; /* 0 if unknown */
 	const char *path;
+	uint32_t relative; /* a process that may see the same files, and live longer; or 0 */
 };
 
 struct sp_file {
@@ -29,7 +30,6 @@ struct sp_file {
 	bool warned;
 	bool handed_out; /* the caller may hold it, so it stays */
 	bool mapped;	 /* as of this sweep */
-	bool displaced;	 /* it has shared addresses with another file, one after the other */
 	struct sp_file *older;
 };
 

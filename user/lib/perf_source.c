@@ -106,7 +106,7 @@ static int add_sampler(struct stackpulse *capture, struct perf_event_attr *attr,
 	int err = add_event(capture->perf, attr, tid, cpu->number, &cpu->perf_ring);
 
 	if (err == -EACCES && !event->flags) {
-		attr->exclude_kernel = 1;
+		attr->exclude_kernel = attr->exclude_callchain_kernel = 1;
 		err = add_event(capture->perf, attr, tid, cpu->number, &cpu->perf_ring);
 		if (!err) {
 			event->flags = STACKPULSE_EVENT_NO_KERNEL;
@@ -150,6 +150,10 @@ static int add_events_on(const struct attach *attach, int tid, const struct sp_c
 	samples.sample_period = event->period;
 	samples.exclude_user = !!(event->flags & STACKPULSE_EVENT_NO_USER);
 	samples.exclude_kernel = !!(event->flags & STACKPULSE_EVENT_NO_KERNEL);
+	/* Later kernels ask for privileges for these, even with no samples in the kernel. */
+	samples.exclude_callchain_kernel = samples.exclude_kernel;
+	/* As in the module; and an idle CPU's lost samples would be counted as the targets'. */
+	samples.exclude_idle = event->type == PERF_TYPE_SOFTWARE;
 	samples.inherit = tid > 0 && !attach->lone_thread;
 	samples.inherit_thread = samples.inherit && !with_children;
 	samples.enable_on_exec = !!(attach->flags & STACKPULSE_ATTACH_ON_EXEC);
@@ -161,8 +165,14 @@ static int add_events(const struct attach *attach, int tid)
 {
 	int err = 0;
 
-	for (size_t i = 0; i < attach->capture->cpu_count && !err; i++)
+	for (size_t i = 0; i < attach->capture->cpu_count && !err; i++) {
 		err = add_events_on(attach, tid, &attach->capture->cpus[i]);
+		/* Only a thread's events can wait for an offline CPU. */
+		if (err == -ENODEV && tid < 0) {
+			attach->capture->counters.unsampled_cpus++;
+			err = 0;
+		}
+	}
 	return err;
 }
 

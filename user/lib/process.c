@@ -15,6 +15,7 @@
 #define QUICK_ATTEMPTS 20
 #define MAX_BACKOFF_SHIFT 10
 #define CMDLINE_INTERVAL (100 * NS_PER_MS)
+#define SEARCH_INTERVAL (100 * NS_PER_MS)
 
 static int compare_pids(const void *left, const void *right)
 {
@@ -53,6 +54,18 @@ static void make_stale(struct sp_processes *processes, struct sp_process *proces
 	sp_process_make_pending(processes, process);
 }
 
+static void doubt(struct sp_processes *processes, struct sp_process *process)
+{
+	process->doubted_until = UINT64_MAX;
+	make_stale(processes, process);
+}
+
+/* One CPU's changes go on while another's are lost. */
+static bool is_in_gap(const struct sp_processes *processes)
+{
+	return processes->replayed < processes->distrusted_at;
+}
+
 static void set_exe(struct sp_process *process, char *exe)
 {
 	free(process->exe);
@@ -86,14 +99,13 @@ static void begin_image(struct sp_process *process)
 {
 	settle(process);
 	sp_space_clear(&process->space);
-	sp_space_clear(&process->steady);
 	set_exe(process, NULL);
 	set_cmdline(process, "", 0);
 	process->cmdline_due = process->doubted_until = 0;
 	sp_labels_clear(&process->labels);
 	process->identity.cookie = 0;
 	process->public.image = 0;
-	process->stale = process->leader_exited = process->reaped = false;
+	process->stale = process->leader_exited = process->reaped = process->unseen_exec = false;
 }
 
 static struct sp_process *add(struct sp_processes *processes, uint32_t pid)
@@ -140,24 +152,25 @@ static struct sp_process *find_or_add(struct sp_processes *processes, uint32_t p
 	if (!process)
 		return NULL;
 	make_stale(processes, process);
-	if (processes->replayed < processes->distrusted_at)
-		process->doubted_until = UINT64_MAX;
+	if (is_in_gap(processes))
+		doubt(processes, process);
 	return process;
 }
 
 static void apply_map(struct sp_processes *processes, struct sp_process *process,
 		      const struct sp_change *change)
 {
-	const struct sp_area *area = &change->area;
-	struct sp_file *file =
-		sp_space_add_area(&process->space, &processes->files, process->public.pid, area);
+	struct sp_area area = change->area;
+	struct sp_file *file;
 
+	area.relative = process->parent;
+	file = sp_space_add_area(&process->space, &processes->files, process->public.pid, &area);
 	if (!file) {
 		make_stale(processes, process);
 		return;
 	}
 	/* Exec maps the program before its loader. */
-	if (!process->exe && !process->stale && area->inode)
+	if (!process->exe && !process->stale && area.inode)
 		set_exe(process, strdup(file->public.path));
 	if (sp_processes_have_labels(processes) &&
 	    sp_labels_on_map(processes, process, change, file))
@@ -175,12 +188,14 @@ static void apply_fork(struct sp_processes *processes, const struct sp_change *c
 	if (!child)
 		return;
 	child->follows_children = true;
+	child->parent = change->parent;
+	if (is_in_gap(processes) || parent->doubted_until > change->time) {
+		doubt(processes, child);
+		return;
+	}
 	if (parent->stale || parent->scanned_at > change->time ||
 	    !sp_space_copy(&child->space, &parent->space)) {
 		make_stale(processes, child);
-		if (parent->doubted_until > change->time &&
-		    sp_space_copy(&child->steady, &parent->steady))
-			child->doubted_until = UINT64_MAX;
 		return;
 	}
 	set_exe(child, parent->exe ? strdup(parent->exe) : NULL);
@@ -208,26 +223,11 @@ void sp_processes_apply(struct sp_processes *processes, const struct sp_change *
 		apply_fork(processes, change);
 	} else if (process && change->kind == SP_CHANGE_EXEC) {
 		begin_image(process);
+		if (is_in_gap(processes))
+			doubt(processes, process);
 	} else if (process && change->kind == SP_CHANGE_MAP) {
 		apply_map(processes, process, change);
 	}
-}
-
-/* Of an image that began while changes were lost, only the program itself is sure to have stayed.
- */
-static void narrow_doubt(struct sp_process *process, const struct sp_snapshot *snapshot,
-			 uint64_t until)
-{
-	process->doubted_until = until;
-	if (process->steady.count && (!process->identity.cookie ||
-				      sp_same_identity(&process->identity, &snapshot->identity))) {
-		sp_space_keep_steady(&process->steady, &snapshot->space);
-		return;
-	}
-	sp_space_clear(&process->steady);
-	for (size_t i = 0; i < snapshot->space.count; i++)
-		if (!strcmp(snapshot->space.mappings[i].file->path, snapshot->exe))
-			sp_space_insert(&process->steady, &snapshot->space.mappings[i]);
 }
 
 /* If the process is gone, what was known of it stays. */
@@ -243,8 +243,12 @@ int sp_process_scan(struct sp_processes *processes, struct sp_process *process)
 	if (err)
 		return err;
 	settle(process);
-	if (process->doubted_until > process->scanned_at)
-		narrow_doubt(process, &snapshot, started);
+	if (process->doubted_until > process->scanned_at) {
+		process->doubted_until = started;
+		/* Only the module's samples say which image they are of. */
+		process->unseen_exec |= !processes->control->socket &&
+					strcmp(process->public.exe, snapshot.exe) != 0;
+	}
 	if (!sp_same_identity(&process->identity, &snapshot.identity)) {
 		set_cmdline(process, "", 0);
 		process->cmdline_due = process->public.image = 0;
@@ -318,15 +322,10 @@ void sp_processes_distrust(struct sp_processes *processes, uint64_t time)
 {
 	struct sp_process *process;
 
+	processes->replayed = time;
 	processes->distrusted_at = sp_processes_now(processes);
-	LIST_FOREACH(process, &processes->all, link) {
-		/* An earlier gap may not be over, and what it left is no more than this would. */
-		if (process->doubted_until <= time)
-			sp_space_copy(&process->steady, &process->space);
-		sp_space_keep_steady(&process->steady, NULL);
-		process->doubted_until = UINT64_MAX;
-		make_stale(processes, process);
-	}
+	LIST_FOREACH(process, &processes->all, link)
+		doubt(processes, process);
 	processes->members_unlisted = true;
 }
 
@@ -362,6 +361,40 @@ static void refresh_cmdline(struct sp_processes *processes, struct sp_process *p
 	}
 }
 
+/*
+ * Perf does not report mremap. A scan is newer than the sample, so it is believed only about a
+ * file that the process is known to have had mapped.
+ */
+static void search_for_moved_code(struct sp_processes *processes, struct sp_process *process,
+				  uint64_t address)
+{
+	const struct stackpulse_mapping *moved;
+	struct sp_snapshot snapshot;
+
+	process->search_due = sp_processes_now(processes) + SEARCH_INTERVAL;
+	if (sp_snapshot_take(&snapshot, processes->control, &processes->files, process->public.pid))
+		return;
+	moved = sp_space_find(&snapshot.space, address);
+	if (moved && sp_same_identity(&process->identity, &snapshot.identity) &&
+	    sp_space_has_file(&process->space, moved->file))
+		sp_space_insert(&process->space, moved);
+	sp_snapshot_clear(&snapshot);
+}
+
+static void check_instruction_pointer(struct sp_processes *processes, struct sp_process *process,
+				      const struct stackpulse_sample *sample)
+{
+	uint64_t address;
+
+	if (!sample->registers || !sample->registers->count || process->in_doubt ||
+	    sample->record->header.time < process->search_due)
+		return;
+	/* It is the last register on both architectures. */
+	address = sample->register_values[sample->registers->count - 1];
+	if (!sp_space_find(&process->space, address))
+		search_for_moved_code(processes, process, address);
+}
+
 static struct sp_process *stand_in(struct sp_processes *processes, uint32_t pid)
 {
 	struct sp_process *unknown = &processes->unknown;
@@ -369,7 +402,7 @@ static struct sp_process *stand_in(struct sp_processes *processes, uint32_t pid)
 	if (unknown->public.pid != pid)
 		unknown->public = (struct stackpulse_process){ pid, "", "", 0, 0 };
 	unknown->stale = true;
-	unknown->in_doubt = processes->replayed < processes->distrusted_at;
+	unknown->in_doubt = is_in_gap(processes);
 	return unknown;
 }
 
@@ -400,6 +433,7 @@ struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 	if (!process->public.image)
 		process->public.image = ++processes->last_image;
 	process->in_doubt = sample->header.time < process->doubted_until;
+	check_instruction_pointer(processes, process, &parsed->public);
 	refresh_cmdline(processes, process, parsed);
 	return process;
 }
@@ -434,21 +468,32 @@ void sp_processes_sweep_files(struct sp_processes *processes)
 {
 	struct sp_process *process;
 
-	LIST_FOREACH(process, &processes->all, link) {
+	LIST_FOREACH(process, &processes->all, link)
 		mark_files(&process->space);
-		mark_files(&process->steady);
-	}
 	sp_files_sweep(&processes->files);
+}
+
+/* Any other library may have made way for another, and come back, while changes were lost. */
+static bool is_permanent(const struct sp_process *process, const struct stackpulse_file *file)
+{
+	static const char *const runtime[] = { "libc.so.", "ld-linux", "ld-musl-", "[vdso]" };
+	const char *name = basename(file->path);
+
+	for (size_t i = 0; i < sizeof(runtime) / sizeof(*runtime); i++)
+		if (!strncmp(name, runtime[i], strlen(runtime[i])))
+			return true;
+	return !strcmp(file->path, process->public.exe);
 }
 
 const struct stackpulse_mapping *stackpulse_find_mapping(const struct stackpulse_process *public,
 							 uint64_t address)
 {
 	const struct sp_process *process = (const struct sp_process *)public;
-	const struct stackpulse_mapping *mapping =
-		sp_space_find(process->in_doubt ? &process->steady : &process->space, address);
+	const struct stackpulse_mapping *mapping = sp_space_find(&process->space, address);
 
-	if (mapping)
-		sp_file_of(mapping)->handed_out = true;
+	if (!mapping ||
+	    (process->in_doubt && (process->unseen_exec || !is_permanent(process, mapping->file))))
+		return NULL;
+	sp_file_of(mapping)->handed_out = true;
 	return mapping;
 }

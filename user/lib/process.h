@@ -16,6 +16,7 @@
 
 struct sp_process {
 	struct stackpulse_process public;
+	uint32_t parent; /* 0 unless it was seen to fork */
 	char *exe;
 	char *words; /* the command line, as the process has it */
 	size_t words_size;
@@ -24,6 +25,7 @@ struct sp_process {
 	struct sp_process_labels labels;
 	struct sp_identity identity; /* of the image that @space describes */
 	uint64_t scanned_at;	     /* older changes are in @space already */
+	uint64_t search_due;	     /* no search for moved code before this */
 	bool stale;
 	bool follows_children;
 	bool leader_exited;
@@ -31,9 +33,9 @@ struct sp_process {
 	LIST_ENTRY(sp_process) link;
 
 	/* For samples from a time whose changes were lost. */
-	struct sp_space steady;
 	uint64_t doubted_until;
-	bool in_doubt; /* the sample in hand is one */
+	bool unseen_exec; /* they may be of another image than @space */
+	bool in_doubt;	  /* the sample in hand is one */
 
 	/* While it waits to be scanned or to have its labels registered. */
 	bool pending;

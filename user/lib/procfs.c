@@ -24,6 +24,14 @@ static struct proc_path proc_path(uint32_t tid, const char *name)
 	return path;
 }
 
+bool sp_procfs_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
 static bool has_memory(uint32_t tid)
 {
 	char first;

@@ -6,6 +6,9 @@
 
 #include "file.h"
 
+/* Whether it numbers processes as our own pid namespace does. */
+bool sp_procfs_is_ours(void);
+
 /* A thread through which the process's memory is visible: its leader may have exited. */
 uint32_t sp_procfs_live_thread(uint32_t pid);
 

@@ -6,7 +6,8 @@
 
 /* Within the locked memory that perf allows any user for each CPU. */
 #define DATA_SIZE (512 << 10)
-#define LONGEST_RECORD (PATH_MAX + 256)
+/* Room for two of the longest record: one that was dropped, and one that we have since read. */
+#define NEARLY_FULL (DATA_SIZE - 2 * (PATH_MAX + 256))
 
 struct map_record {
 	struct perf_event_header header;
@@ -64,19 +65,29 @@ int sp_sideband_open(struct sp_sideband *sideband, unsigned int cpu, bool whole_
 	return sp_perf_ring_open(&sideband->ring, attr, whole_machine ? -1 : 0, cpu, DATA_SIZE);
 }
 
+/* Perf reports a loss only with its next record, which may be long in coming. */
+static void check_for_overflow(struct sp_sideband *sideband)
+{
+	struct sp_perf_ring now = sideband->ring;
+
+	sp_perf_ring_refresh(&now);
+	sideband->overflowed |= now.head - now.tail > NEARLY_FULL;
+}
+
 void sp_sideband_refresh(struct sp_sideband *sideband)
 {
 	sp_perf_ring_refresh(&sideband->ring);
-	/* Perf reports a loss only with its next record, which may be long in coming. */
-	if (sideband->ring.head - sideband->ring.tail > DATA_SIZE - LONGEST_RECORD)
-		sideband->overflowed = true;
+	check_for_overflow(sideband);
 }
 
 bool sp_sideband_peek_time(const struct sp_sideband *sideband, uint64_t *time)
 {
 	const struct perf_event_header *header = sp_perf_ring_peek(&sideband->ring);
 
-	if (header)
+	/* A loss is stamped with its end, but matters from its beginning. */
+	if (header && header->type == PERF_RECORD_LOST)
+		*time = sideband->last_time;
+	else if (header)
 		*time = sp_perf_ring_word(&sideband->ring, header->size - sizeof(*time));
 	return header;
 }
@@ -122,8 +133,10 @@ static enum sp_change_kind decode(const void *record, struct sp_change *change)
 	}
 }
 
-void sp_sideband_peek(const struct sp_sideband *sideband, struct sp_change *change, void *spare)
+void sp_sideband_peek(struct sp_sideband *sideband, struct sp_change *change, void *spare)
 {
+	check_for_overflow(sideband);
 	sp_sideband_peek_time(sideband, &change->time);
+	sideband->last_time = change->time;
 	change->kind = decode(sp_perf_ring_record(&sideband->ring, spare), change);
 }

@@ -7,7 +7,8 @@
 
 struct sp_sideband {
 	struct sp_perf_ring ring;
-	bool overflowed; /* records after the ring's head may have been dropped */
+	uint64_t last_time; /* of the record before the oldest unread one */
+	bool overflowed;    /* records after the ring's head may have been dropped */
 };
 
 enum sp_change_kind {
@@ -47,4 +48,4 @@ void sp_sideband_refresh(struct sp_sideband *sideband);
 bool sp_sideband_peek_time(const struct sp_sideband *sideband, uint64_t *time);
 
 /* Decodes the oldest record, which may be copied to @spare. */
-void sp_sideband_peek(const struct sp_sideband *sideband, struct sp_change *change, void *spare);
+void sp_sideband_peek(struct sp_sideband *sideband, struct sp_change *change, void *spare);

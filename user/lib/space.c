@@ -29,9 +29,8 @@ bool sp_space_insert(struct sp_space *space, const struct stackpulse_mapping *ma
 	if (!all)
 		return false;
 	space->mappings = all;
-	for (; after < space->count && all[after].start < mapping->end; after++)
-		if (all[after].file != mapping->file)
-			sp_file_of(&all[after])->displaced = sp_file_of(mapping)->displaced = true;
+	while (after < space->count && all[after].start < mapping->end)
+		after++;
 
 	if (first < after && all[first].start < mapping->start) {
 		pieces[count] = all[first];
@@ -73,20 +72,12 @@ const struct stackpulse_mapping *sp_space_find(const struct sp_space *space, uin
 		       : NULL;
 }
 
-void sp_space_keep_steady(struct sp_space *space, const struct sp_space *later)
+bool sp_space_has_file(const struct sp_space *space, const struct stackpulse_file *file)
 {
-	size_t kept = 0;
-
-	for (size_t i = 0; i < space->count; i++) {
-		const struct stackpulse_mapping *old = &space->mappings[i];
-		const struct stackpulse_mapping *now =
-			later ? sp_space_find(later, old->start) : old;
-
-		if (now && now->file == old->file && !sp_file_of(old)->displaced &&
-		    now->start - now->offset == old->start - old->offset)
-			space->mappings[kept++] = *old;
-	}
-	space->count = kept;
+	for (size_t i = 0; i < space->count; i++)
+		if (space->mappings[i].file == file)
+			return true;
+	return false;
 }
 
 bool sp_space_copy(struct sp_space *to, const struct sp_space *from)

@@ -22,7 +22,4 @@ void sp_space_clear(struct sp_space *space);
 /* The index of the first mapping that ends above @address. */
 size_t sp_space_search(const struct sp_space *space, uint64_t address);
 const struct stackpulse_mapping *sp_space_find(const struct sp_space *space, uint64_t address);
-
-/* Drops what may have changed unseen: what comes and goes, or differs in @later if that is known.
- */
-void sp_space_keep_steady(struct sp_space *space, const struct sp_space *later);
+bool sp_space_has_file(const struct sp_space *space, const struct stackpulse_file *file);

@@ -27,7 +27,12 @@ struct nl_msg *configure_request(int capture, const struct settings *settings)
 	nla_put_u32(request, STACKPULSE_EVENT_A_TYPE, settings->event_type);
 	nla_put_u64(request, STACKPULSE_EVENT_A_CONFIG, settings->event_config);
 	nla_put_u64(request, STACKPULSE_EVENT_A_PERIOD, settings->period);
+	nla_put_u32(request, STACKPULSE_EVENT_A_FLAGS, settings->event_flags);
+	if (settings->other_type_count)
+		nla_put(request, STACKPULSE_EVENT_A_OTHER_TYPES,
+			settings->other_type_count * sizeof(uint32_t), settings->other_types);
 	nla_nest_end(request, event);
+	nla_put_u32(request, STACKPULSE_A_CAPTURE_FLAGS, settings->capture_flags);
 	nla_put_u32(request, STACKPULSE_A_RING_SIZE, settings->ring_size);
 	nla_put_u32(request, STACKPULSE_A_WATERMARK, settings->watermark);
 	nla_put_u32(request, STACKPULSE_A_STACK_SIZE, settings->stack_size);
@@ -58,6 +63,20 @@ struct nl_msg *labels_request(int capture, struct identity identity, const struc
 		nla_nest_end(request, source);
 	}
 	nla_nest_end(request, nest);
+	return request;
+}
+
+struct nl_msg *name_request(int capture, uint32_t kind, const char *name, int folder,
+			    uint32_t flags)
+{
+	struct nl_msg *request = request_for(capture, STACKPULSE_CMD_ATTACH_NAME);
+
+	nla_put_u32(request, STACKPULSE_A_TARGET_KIND, kind);
+	nla_put_u32(request, STACKPULSE_A_ATTACH_FLAGS, flags);
+	if (name)
+		nla_put_string(request, STACKPULSE_A_NAME, name);
+	if (folder >= 0)
+		nla_put_s32(request, STACKPULSE_A_FILE, folder);
 	return request;
 }
 

@@ -14,6 +14,10 @@ struct settings {
 	uint32_t watermark;
 	uint32_t stack_size;
 	uint32_t max_processes;
+	uint32_t event_flags;
+	uint32_t capture_flags;
+	uint32_t other_types[STACKPULSE_MAX_EVENT_TYPES + 1];
+	size_t other_type_count;
 };
 
 struct source {
@@ -33,6 +37,9 @@ extern const struct settings usual;
 struct nl_msg *configure_request(int capture, const struct settings *settings);
 struct nl_msg *labels_request(int capture, struct identity identity, const struct source *sources,
 			      size_t count);
+/* With no @name or a negative @folder, that attribute is left out. */
+struct nl_msg *name_request(int capture, uint32_t kind, const char *name, int folder,
+			    uint32_t flags);
 
 /* These return 0 or an errno. */
 int command(int capture, uint8_t number);

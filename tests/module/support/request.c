@@ -71,6 +71,19 @@ static void parse_process(struct nlattr *nest)
 	};
 }
 
+static void parse_target(struct nlattr *nest)
+{
+	struct target target = { 0 };
+
+	for (int type = STACKPULSE_TARGET_A_KIND; type < __STACKPULSE_TARGET_A_END; type++)
+		if (type == STACKPULSE_TARGET_A_NAME)
+			target.name_length = strlen(nla_get_string(inside(nest, type)));
+		else
+			target.value[type] = nla_get_u32(inside(nest, type));
+	if (reply.target_count < ARRAY_SIZE(reply.targets))
+		reply.targets[reply.target_count++] = target;
+}
+
 static void parse_counters(struct nlattr *nest, uint64_t *counter)
 {
 	for (int type = STACKPULSE_COUNTER_A_TAKEN; type < __STACKPULSE_COUNTER_A_END; type++)
@@ -91,6 +104,10 @@ static void parse_answer(struct nlmsghdr *header)
 		assert_in_range(type, STACKPULSE_A_EVENT, __STACKPULSE_A_END - 1);
 		if (type == STACKPULSE_A_PROCESS) {
 			parse_process(attribute);
+		} else if (type == STACKPULSE_A_TARGET) {
+			parse_target(attribute);
+		} else if (type == STACKPULSE_A_MATCHES) {
+			reply.matches = nla_get_u32(attribute);
 		} else if (type == STACKPULSE_A_COUNTERS) {
 			parse_counters(attribute, description.counter);
 		} else if (type == STACKPULSE_A_EVENT) {
@@ -126,7 +143,7 @@ int post(struct nl_msg *request)
 	const struct nlmsghdr *header = nlmsg_hdr(request);
 
 	reply.message[0] = '\0';
-	reply.capture_count = reply.process_count = 0;
+	reply.capture_count = reply.process_count = reply.target_count = 0;
 	reply.has_cursor = false;
 	return send(nl_socket_get_fd(connection), header, header->nlmsg_len, 0) < 0 ? errno : 0;
 }

@@ -19,12 +19,20 @@ struct description {
 	uint64_t counter[__STACKPULSE_COUNTER_A_END];
 };
 
+struct target {
+	uint32_t value[__STACKPULSE_TARGET_A_END]; /* each u32 attribute, by its type */
+	size_t name_length;
+};
+
 struct reply {
 	char message[160]; /* the extended ack's */
 	struct description captures[STACKPULSE_MAX_CAPTURES];
 	size_t capture_count;
 	struct identity processes[256];
 	size_t process_count;
+	struct target targets[256]; /* the first of them */
+	size_t target_count;
+	uint32_t matches;
 	bool has_cursor;
 	uint32_t cursor;
 };

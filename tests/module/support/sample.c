@@ -104,6 +104,11 @@ static void parse_section(struct sample *sample, const struct stackpulse_section
 		assert_int_equal(section->size, sizeof(*sample->resume_point));
 		sample->resume_point = contents;
 		break;
+	case STACKPULSE_SECTION_CMDLINE:
+		assert_true(section->size <= STACKPULSE_MAX_CMDLINE);
+		sample->cmdline = contents;
+		sample->cmdline_size = section->size;
+		break;
 	default:
 		assert_int_equal(section->type, STACKPULSE_SECTION_STACK);
 		parse_segment(sample, contents, section->size);

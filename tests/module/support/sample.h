@@ -31,6 +31,8 @@ struct sample {
 	struct segment segments[16];
 	size_t segment_count;
 	size_t stack_bytes;
+	const char *cmdline;
+	size_t cmdline_size;
 };
 
 struct tally {

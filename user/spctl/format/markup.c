@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Symbolizer markup. llvm-symbolizer finds files only by build ID, and prints an error for each
- * frame whose file it lacks, so such frames go out as text, with the names that the spool has.
+ * frame whose file it lacks. Few have the system's debug files, so its frames go out as text.
  * All files share one made-up address space, since a spool keeps no load addresses.
  */
 #include <inttypes.h>
@@ -12,7 +12,6 @@
 #include "profile/text.h"
 
 #define MODULE_BITS 40 /* a module's id lies above these, in an address */
-#define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 
 struct module {
 	uint64_t size; /* 0 if no frame in it can be described */
@@ -60,13 +59,16 @@ static bool print_inert_heading(const struct marker *marker)
 	return true;
 }
 
-/* As the symbolizer looks: folders that it is given replace the system's. */
+static bool is_the_systems(const char *path)
+{
+	return *path == '[' ||
+	       g_regex_match_simple("^/(usr/(?!local/)|lib(32|64)?/)", path, G_REGEX_RAW, 0);
+}
+
+/* As the symbolizer looks for it. */
 static bool has_debug_file(const struct profile *profile, const char *build_id)
 {
-	static char *const system_dirs[] = { SYSTEM_DEBUG_DIR, NULL };
-
-	for (char *const *dir = profile->debug_dirs ? profile->debug_dirs : system_dirs; *dir;
-	     dir++) {
+	for (char *const *dir = profile->debug_dirs; dir && *dir; dir++) {
 		g_autofree char *path =
 			g_strdup_printf("%s/.build-id/%.2s/%s.debug", *dir, build_id, build_id + 2);
 
@@ -114,18 +116,19 @@ static void print_modules(const struct marker *marker, bool all)
 	}
 	fputs("\n{{{reset}}}\n", marker->out);
 	for (uint32_t id = 1; id < profile->mappings->len; id++) {
+		const struct profile_mapping *file = profile_mapping_at(profile, id);
 		struct module *module = &marker->modules[id];
 
 		if (!module->size)
 			continue;
 		print_module(marker, id);
-		module->as_elements =
-			all || has_debug_file(profile, profile_mapping_at(profile, id)->build_id);
+		module->as_elements = all || !is_the_systems(file->path) ||
+				      has_debug_file(profile, file->build_id);
 		missing += !module->as_elements;
 	}
 	if (missing)
 		fprintf(marker->out,
-			"No debug file was found for %u of these, so their frames are text; see --debug-dir and --format markup-all\n",
+			"The frames of %u of these, the system's own, are text; see --debug-dir and --format markup-all\n",
 			missing);
 }
 

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Many short or idle tasks.
+ *   crowd forks COUNT MS      children, two at a time, that each burn that long
+ *   crowd execs COUNT MS      the same, but each execs this program first
+ *   crowd threads COUNT STEPS prints "ready" once the threads exist. After a line on standard
+ *                             input they share that work, and it prints the nanoseconds taken.
+ */
+#include <err.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "work.h"
+
+#define AT_ONCE 2
+#define THREAD_STACK (128 << 10)
+
+static sem_t turn, done;
+
+static DISTINCT void live_briefly(const char *milliseconds)
+{
+	burn_for(strtoull(milliseconds, NULL, 10));
+	_exit(0);
+}
+
+static void reap(void)
+{
+	int status;
+
+	if (wait(&status) < 0 || status)
+		errx(1, "a child failed");
+}
+
+static DISTINCT void start_children(long count, char **argv)
+{
+	for (long i = 0; i < count + AT_ONCE; i++) {
+		if (i >= AT_ONCE)
+			reap();
+		if (i >= count || fork())
+			continue;
+		if (!strcmp(argv[1], "forks"))
+			live_briefly(argv[3]);
+		execl(argv[0], argv[0], "child", "1", argv[3], NULL);
+		err(1, "%s", argv[0]);
+	}
+}
+
+static void *take_a_turn(void *steps)
+{
+	sem_post(&done);
+	sem_wait(&turn);
+	burn((uintptr_t)steps);
+	sem_post(&done);
+	pause();
+	return NULL;
+}
+
+static void share_work(long count, uint64_t steps)
+{
+	pthread_attr_t small;
+	pthread_t thread;
+	uint64_t start;
+
+	sem_init(&turn, 0, 0);
+	sem_init(&done, 0, 0);
+	pthread_attr_init(&small);
+	pthread_attr_setstacksize(&small, THREAD_STACK);
+	for (long i = 0; i < count; i++) {
+		if (pthread_create(&thread, &small, take_a_turn, (void *)(steps / count)))
+			errx(1, "cannot start thread %ld", i);
+		sem_wait(&done);
+	}
+	puts("ready");
+	fflush(stdout);
+	getchar();
+	start = clock_ns(CLOCK_MONOTONIC);
+	for (long i = 0; i < count; i++) {
+		sem_post(&turn);
+		sem_wait(&done);
+	}
+	printf("%llu\n", (unsigned long long)(clock_ns(CLOCK_MONOTONIC) - start));
+	fflush(stdout);
+	getchar();
+}
+
+int main(int argc, char **argv)
+{
+	if (argc != 4)
+		errx(2, "usage: crowd forks|execs|threads COUNT AMOUNT");
+	if (!strcmp(argv[1], "child"))
+		live_briefly(argv[3]);
+	else if (!strcmp(argv[1], "threads"))
+		share_work(strtol(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
+	else
+		start_children(strtol(argv[2], NULL, 10), argv);
+	return 0;
+}
