@@ -16,5 +16,5 @@ load ../corpus/corpus
 @test "Rust, and Go across its stack switches" {
 	[[ $STACKPULSE_ARCH == x86_64 ]] || skip "they are built only for x86-64"
 	record_corpus module 2000 100 rust go go-stripped
-	check_corpus 0.5
+	check_corpus 1
 }
