@@ -270,8 +270,9 @@ bool sp_labels_on_sample(struct sp_processes *processes, struct sp_process *proc
 	struct sp_process_labels *labels = &process->labels;
 	struct stackpulse_sample *public = &sample->public;
 	const struct stackpulse_sample_record *record = public->record;
+	bool known = !process->stale && !process->in_doubt;
 	enum sp_label_verdict verdict =
-		sp_label_judge(process->stale ? NULL : &labels->history, record->label_tag);
+		sp_label_judge(known ? &labels->history : NULL, record->label_tag);
 
 	public->label_state = record->label_state;
 	if (verdict == SP_VERDICT_NO_ABI && record->user_state != STACKPULSE_USER_32_BIT) {
