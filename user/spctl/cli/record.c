@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "cli/record_options.h"
 #include "cli/summary.h"
-#include "record/child.h"
+#include "record/hold.h"
 #include "record/targets.h"
 
 struct recording {
@@ -64,7 +64,7 @@ static bool start(struct recording *recording, GError **error)
 	       session_begin_spool(session, output_fd(recording->output), options->spool_path,
 				   options->command_line, error) &&
 	       attach_targets(recording, error) && session_start(session, error) &&
-	       (!recording->child.pid || child_release(&recording->child, error)) &&
+	       (!recording->child.pid || hold_release(&recording->child, session, error)) &&
 	       output_publish(recording->output, error);
 }
 

@@ -64,13 +64,18 @@ bool child_fork(struct child *child, char **argv, const struct passwd *user, GEr
 	return true;
 }
 
+bool child_tell(struct child *child)
+{
+	child->told = child->told || send(child->channel, "", 1, MSG_NOSIGNAL) == 1;
+	return child->told;
+}
+
 bool child_release(struct child *child, GError **error)
 {
 	int cause = 0;
 
 	/* A successful exec closes the channel without a word. */
-	if (send(child->channel, "", 1, MSG_NOSIGNAL) < 0 ||
-	    read(child->channel, &cause, sizeof(cause)) < 0)
+	if (!child_tell(child) || read(child->channel, &cause, sizeof(cause)) < 0)
 		cause = errno;
 	close(child->channel);
 	child->channel = -1;

@@ -13,11 +13,15 @@
 struct child {
 	pid_t pid;
 	int channel; /* -1 once it is released */
+	bool told;
 	const char *name;
 };
 
 /* Runs it as @user, unless that is NULL. */
 bool child_fork(struct child *child, char **argv, const struct passwd *user, GError **error);
+
+/* Lets it exec, without waiting. */
+bool child_tell(struct child *child);
 
 /* Lets it exec, and waits to hear whether that worked. */
 bool child_release(struct child *child, GError **error);

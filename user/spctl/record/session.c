@@ -106,7 +106,7 @@ bool session_start(struct session *session, GError **error)
 	return session_check(result, &cause, error);
 }
 
-static bool drain(struct session *session, GError **error)
+bool session_drain(struct session *session, GError **error)
 {
 	const struct stackpulse_sample *sample;
 	struct stackpulse_error cause;
@@ -151,7 +151,7 @@ bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GEr
 		     MIN(deadline - now, FLUSH_INTERVAL_NS) / NS_PER_MS + 1);
 		if (watched[0].revents)
 			break;
-		if (!drain(session, error))
+		if (!session_drain(session, error))
 			return false;
 		now = stackpulse_now(session->capture);
 		if (now >= session->flushed_ns + FLUSH_INTERVAL_NS) {
@@ -169,7 +169,7 @@ bool session_stop(struct session *session, GError **error)
 	int result = stackpulse_stop(session->capture, &cause);
 	uint64_t end = stackpulse_now(session->capture);
 
-	return session_check(result, &cause, error) && drain(session, error) &&
+	return session_check(result, &cause, error) && session_drain(session, error) &&
 	       flush(session, end, error);
 }
 

@@ -30,6 +30,9 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 			 GError **error);
 bool session_start(struct session *session, GError **error);
 
+/* Stores the samples taken so far, and registers the labels that are due. */
+bool session_drain(struct session *session, GError **error);
+
 /* Records until @stop_fd is readable, or for @duration_ns unless that is 0. */
 bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GError **error);
 
