@@ -124,6 +124,7 @@ static bool record(struct recording *recording, GError **error)
 
 	prepare_process();
 	recording->session.warn = warn;
+	recording->session.labels = &options->labels;
 	if (!watch_open(&recording->watch, error) ||
 	    !session_open(&recording->session, &options->capture, error))
 		return false;

@@ -17,6 +17,8 @@ struct texts {
 	char *duration;
 	char *stack_size;
 	char *ring_size;
+	char **keep_labels;
+	char **drop_labels;
 };
 
 struct quantity {
@@ -65,6 +67,14 @@ static bool parse_choice(const char *option, const char *const *choices, char *t
 	return false;
 }
 
+static bool parse_keys(const char *option, char **lists, GArray **keys)
+{
+	if (label_filter_parse(keys, lists))
+		return true;
+	cli_misuse("%s names no key; give a list, such as tenant,route", option);
+	return false;
+}
+
 static void clear_target(void *target)
 {
 	g_free(((struct target *)target)->name);
@@ -99,6 +109,8 @@ static bool parse_texts(struct record_options *options, const struct texts *text
 	if (!parse_quantity(&frequency, texts->frequency, &hertz) ||
 	    !parse_quantity(&period, texts->period, &events) ||
 	    !parse_choice("--source", sources, texts->source, &source) ||
+	    !parse_keys("--keep-labels", texts->keep_labels, &options->labels.keep) ||
+	    !parse_keys("--drop-labels", texts->drop_labels, &options->labels.drop) ||
 	    !parse_quantity(&duration, texts->duration, &options->duration_ns) ||
 	    !parse_quantity(&stack_size, texts->stack_size, &stack_bytes) ||
 	    !parse_quantity(&ring_size, texts->ring_size, &ring_bytes))
@@ -149,6 +161,10 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 		  "leave out child processes", NULL },
 		{ "no-symbolize", 0, 0, G_OPTION_ARG_NONE, &options->no_symbolize,
 		  "store no names; `spctl report` finds them by build ID", NULL },
+		{ "keep-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts.keep_labels,
+		  "store only the labels with these keys", "KEY[,KEY...]" },
+		{ "drop-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts.drop_labels,
+		  "store no labels with these keys", "KEY[,KEY...]" },
 		{ "stack-size", 0, 0, G_OPTION_ARG_FILENAME, &texts.stack_size,
 		  "the most stack to copy for a sample (128K)", "SIZE" },
 		{ "ring-size", 0, 0, G_OPTION_ARG_FILENAME, &texts.ring_size,
@@ -169,6 +185,8 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 	g_free(texts.duration);
 	g_free(texts.stack_size);
 	g_free(texts.ring_size);
+	g_strfreev(texts.keep_labels);
+	g_strfreev(texts.drop_labels);
 	return parsed;
 }
 
@@ -254,6 +272,7 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 
 void record_options_clear(struct record_options *options)
 {
+	label_filter_clear(&options->labels);
 	g_free(options->event);
 	g_free(options->spool_path);
 	g_free(options->export_path);

@@ -8,6 +8,8 @@
 
 #include <stackpulse/stackpulse.h>
 
+#include "record/label_filter.h"
+
 struct record_options {
 	struct stackpulse_options capture;
 	char *event;
@@ -18,6 +20,7 @@ struct record_options {
 	uint64_t duration_ns; /* 0 for no limit */
 	gboolean no_children;
 	gboolean no_symbolize;
+	struct label_filter labels;
 	char **command;		   /* record's */
 	const struct passwd *user; /* record's, or NULL */
 	GArray *targets;	   /* struct target */

@@ -7,15 +7,17 @@ struct recorder {
 	struct spool_writer *writer;
 	struct stacks *stacks;
 	struct recorder_totals totals;
+	const struct label_filter *filter;
 	uint32_t no_labels; /* every sample's label set, if the source has none */
 };
 
-struct recorder *recorder_new(struct spool_writer *writer, bool source_has_labels)
+struct recorder *recorder_new(struct spool_writer *writer, const struct label_filter *filter)
 {
 	struct recorder *recorder = g_new0(struct recorder, 1);
 
 	recorder->writer = writer;
-	if (!source_has_labels)
+	recorder->filter = filter;
+	if (!filter)
 		recorder->no_labels =
 			spool_intern_labels(writer, SPOOL_LABELS_NOT_SUPPORTED, NULL, 0);
 	recorder->stacks = stacks_new(writer);
@@ -61,18 +63,21 @@ static uint32_t intern_labels(struct recorder *recorder, const struct stackpulse
 	enum spool_label_state state = label_state_of(sample->label_state);
 	struct recorder_totals *totals = &recorder->totals;
 	struct spool_label labels[STACKPULSE_MAX_LABELS];
+	size_t count = 0;
 
 	for (size_t i = 0; i < sample->label_count; i++) {
 		const struct stackpulse_label *label = &sample->labels[i];
 
-		labels[i] = (struct spool_label){ label->key, label->value, label->key_size,
-						  label->value_size };
+		if (label_filter_passes(recorder->filter, label->key, label->key_size))
+			labels[count++] =
+				(struct spool_label){ label->key, label->value, label->key_size,
+						      label->value_size };
 	}
-	totals->labelled += sample->label_count > 0;
+	totals->labelled += count > 0;
 	totals->labels_unknown += state != SPOOL_LABELS_READ;
-	if (sample->label_count && !totals->first_key)
+	if (count && !totals->first_key)
 		totals->first_key = g_strndup(labels[0].key, labels[0].key_size);
-	return spool_intern_labels(recorder->writer, state, labels, sample->label_count);
+	return spool_intern_labels(recorder->writer, state, labels, count);
 }
 
 static uint32_t intern_thread(struct recorder *recorder, const struct stackpulse_sample *sample)

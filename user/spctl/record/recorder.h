@@ -4,6 +4,7 @@
 
 #include <stackpulse/stackpulse.h>
 
+#include "record/label_filter.h"
 #include "spool/writer.h"
 
 struct recorder_totals {
@@ -17,7 +18,8 @@ struct recorder_totals {
 
 struct recorder;
 
-struct recorder *recorder_new(struct spool_writer *writer, bool source_has_labels);
+/* @filter is NULL if the source has no labels. */
+struct recorder *recorder_new(struct spool_writer *writer, const struct label_filter *filter);
 void recorder_free(struct recorder *recorder);
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample);

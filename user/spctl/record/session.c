@@ -93,7 +93,8 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 	info.start_epoch_ns = g_get_real_time() * 1000;
 	session->writer = spool_writer_new(fd, name, &info, error);
 	if (session->writer)
-		session->recorder = recorder_new(session->writer, !without_module);
+		session->recorder =
+			recorder_new(session->writer, without_module ? NULL : session->labels);
 	return session->writer;
 }
 

@@ -10,6 +10,7 @@ struct session {
 	struct recorder *recorder;
 	struct spool_counters counters;
 	const struct stackpulse_options *options;
+	const struct label_filter *labels;
 	uint64_t start_ns;
 	uint64_t flushed_ns;
 	void (*warn)(const char *message);
