@@ -24,7 +24,7 @@ static bool describe(Elf *elf, const char *name, struct field *field)
 
 void sp_glibc_layout_find(Elf *elf, struct sp_glibc_layout *layout)
 {
-	struct field first, length, next, slots, generation, map, tls_offset;
+	struct field first, length, next, slots, generation, map, id, tls_offset;
 	GElf_Sym globals;
 
 	*layout = (struct sp_glibc_layout){ 0 };
@@ -35,6 +35,7 @@ void sp_glibc_layout_find(Elf *elf, struct sp_glibc_layout *layout)
 	    describe(elf, "_thread_db_dtv_slotinfo_list_slotinfo", &slots) &&
 	    describe(elf, "_thread_db_dtv_slotinfo_gen", &generation) &&
 	    describe(elf, "_thread_db_dtv_slotinfo_map", &map) &&
+	    describe(elf, "_thread_db_link_map_l_tls_modid", &id) &&
 	    describe(elf, "_thread_db_link_map_l_tls_offset", &tls_offset))
 		*layout = (struct sp_glibc_layout){
 			.globals_pointer = globals.st_value,
@@ -45,6 +46,7 @@ void sp_glibc_layout_find(Elf *elf, struct sp_glibc_layout *layout)
 			.slot_size = slots.bits / 8,
 			.slot_generation = generation.offset,
 			.slot_map = map.offset,
+			.map_module = id.offset,
 			.map_tls_offset = tls_offset.offset,
 		};
 }
@@ -89,8 +91,11 @@ bool sp_glibc_find_module(const struct sp_glibc *glibc, uint64_t id, uint64_t bi
 			if (at == MAX_MODULES)
 				return false;
 			map = !id || id == at ? word_at(glibc, slot + layout->slot_map) : 0;
+			/* Until it is relocated, a module may be listed one slot early. */
+			if (!map || word_at(glibc, map + layout->map_module) != at)
+				continue;
 			/* A link_map begins with the bias. */
-			if (map && (id || word_at(glibc, map) == bias))
+			if (at && (id || word_at(glibc, map) == bias))
 				return read_module(glibc, slot, map, module);
 		}
 	}

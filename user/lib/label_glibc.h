@@ -15,6 +15,7 @@ struct sp_glibc_layout {
 	uint32_t slot_size;
 	uint32_t slot_generation;
 	uint32_t slot_map;
+	uint32_t map_module;
 	uint32_t map_tls_offset;
 };
 

@@ -17,11 +17,6 @@ struct survey {
 	bool reached[SP_LABEL_ABIS];
 };
 
-static uint64_t bias_of(const struct stackpulse_mapping *mapping)
-{
-	return mapping->start - mapping->offset - sp_file_of(mapping)->labels.code_shift;
-}
-
 static bool is_executable(const struct sp_label_search *search, const struct sp_file *file)
 {
 	return file->labels.is_executable || !strcmp(file->public.path, search->exe);
@@ -87,7 +82,8 @@ static void survey_file(struct survey *survey, const struct stackpulse_mapping *
 
 	survey->musl |= symbol->is_musl;
 	if (symbol->glibc.globals_pointer)
-		survey->glibc = (struct sp_glibc){ search->tid, &symbol->glibc, bias_of(mapping) };
+		survey->glibc =
+			(struct sp_glibc){ search->tid, &symbol->glibc, sp_bias_of(mapping) };
 	for (size_t i = 0; i < SP_LABEL_ABIS; i++) {
 		survey->defined[i] |= symbol->variables[i].defined;
 		survey->reached[i] |= symbol->variables[i].relocation.model ||
@@ -121,7 +117,7 @@ static bool read_place(struct survey *survey, const struct stackpulse_mapping *m
 	const struct sp_tls_relocation *relocation = &variable->relocation;
 	struct sp_label_search *search = survey->search;
 
-	if (!sp_tls_read_place(search->tid, bias_of(mapping), relocation, place))
+	if (!sp_tls_read_place(search->tid, sp_bias_of(mapping), relocation, place))
 		return false;
 	if (relocation->model != SP_TLS_DESCRIPTOR &&
 	    (!place->word || place->word == relocation->unloaded_word)) {
@@ -180,9 +176,12 @@ static void follow_relocation(struct survey *survey, const struct stackpulse_map
 	if (place.module && survey->musl) {
 		source.access = STACKPULSE_ACCESS_MUSL_DTV;
 	} else if (place.module && !survey->glibc.layout) {
-		give_up(search, file,
-			"its TLS is dynamic, which needs musl or glibc 2.34; build it with "
-			"-ftls-model=initial-exec");
+		/* The mappings may be from before the C library was loaded. */
+		put_off(search);
+		if (!search->patient)
+			give_up(search, file,
+				"its TLS is dynamic, which needs musl or glibc 2.34; build it "
+				"with -ftls-model=initial-exec");
 		return;
 	} else if (place.module && !use_glibc_module(survey, &source)) {
 		put_off(search);
@@ -198,7 +197,7 @@ static bool stays_loaded(const struct survey *survey, const struct stackpulse_ma
 
 	return survey->musl ||
 	       (survey->glibc.layout &&
-		sp_glibc_find_module(&survey->glibc, 0, bias_of(mapping), &module) &&
+		sp_glibc_find_module(&survey->glibc, 0, sp_bias_of(mapping), &module) &&
 		module.from_start);
 }
 

@@ -42,3 +42,9 @@ static inline struct sp_file *sp_file_starting_at(const struct sp_space *space, 
 
 	return index && mapping[-1].file == mapping->file ? NULL : sp_file_of(mapping);
 }
+
+/* What the loader added to the addresses of the file whose first code is @mapping. */
+static inline uint64_t sp_bias_of(const struct stackpulse_mapping *mapping)
+{
+	return mapping->start - mapping->offset - sp_file_of(mapping)->labels.code_shift;
+}
