@@ -251,14 +251,32 @@ static void add_otel_labels(struct sp_processes *processes, struct sp_process *p
 	public->label_state = state;
 }
 
+/* A goroutine's bound shows that its runtime was read, so it was a label that failed. */
+static void mend_go_labels(struct sp_process *process,
+			   const struct stackpulse_sample_record *record)
+{
+	const struct sp_space *space = &process->space;
+
+	if (record->stack_bound != STACKPULSE_BOUND_GOROUTINE || process->labels.constants_touched)
+		return;
+	process->labels.constants_touched = true;
+	for (size_t i = 0; i < space->count; i++) {
+		const struct sp_file *file = sp_file_starting_at(space, i);
+
+		if (file && file->labels.go.present)
+			sp_go_touch_constants(&file->labels.go,
+					      sp_procfs_live_thread(process->public.pid),
+					      sp_bias_of(&space->mappings[i]));
+	}
+}
+
 /* Unmapping is never reported, so a guard that fails is the only sign of a dlclose. */
 static bool needs_recheck(struct sp_process_labels *labels,
 			  const struct stackpulse_sample_record *record)
 {
 	uint64_t delay = FIRST_RECHECK << MIN(labels->rechecks, MAX_RECHECK_SHIFT);
 
-	if (!labels->guarded || record->label_state != STACKPULSE_LABELS_UNREADABLE ||
-	    record->header.time < labels->registered_at + delay)
+	if (!labels->guarded || record->header.time < labels->registered_at + delay)
 		return false;
 	labels->rechecks++;
 	return true;
@@ -293,5 +311,8 @@ bool sp_labels_on_sample(struct sp_processes *processes, struct sp_process *proc
 		add_otel_labels(processes, process, sample);
 	if (verdict == SP_VERDICT_PARTIAL && is_whole(public->label_state))
 	public->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
+	if (record->label_state != STACKPULSE_LABELS_UNREADABLE || !known)
+		return false;
+	mend_go_labels(process, record);
 	return needs_recheck(labels, record);
 }

@@ -19,6 +19,7 @@ struct sp_process_labels {
 
 	uint64_t registered_at;
 	bool guarded;
+	bool constants_touched;
 	unsigned int rechecks; /* registrations that unreadable samples have caused */
 
 	struct sp_otel_process otel;
