@@ -18,6 +18,16 @@ import (
 
 var sink uint64
 
+// The middle of this literal is in a page that nothing touches.
+const (
+	m16     = "MMMMMMMMMMMMMMMM"
+	m256    = m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16 + m16
+	m2K     = m256 + m256 + m256 + m256 + m256 + m256 + m256 + m256
+	m16K    = m2K + m2K + m2K + m2K + m2K + m2K + m2K + m2K
+	m128K   = m16K + m16K + m16K + m16K + m16K + m16K + m16K + m16K
+	literal = m128K + m128K + m128K
+)
+
 //go:noinline
 func burn(steps uint64) {
 	state := steps
@@ -47,11 +57,11 @@ func run(letter string, count int, work func(uint64), steps uint64) {
 	for i := 1; i < count; i++ {
 		labels = append(labels, fmt.Sprint("key", i), fmt.Sprint("value", i))
 	}
-	workAs("-"+letter, work, steps/2)
+	workAs("-"+letter, work, 10*steps)
 	pprof.Do(context.Background(), pprof.Labels(labels...), func(context.Context) {
-		workAs("="+letter, work, steps)
+		workAs("="+letter, work, 10*steps)
 	})
-	workAs("-"+letter, work, steps/2)
+	workAs("-"+letter, work, 10*steps)
 }
 
 func main() {
@@ -61,6 +71,12 @@ func main() {
 		signal.Notify(signals, syscall.SIGUSR1)
 		fmt.Println(os.Getpid())
 		<-signals
+	}
+	if len(os.Args) > 2 && os.Args[2] == "literal" {
+		runtime.LockOSThread()
+		pprof.Do(context.Background(), pprof.Labels("case", literal[len(literal)/2:][:1]),
+			func(context.Context) { workAs("=M", burn, steps) })
+		return
 	}
 	done := make(chan bool)
 	for letter, count := range map[string]int{"E": 27, "L": 53, "F": 64} {
