@@ -6,6 +6,7 @@
 
 #include "capture.h"
 #include "test_nmi.h"
+#include "walk.h"
 
 static DEFINE_MUTEX(captures_lock);
 static LIST_HEAD(captures);
@@ -28,6 +29,7 @@ static void free_rings(struct sp_capture *capture)
 
 	for_each_ring(capture, number, cpu) {
 		sp_ring_destroy(&cpu->ring);
+		kvfree(cpu->walker);
 		kfree(cpu);
 	}
 	kfree(capture->cpus);
@@ -63,6 +65,10 @@ static int allocate_rings(struct sp_capture *capture)
 		sp_sample_init(cpu);
 		err = sp_ring_init(&cpu->ring, number, settings->ring_size, settings->watermark,
 				   &capture->readers);
+		if (!err && sp_walks_by_rules(settings)) {
+			cpu->walker = sp_walker_create(&capture->rules, cpu_to_node(number));
+			err = cpu->walker ? 0 : -ENOMEM;
+		}
 		if (err)
 			break;
 	}
@@ -83,6 +89,7 @@ static int set_up(struct sp_capture *capture, const char **reason)
 			*reason = "no memory for the rings; use smaller ones";
 		return err;
 	}
+	sp_rules_init(&capture->rules, capture->settings.rule_memory);
 	err = sp_targets_init(&capture->targets, capture->settings.max_processes, capture->pid_ns);
 	if (err) {
 		*reason = "no memory for the process table; use a smaller one";
@@ -200,6 +207,7 @@ void sp_capture_destroy(struct sp_capture *capture)
 		sp_capture_stop(capture);
 		sp_event_destroy(capture);
 		sp_targets_destroy(&capture->targets);
+		sp_rules_destroy(&capture->rules);
 		free_rings(capture);
 	}
 	free_capture(capture);

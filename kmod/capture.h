@@ -7,6 +7,7 @@
 
 #include "event.h"
 #include "ring.h"
+#include "rules.h"
 #include "sample.h"
 #include "targets.h"
 
@@ -22,13 +23,22 @@ struct sp_settings {
 	u32 watermark;
 	u32 stack_size;
 	u32 max_processes;
+	enum stackpulse_unwind unwind;
+	u32 rule_memory;
 };
+
+static inline bool sp_walks_by_rules(const struct sp_settings *settings)
+{
+	return settings->unwind == STACKPULSE_UNWIND_AUTO ||
+	       settings->unwind == STACKPULSE_UNWIND_COMPARE;
+}
 
 struct sp_cpu {
 	struct sp_capture *capture;
 	struct sp_ring ring;
 	struct perf_event *counter;
 	u64 throttled;
+	struct sp_walker *walker; /* NULL unless stacks are walked by rules */
 	struct sp_deferred deferred;
 };
 
@@ -50,6 +60,7 @@ struct sp_capture {
 	struct sp_settings settings;
 	struct sp_cpu **cpus; /* by number; NULL where a CPU has no ring */
 	unsigned long ring_pages;
+	struct sp_rules rules;
 	struct sp_targets targets;
 	struct sp_event event;
 };

@@ -8,6 +8,7 @@
 #include "event.h"
 #include "lifecycle.h"
 #include "netlink.h"
+#include "view.h"
 
 static int __init stackpulse_init(void)
 {
@@ -15,9 +16,12 @@ static int __init stackpulse_init(void)
 
 	if (err)
 		return err;
-	err = sp_event_register_hotplug();
+	err = sp_views_init();
 	if (err)
 		return err;
+	err = sp_event_register_hotplug();
+	if (err)
+		goto exit_views;
 	err = sp_netlink_register();
 	if (err)
 		goto unregister_hotplug;
@@ -31,6 +35,8 @@ unregister_netlink:
 	sp_netlink_unregister();
 unregister_hotplug:
 	sp_event_unregister_hotplug();
+exit_views:
+	sp_views_exit();
 	return err;
 }
 
@@ -40,6 +46,7 @@ static void __exit stackpulse_exit(void)
 	sp_device_unregister();
 	sp_netlink_unregister();
 	sp_event_unregister_hotplug();
+	sp_views_exit();
 }
 
 module_init(stackpulse_init);

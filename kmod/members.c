@@ -5,6 +5,7 @@
 #include <linux/slab.h>
 
 #include "members.h"
+#include "view.h"
 
 int sp_members_init(struct sp_members *members, u32 capacity)
 {
@@ -20,6 +21,10 @@ int sp_members_init(struct sp_members *members, u32 capacity)
 
 void sp_members_destroy(struct sp_members *members)
 {
+	u32 i;
+
+	for (i = 0; i < members->ever_used; i++)
+		sp_view_retire(rcu_dereference_protected(members->pool[i].view, true));
 	/* Members on their way back to the pool. */
 	rcu_barrier();
 	kvfree(members->pool);
@@ -71,6 +76,7 @@ static void recycle(struct rcu_head *rcu)
 void sp_member_remove(struct sp_member *member)
 {
 	lockdep_assert_held(&member->members->lock);
+	sp_member_set_view(member, NULL);
 	hlist_del_init_rcu(&member->node);
 	call_rcu(&member->rcu, recycle);
 }
@@ -80,4 +86,10 @@ void sp_member_set_sources(struct sp_member *member, const struct sp_label_sourc
 	write_seqcount_begin(&member->sources_seq);
 	member->sources = *sources;
 	write_seqcount_end(&member->sources_seq);
+}
+
+void sp_member_set_view(struct sp_member *member, struct sp_view *view)
+{
+	sp_view_retire(
+		rcu_replace_pointer(member->view, view, lockdep_is_held(&member->members->lock)));
 }

@@ -10,12 +10,19 @@
 
 #include "labels.h"
 
+struct sp_view;
+
 /* One program image in one process. */
 struct sp_identity {
 	u64 cookie;
 	u32 generation;
 	u32 pid;
 };
+
+static inline bool sp_same_image(const struct sp_identity *a, const struct sp_identity *b)
+{
+	return a->cookie == b->cookie && a->generation == b->generation;
+}
 
 /* Beside STACKPULSE_ATTACH_*, which mean something only with SP_MEMBER_TARGET. */
 #define SP_MEMBER_TARGET BIT(8)	      /* by its id or by descent, whatever names say */
@@ -32,6 +39,7 @@ struct sp_member {
 	const void *key;
 	u32 flags;
 	struct sp_identity identity;
+	struct sp_view __rcu *view;
 	unsigned long cmdline_due; /* in jiffies; any of its CPUs may write it */
 	seqcount_raw_spinlock_t sources_seq;
 	struct sp_label_sources sources;
@@ -64,6 +72,8 @@ void sp_members_destroy(struct sp_members *members);
 struct sp_member *sp_members_add(struct sp_members *members, const void *key, u32 id);
 void sp_member_remove(struct sp_member *member);
 void sp_member_set_sources(struct sp_member *member, const struct sp_label_sources *sources);
+/* Takes @view over, which may be NULL. */
+void sp_member_set_view(struct sp_member *member, struct sp_view *view);
 
 /* Needs the lock or RCU. Safe in NMI. */
 static inline struct sp_member *sp_members_find(struct sp_members *members, const void *key)

@@ -28,6 +28,27 @@ bool sp_parse_whole_nest(struct nlattr **attrs, int first, int end, const struct
 	return true;
 }
 
+const struct nla_policy sp_process_policy[__STACKPULSE_PROCESS_A_END] = {
+	/* Accepted so that an answer can be sent back as it came. */
+	[STACKPULSE_PROCESS_A_PAD] = { .type = NLA_FLAG },
+	[STACKPULSE_PROCESS_A_PID] = { .type = NLA_U32 },
+	[STACKPULSE_PROCESS_A_COOKIE] = { .type = NLA_U64 },
+	[STACKPULSE_PROCESS_A_GENERATION] = { .type = NLA_U32 },
+};
+
+int sp_parse_identity(struct genl_info *info, struct sp_identity *identity)
+{
+	struct nlattr *attrs[__STACKPULSE_PROCESS_A_END];
+
+	if (!sp_parse_whole_nest(attrs, STACKPULSE_PROCESS_A_PID, ARRAY_SIZE(attrs),
+				 info->attrs[STACKPULSE_A_PROCESS]))
+		return sp_refuse(info, -EINVAL, "a pid, cookie and generation are required");
+	identity->pid = nla_get_u32(attrs[STACKPULSE_PROCESS_A_PID]);
+	identity->cookie = nla_get_u64(attrs[STACKPULSE_PROCESS_A_COOKIE]);
+	identity->generation = nla_get_u32(attrs[STACKPULSE_PROCESS_A_GENERATION]);
+	return 0;
+}
+
 int sp_explain_process_error(struct genl_info *info, int err)
 {
 	switch (err) {
@@ -94,6 +115,10 @@ static int dispatch(struct sp_capture *capture, struct genl_info *info)
 		return sp_netlink_set_labels(capture, info);
 	case STACKPULSE_CMD_SET_EXECUTABLE_LABELS:
 		return sp_netlink_set_executable_labels(capture, info);
+	case STACKPULSE_CMD_ADD_RULES:
+		return sp_netlink_add_rules(capture, info);
+	case STACKPULSE_CMD_SET_MAPPINGS:
+		return sp_netlink_set_mappings(capture, info);
 	case STACKPULSE_CMD_START:
 		sp_capture_start(capture);
 		return 0;
@@ -218,6 +243,8 @@ static const struct genl_ops operations[] = {
 	{ REQUEST(LIST_PROCESSES, sp_list) },
 	{ REQUEST(SET_LABELS, sp_labels) },
 	{ REQUEST(SET_EXECUTABLE_LABELS, sp_executable_labels) },
+	{ REQUEST(ADD_RULES, sp_rules) },
+	{ REQUEST(SET_MAPPINGS, sp_mappings) },
 	{ REQUEST(START, capture) },
 	{ REQUEST(STOP, capture) },
 	{ REQUEST(GET_CAPTURE, capture), .start = start_dump, .dumpit = dump },

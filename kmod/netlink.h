@@ -25,6 +25,9 @@ static inline u32 sp_optional_u32(const struct genl_info *info, int type, u32 ab
 /* Parses a nest, which the policy has vetted, and demands all attributes from @first to @end. */
 bool sp_parse_whole_nest(struct nlattr **attrs, int first, int end, const struct nlattr *nest);
 
+extern const struct nla_policy sp_process_policy[__STACKPULSE_PROCESS_A_END];
+int sp_parse_identity(struct genl_info *info, struct sp_identity *identity);
+
 /* Gives @err, from a request about a member, its message. */
 int sp_explain_process_error(struct genl_info *info, int err);
 
@@ -37,6 +40,11 @@ extern const struct nla_policy sp_name_policy[__STACKPULSE_A_END];
 extern const struct nla_policy sp_list_policy[__STACKPULSE_A_END];
 int sp_netlink_attach(struct sp_capture *capture, struct genl_info *info);
 int sp_netlink_detach(struct sp_capture *capture, struct genl_info *info);
+
+extern const struct nla_policy sp_rules_policy[__STACKPULSE_A_END];
+extern const struct nla_policy sp_mappings_policy[__STACKPULSE_A_END];
+int sp_netlink_add_rules(struct sp_capture *capture, struct genl_info *info);
+int sp_netlink_set_mappings(struct sp_capture *capture, struct genl_info *info);
 
 /* These add their answer to @reply. */
 int sp_netlink_attach_name(struct sp_capture *capture, struct genl_info *info,

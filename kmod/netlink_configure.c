@@ -23,6 +23,8 @@ const struct nla_policy sp_configure_policy[__STACKPULSE_A_END] = {
 	[STACKPULSE_A_WATERMARK] = { .type = NLA_U32 },
 	[STACKPULSE_A_STACK_SIZE] = { .type = NLA_U32 },
 	[STACKPULSE_A_MAX_PROCESSES] = { .type = NLA_U32 },
+	[STACKPULSE_A_UNWIND] = NLA_POLICY_MAX(NLA_U32, STACKPULSE_UNWIND_COMPARE),
+	[STACKPULSE_A_RULE_MEMORY] = { .type = NLA_U32 },
 	[STACKPULSE_A_CAPTURE_FLAGS] = NLA_POLICY_MASK(NLA_U32, STACKPULSE_CAPTURE_CMDLINE),
 };
 
@@ -120,6 +122,9 @@ int sp_netlink_configure(struct sp_capture *capture, struct genl_info *info)
 		.stack_size = sp_optional_u32(info, STACKPULSE_A_STACK_SIZE,
 					      STACKPULSE_DEFAULT_STACK_SIZE),
 		.max_processes = processes,
+		.unwind = sp_optional_u32(info, STACKPULSE_A_UNWIND, STACKPULSE_UNWIND_CLIENT),
+		.rule_memory = sp_optional_u32(info, STACKPULSE_A_RULE_MEMORY,
+					       STACKPULSE_DEFAULT_RULE_MEMORY),
 		.flags = sp_optional_u32(info, STACKPULSE_A_CAPTURE_FLAGS, 0),
 	};
 	const char *reason;
@@ -137,6 +142,8 @@ int sp_netlink_configure(struct sp_capture *capture, struct genl_info *info)
 		return sp_refuse(info, -ERANGE, "the stack size must be at most 1 MiB");
 	if (!settings.max_processes || settings.max_processes > STACKPULSE_MAX_PROCESSES)
 		return sp_refuse(info, -ERANGE, "the process table must hold from 1 to 262144");
+	if (settings.rule_memory < PAGE_SIZE || settings.rule_memory > STACKPULSE_MAX_RULE_MEMORY)
+		return sp_refuse(info, -ERANGE, "the rules' memory must be from a page to 1 GiB");
 
 	err = sp_capture_configure(capture, &settings, &reason);
 	return err ? sp_refuse(info, err, reason) : 0;

@@ -52,6 +52,7 @@ static void read_counters(struct sp_capture *capture, u64 *counters)
 			local64_read(&ring->lost[SP_LOSS_RING_FULL]);
 		counters[STACKPULSE_COUNTER_A_LOST_NESTED] +=
 			local64_read(&ring->lost[SP_LOSS_NESTED]);
+		counters[STACKPULSE_COUNTER_A_RING_BYTES] += READ_ONCE(ring->status->head);
 		counters[STACKPULSE_COUNTER_A_THROTTLED] += READ_ONCE(cpu->throttled);
 	}
 	/* Each hit ends in exactly one of these, so the sums hold even while sampling runs. */

@@ -12,6 +12,7 @@
 #include "cmdline.h"
 #include "compat.h"
 #include "stack.h"
+#include "walk.h"
 
 #define CMDLINE_INTERVAL DIV_ROUND_UP(HZ, 100)
 
@@ -60,11 +61,58 @@ static bool has_user_state(const struct task_struct *task)
 	       !(task->flags & (PF_EXITING | PF_KTHREAD | PF_USER_WORKER));
 }
 
-static void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
-			   struct stackpulse_sample_record *sample, const struct sp_hit *hit,
-			   struct pt_regs *user)
+static struct stackpulse_registers *add_registers(struct sp_draft *draft, u32 type,
+						  const struct pt_regs *user)
 {
 	struct stackpulse_section *section;
+	struct stackpulse_registers *registers;
+
+	section =
+		sp_section_open(draft, type, sizeof(*registers) + SP_ARCH_REGISTERS * sizeof(u64));
+	if (!section)
+		return NULL;
+	registers = (struct stackpulse_registers *)(section + 1);
+	sp_arch_save_registers(registers, user);
+	sp_section_close(draft, section);
+	return registers;
+}
+
+/* Walks as far as it can, and copies what the reader needs to go on from there. */
+static void add_stack(struct sp_cpu *cpu, struct sp_draft *draft,
+		      struct stackpulse_sample_record *sample, const struct sp_thread *thread,
+		      const struct sp_view *view)
+{
+	const struct sp_settings *settings = &cpu->capture->settings;
+	unsigned long sp = user_stack_pointer(thread->regs);
+	struct stackpulse_registers *registers;
+	unsigned int walked = 0;
+
+	if (settings->unwind == STACKPULSE_UNWIND_FRAME_POINTERS) {
+		sample->walk_end = STACKPULSE_WALK_FRAME_POINTERS;
+		sp_walk_frame_pointers(draft, thread->regs);
+		return;
+	}
+	if (cpu->walker)
+		walked = sp_walk(cpu->walker, draft, view, thread->regs, &sample->walk_end);
+	if (sample->walk_end != STACKPULSE_WALK_ROOT) {
+		registers = add_registers(draft, STACKPULSE_SECTION_REGISTERS, thread->regs);
+		if (registers && walked)
+			sp = sp_walk_hand_over(cpu->walker, registers);
+	}
+	if (walked && settings->unwind == STACKPULSE_UNWIND_COMPARE) {
+		add_registers(draft, STACKPULSE_SECTION_LEAF_REGISTERS, thread->regs);
+		sp = user_stack_pointer(thread->regs);
+	} else if (sample->walk_end == STACKPULSE_WALK_ROOT) {
+		sample->stack_end = STACKPULSE_END_TOP;
+		return;
+	}
+	sp_stack_copy(draft, sample, thread, sp, settings->stack_size);
+}
+
+static void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
+			   struct stackpulse_sample_record *sample, const struct sp_hit *hit,
+			   struct pt_regs *user, const struct sp_member *member)
+{
 	struct sp_thread thread;
 
 	if (!has_user_state(current)) {
@@ -75,22 +123,13 @@ static void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
 		sample->user_state = STACKPULSE_USER_32_BIT;
 		return;
 	}
-	section = sp_section_open(draft, STACKPULSE_SECTION_REGISTERS,
-				  sizeof(struct stackpulse_registers) +
-					  SP_ARCH_REGISTERS * sizeof(u64));
-	if (!section)
-		return;
-	sp_arch_save_registers((struct stackpulse_registers *)(section + 1), user);
-	sp_section_close(draft, section);
-
 	sp_thread_init(&thread, user);
 	sample->source_count = hit->sources.count;
 	sample->label_tag = hit->sources.tag;
 	sample->label_state = sp_labels_copy(draft, &hit->sources, &thread);
 	if (hit->wants_cmdline)
 		sp_cmdline_copy(draft);
-	sp_stack_copy(draft, sample, &thread, user_stack_pointer(user),
-		      cpu->capture->settings.stack_size);
+	add_stack(cpu, draft, sample, &thread, member ? rcu_dereference(member->view) : NULL);
 }
 
 /* Runs as soon as interrupts are back on, which is before the thread resumes its own code. */
@@ -110,10 +149,14 @@ static void finish_deferred(struct irq_work *work)
 			memcpy(section + 1, deferred->frames, size);
 			sp_section_close(&draft, section);
 		}
+		rcu_read_lock();
 		if (deferred->task == current)
-			add_user_state(cpu, &draft, sample, &deferred->hit, task_pt_regs(current));
+			add_user_state(
+				cpu, &draft, sample, &deferred->hit, task_pt_regs(current),
+				sp_members_find(&cpu->capture->targets.members, current->signal));
 		else
 			sample->user_state = STACKPULSE_USER_SWITCHING;
+		rcu_read_unlock();
 		sp_ring_commit(&cpu->ring, &draft);
 	}
 	/* An NMI may refill the slot from here on. */
@@ -185,7 +228,7 @@ static noinline void sample_member(struct sp_cpu *cpu, struct pt_regs *regs,
 		return;
 	if (in_kernel)
 		add_kernel_frames(&draft, regs);
-	add_user_state(cpu, &draft, sample, &hit, in_kernel ? task_pt_regs(current) : regs);
+	add_user_state(cpu, &draft, sample, &hit, in_kernel ? task_pt_regs(current) : regs, member);
 	sp_ring_commit(&cpu->ring, &draft);
 }
 

@@ -16,7 +16,13 @@ test-kernels:
 
 bench:
 	@scripts/setup bench
-	@scripts/vm --count-instructions --timeout 30m -- tests/bench/measure
+	@$(MAKE) -s programs
+	@for figures in overhead bytes labels targets; do \
+		scripts/vm --count-instructions --timeout 30m -- tests/bench/$$figures || exit; done
+	@tests/bench/label_writer
+	@tests/bench/naming
+	@tests/bench/stacks module
+	@tests/bench/stacks perf
 
 lint:
 	@scripts/lint

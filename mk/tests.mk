@@ -43,6 +43,14 @@ $(WORKLOADS)/libcustomlabels-v1-initial-exec.so: $(LABEL_WRITER)
 $(WORKLOADS)/server-v%-library: tests/workloads/server.c $(WORKLOADS)/libcustomlabels-v%.so $(WORK)
 	$(WORKLOAD_CC) -DLABEL_ABI=1 -o $@ $< -L$(@D) -lcustomlabels-v$* -Wl,-rpath,'$$ORIGIN'
 
+$(WORKLOADS)/deep_loop-frame-pointers: VARIANT := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer
+$(WORKLOADS)/deep_loop-large-frames: VARIANT := -DLOCALS=1024
+$(WORKLOADS)/deep_loop-%: tests/workloads/deep_loop.c $(LABEL_WRITER) $(WORK)
+	@mkdir -p $(@D)
+	$(WORKLOAD_CC) $(VARIANT) -DLABEL_ABI=1 $(EXPORT_LABELS) -o $@ $(filter %.c,$^)
+
+programs: $(WORKLOADS)/deep_loop-frame-pointers $(WORKLOADS)/deep_loop-large-frames
+
 $(WORKLOADS)/plugin_%.so: tests/workloads/plugin.c
 	@mkdir -p $(@D)
 	$(WORKLOAD_CC) -DNAME=plugin_$* -shared -fPIC -o $@ $<

@@ -39,6 +39,10 @@
 #define STACKPULSE_MAX_NAME 1023
 #define STACKPULSE_MAX_CMDLINE 4096
 #define STACKPULSE_MAX_KERNEL_FRAMES 128
+#define STACKPULSE_MAX_USER_FRAMES 1024
+#define STACKPULSE_MAX_MAPPINGS 512
+#define STACKPULSE_DEFAULT_RULE_MEMORY (64 << 20)
+#define STACKPULSE_MAX_RULE_MEMORY (1 << 30)
 #define STACKPULSE_MAX_LABEL_SOURCES 4
 #define STACKPULSE_MAX_EXECUTABLES 128
 #define STACKPULSE_MAX_LABELS 64
@@ -58,7 +62,8 @@
  */
 enum stackpulse_command {
 	/*
-	 * EVENT, RING_SIZE, [WATERMARK], [STACK_SIZE], [MAX_PROCESSES], [CAPTURE_FLAGS]
+	 * EVENT, RING_SIZE, [WATERMARK], [STACK_SIZE], [MAX_PROCESSES], [CAPTURE_FLAGS], [UNWIND],
+	 * [RULE_MEMORY]
 	 * Makes a ring for each present CPU. Once only (EBUSY), but a failure changes nothing.
 	 * EOPNOTSUPP: no such event here. ENOSPC: the rings exceed the limit.
 	 */
@@ -125,6 +130,20 @@ enum stackpulse_command {
 	 * then for each process and thread that is now in a target.
 	 */
 	STACKPULSE_CMD_LIST_TARGETS = 13,
+	/*
+	 * RANGES
+	 * Adds unwind rules, for all processes, in place of those that they overlap. Past
+	 * RULE_MEMORY the oldest go. A rule that was replaced or evicted may still be used, so
+	 * give other code another file number. EINVAL: a range is malformed, and none was added.
+	 */
+	STACKPULSE_CMD_ADD_RULES = 14,
+	/*
+	 * PROCESS, MAPPINGS
+	 * Says where a member has mapped the files that rules are for. The module ignores a mapping
+	 * that is not what the process has, and drops one as soon as any of it is unmapped. Fork
+	 * and exec start with none. ESTALE as for SET_LABELS. EOPNOTSUPP: no CONFIG_MMU_NOTIFIER.
+	 */
+	STACKPULSE_CMD_SET_MAPPINGS = 15,
 };
 
 enum stackpulse_attribute {
@@ -151,6 +170,10 @@ enum stackpulse_attribute {
 	STACKPULSE_A_NAME = 21,		 /* NUL-terminated string */
 	STACKPULSE_A_MATCHES = 22,	 /* u32: processes that match now */
 	STACKPULSE_A_TARGET = 23,	 /* nest of STACKPULSE_TARGET_A_* */
+	STACKPULSE_A_UNWIND = 24,	 /* u32: enum stackpulse_unwind */
+	STACKPULSE_A_RULE_MEMORY = 25,	 /* u32: bytes, at least a page */
+	STACKPULSE_A_RANGES = 26,	 /* struct stackpulse_range, repeated */
+	STACKPULSE_A_MAPPINGS = 27,	 /* struct stackpulse_code, repeated; sorted and disjoint */
 	__STACKPULSE_A_END
 };
 
@@ -158,6 +181,13 @@ enum stackpulse_attribute {
 #define STACKPULSE_ATTACH_ON_EXEC (1U << 1)  /* no samples until its next exec */
 
 #define STACKPULSE_CAPTURE_CMDLINE (1U << 0) /* samples may have a STACKPULSE_SECTION_CMDLINE */
+
+enum stackpulse_unwind {
+	STACKPULSE_UNWIND_CLIENT = 0, /* the stack is copied */
+	STACKPULSE_UNWIND_AUTO = 1, /* it is walked while there are rules, and copied from there */
+	STACKPULSE_UNWIND_FRAME_POINTERS = 2, /* it is walked by them, and never copied */
+	STACKPULSE_UNWIND_COMPARE = 3,	      /* as AUTO, but all that CLIENT gives comes too */
+};
 
 enum stackpulse_target_kind {
 	STACKPULSE_TARGET_PROCESS = 1,
@@ -253,6 +283,52 @@ enum stackpulse_label_access {
 	STACKPULSE_ACCESS_REGISTER = 4, /* it is the register whose DWARF number is OFFSET */
 };
 
+enum stackpulse_rule_kind {
+	STACKPULSE_RULE_FROM_SP = 0,
+	STACKPULSE_RULE_FROM_FP = 1,
+	STACKPULSE_RULE_ROOT = 2, /* there is no caller */
+};
+
+/* How to get from a frame to its caller. <stackpulse/step.h> is the definition. */
+struct stackpulse_rule {
+	__u32 kind;	     /* enum stackpulse_rule_kind */
+	__s32 cfa_offset;    /* from the base register to the caller's stack pointer */
+	__s32 return_offset; /* from there to the return address; 0 for the link register */
+	__s32 fp_offset;     /* from there to the saved frame pointer; 0 if that is unchanged */
+};
+
+struct stackpulse_cursor {
+	__u64 pc;
+	__u64 sp;
+	__u64 fp; /* 0 where it is not known */
+};
+
+#define STACKPULSE_SAVED_REGISTERS 10
+#define STACKPULSE_REGISTER_LOST (-128)
+
+/* A caller's rule is that of the byte before its return address. */
+struct stackpulse_range {
+	__u64 start; /* an offset in the file */
+	__u32 size;
+	__u32 file; /* the sender's own number */
+	struct stackpulse_rule rule;
+	/*
+	 * Where the caller's rbx and r12-r15, or x19-x28, are: 0 if unchanged, REGISTER_LOST, or so
+	 * many words from the caller's stack pointer plus return_offset. The reader may need them
+	 * to finish a walk.
+	 */
+	__s8 saved[STACKPULSE_SAVED_REGISTERS];
+	__u8 reserved[6];
+};
+
+struct stackpulse_code {
+	__u64 start;
+	__u64 end;
+	__u64 offset;
+	__u32 file;
+	__u32 inode; /* the low half of its number; 0 for the vDSO */
+};
+
 /* All are u64. TAKEN counts overflows that hit a member, and is always RECORDED plus LOST. */
 enum stackpulse_counter_attribute {
 	STACKPULSE_COUNTER_A_PAD = 1,
@@ -264,6 +340,7 @@ enum stackpulse_counter_attribute {
 	STACKPULSE_COUNTER_A_THROTTLED = 7,	 /* times the kernel paused a counter for a tick */
 	STACKPULSE_COUNTER_A_UNTRACKED = 8,	 /* descendants left out of a full process table */
 	STACKPULSE_COUNTER_A_UNSAMPLED_CPUS = 9, /* times a CPU came online and got no counter */
+	STACKPULSE_COUNTER_A_RING_BYTES = 10,	 /* written to all rings */
 	__STACKPULSE_COUNTER_A_END
 };
 
@@ -374,6 +451,21 @@ enum stackpulse_stack_end {
 	STACKPULSE_END_UNREADABLE = 2,
 };
 
+/*
+ * Why the module's own walk ended. After ROOT and FRAME_POINTERS there are no registers or stack.
+ * After the others, they are those of the first frame that is not among the user frames. If there
+ * are any, that frame is in a call, and only the registers that a call keeps can be valid.
+ */
+enum stackpulse_walk_end {
+	STACKPULSE_WALK_NOT_TRIED = 0,
+	STACKPULSE_WALK_ROOT = 1,
+	STACKPULSE_WALK_NO_MAPPING = 2,
+	STACKPULSE_WALK_NO_RULE = 3,
+	STACKPULSE_WALK_STUCK = 4, /* the rule led nowhere, or to an absent page */
+	STACKPULSE_WALK_LIMIT = 5,
+	STACKPULSE_WALK_FRAME_POINTERS = 6, /* nothing says whether they led to the root */
+};
+
 #define STACKPULSE_SAMPLE_KERNEL (1U << 0)   /* the CPU was in kernel mode */
 #define STACKPULSE_SAMPLE_NMI (1U << 1)	     /* the overflow was a non-maskable interrupt */
 #define STACKPULSE_SAMPLE_DEFERRED (1U << 2) /* user state was read after the NMI */
@@ -394,7 +486,8 @@ struct stackpulse_sample_record {
 	__u8 stack_bound;  /* enum stackpulse_stack_bound */
 	__u8 stack_end;	   /* enum stackpulse_stack_end */
 	__u8 source_count; /* label sources that were consulted */
-	__u8 reserved[7];
+	__u8 walk_end;	   /* enum stackpulse_walk_end */
+	__u8 reserved[6];
 	__u64 label_tag; /* as registered with those sources */
 	__u64 cgroup;	 /* the thread's, in the version 2 hierarchy: its folder's inode number */
 };
@@ -412,6 +505,9 @@ enum stackpulse_section_type {
 	 * one about every 10 ms, unless its page is absent.
 	 */
 	STACKPULSE_SECTION_CMDLINE = 7,
+	STACKPULSE_SECTION_USER_FRAMES = 8, /* __u64s: the interrupted address, then callers */
+	/* Under UNWIND_COMPARE, beside user frames: as REGISTERS, at the interrupted address. */
+	STACKPULSE_SECTION_LEAF_REGISTERS = 9,
 };
 
 /* @size bytes follow, then padding up to a multiple of 8. */

@@ -59,7 +59,9 @@ struct stackpulse_options {
 	void *context;
 	uint64_t period; /* events between samples, in place of @frequency */
 	uint32_t source; /* enum stackpulse_source */
-	uint32_t unwind; /* reserved */
+	/* enum stackpulse_unwind. Under AUTO and COMPARE, call stackpulse_add_rules(). */
+	uint32_t unwind;
+	uint64_t rule_memory;
 };
 
 struct stackpulse_settings {
@@ -82,6 +84,7 @@ struct stackpulse_counters {
 	uint64_t untracked;
 	uint64_t unsampled_cpus;
 	uint64_t lost_mappings; /* perf's mapping and task records */
+	uint64_t ring_bytes;
 };
 
 /* Mapped code. It lives, and @fd stays open, until the capture is closed. */
@@ -131,7 +134,7 @@ struct stackpulse_sample {
 	size_t label_count;
 	const uint64_t *kernel_frames;
 	size_t kernel_frame_count;
-	const struct stackpulse_registers *registers; /* NULL unless user state was taken */
+	const struct stackpulse_registers *registers; /* NULL unless there is a stack to unwind */
 	const uint64_t *register_values;
 	const struct stackpulse_segment *stack;
 	size_t segment_count;
@@ -139,6 +142,14 @@ struct stackpulse_sample {
 	const char *cgroup; /* its path, or "" if unknown; equal record->cgroups have equal paths */
 	/* Nonzero if mapping records were lost: mappings that may have changed are left out. */
 	uint32_t mappings_in_doubt;
+	/* While this and the process's image stay the same, so do its mappings. */
+	uint64_t layout;
+	/* What the module walked itself. See enum stackpulse_walk_end for what the registers then
+	 * are. */
+	const uint64_t *user_frames;
+	size_t user_frame_count;
+	const struct stackpulse_registers *leaf_registers; /* only under UNWIND_COMPARE */
+	const uint64_t *leaf_register_values;
 };
 
 /* Opens and configures a capture. @options may be NULL. ENODEV: the module is not loaded. */
@@ -179,6 +190,13 @@ int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample *
 /* The executable mapping that holds @address, or NULL. Valid as long as the sample. */
 const struct stackpulse_mapping *stackpulse_find_mapping(const struct stackpulse_process *process,
 							 uint64_t address);
+
+/*
+ * Lets the module walk through this code. A range's file is the index of a stackpulse_file; the
+ * library tells the module where the processes that keep being sampled have those files.
+ */
+int stackpulse_add_rules(struct stackpulse *capture, const struct stackpulse_range *ranges,
+			 size_t count, struct stackpulse_error *error);
 
 const struct stackpulse_settings *stackpulse_get_settings(const struct stackpulse *capture);
 

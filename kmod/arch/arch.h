@@ -11,9 +11,23 @@
 #define SP_ARCH_REGISTERS 17
 /* Leaf functions, and epilogues whose CFI lags, keep saved registers below the stack pointer. */
 #define SP_ARCH_RED_ZONE 128UL
+#define SP_ARCH_FP 6
+#define SP_ARCH_SP 7
+#define SP_ARCH_PC 16
+#define SP_ARCH_SAVED_REGISTERS 5
+#define sp_arch_saved_register(index) ((index) ? 11 + (index) : 3)
+#define sp_arch_link_register(user) 0
+#define sp_arch_code_mask() U64_MAX
 #else
 #define SP_ARCH_REGISTERS 33
 #define SP_ARCH_RED_ZONE 0UL
+#define SP_ARCH_FP 29
+#define SP_ARCH_SP 31
+#define SP_ARCH_PC 32
+#define SP_ARCH_SAVED_REGISTERS 10
+#define sp_arch_saved_register(index) (19 + (index))
+#define sp_arch_link_register(user) ((user)->regs[30])
+#define sp_arch_code_mask() (TASK_SIZE_64 - 1)
 #endif
 
 /*

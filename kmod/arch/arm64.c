@@ -32,7 +32,7 @@ void sp_arch_save_registers(struct stackpulse_registers *out, const struct pt_re
 	out->arch = STACKPULSE_ARCH_ARM64;
 	out->count = SP_ARCH_REGISTERS;
 	out->valid = GENMASK_ULL(SP_ARCH_REGISTERS - 1, 0);
-	out->code_mask = TASK_SIZE_64 - 1;
+	out->code_mask = sp_arch_code_mask();
 	/* x0-x30, sp and pc lie in DWARF's order already. */
 	memcpy(out + 1, &user->user_regs, SP_ARCH_REGISTERS * sizeof(u64));
 }

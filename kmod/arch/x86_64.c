@@ -51,7 +51,7 @@ void sp_arch_save_registers(struct stackpulse_registers *out, const struct pt_re
 	out->arch = STACKPULSE_ARCH_X86_64;
 	out->count = SP_ARCH_REGISTERS;
 	out->valid = GENMASK_ULL(SP_ARCH_REGISTERS - 1, 0);
-	out->code_mask = U64_MAX;
+	out->code_mask = sp_arch_code_mask();
 	memcpy(out + 1, values, sizeof(values));
 }
 

@@ -175,7 +175,7 @@ static void compare_rules(void)
 		const struct unwind_row *row =
 			unwind_table_row(place->file->rules->table, place->offset);
 		struct unwind_text text = { read_image, place->file->image, .end = UINT64_MAX };
-		struct unwind_rule rule;
+		struct stackpulse_rule rule;
 
 		if (!row || row->rule.kind > RULE_FROM_FP)
 			continue;

@@ -30,7 +30,7 @@ static ssize_t read_hex(void *data, void *bytes, size_t size, uint64_t position)
 static int frame_size(const char *hex, uint64_t offset, bool after_call)
 {
 	struct unwind_text text = { read_hex, (void *)hex, .end = UINT64_MAX };
-	struct unwind_rule rule = unwind_deduce(&text, ORIGIN + offset, after_call, 1000);
+	struct stackpulse_rule rule = unwind_deduce(&text, ORIGIN + offset, after_call, 1000);
 
 	return rule.kind == RULE_DEDUCED_FROM_SP ? rule.cfa_offset : NONE;
 }

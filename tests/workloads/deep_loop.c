@@ -12,6 +12,9 @@
 
 /* Below these lie _start, two frames of libc and main; above them, measure() and burn(). */
 #define LEVELS 30
+#ifndef LOCALS
+#define LOCALS 112
+#endif
 
 static uint64_t warm_up, steps;
 
@@ -27,7 +30,7 @@ static DISTINCT void measure(void)
 
 static DISTINCT void descend(int levels)
 {
-	char locals[112];
+	char locals[LOCALS];
 
 	__asm__ volatile("" : : "r"(locals) : "memory");
 	if (levels > 1)

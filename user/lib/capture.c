@@ -57,6 +57,9 @@ static int copy_options(struct stackpulse_options *to, const struct stackpulse_o
 			       "a flag is unknown to this libstackpulse; upgrade it");
 	if (to->source > STACKPULSE_SOURCE_PERF || (to->source && to->flags))
 		return sp_fail(error, EINVAL, "the source is unknown, or has no device to steer");
+	if (to->source == STACKPULSE_SOURCE_PERF && to->unwind)
+		return sp_fail(error, EINVAL,
+			       "only the module walks stacks; leave unwinding to the client");
 	if (to->ring_size > STACKPULSE_MAX_RING_SIZE)
 		return sp_fail(error, ERANGE, "the ring size is too large; use at most 256 MiB");
 	return 0;

@@ -48,6 +48,7 @@ struct stackpulse {
 	struct sp_stream *heap;
 	size_t heap_size;
 	struct sp_sample sample;
+	uint64_t layouts[256]; /* changes to the mappings, by pid modulo this */
 	uint64_t unwrapped[SP_PERF_RECORD_WORDS];
 };
 

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <netlink/genl/ctrl.h>
 #include <netlink/genl/genl.h>
+#include <sys/param.h>
 
 #include "error.h"
 #include "request.h"
@@ -76,6 +77,10 @@ int sp_control_configure(struct sp_control *control, const struct sp_event *even
 	nla_put_u32(request.message, STACKPULSE_A_RING_SIZE, options->ring_size);
 	nla_put_u32(request.message, STACKPULSE_A_STACK_SIZE, options->stack_size);
 	nla_put_u32(request.message, STACKPULSE_A_MAX_PROCESSES, options->max_processes);
+	nla_put_u32(request.message, STACKPULSE_A_UNWIND, options->unwind);
+	if (options->rule_memory)
+		nla_put_u32(request.message, STACKPULSE_A_RULE_MEMORY,
+			    MIN(options->rule_memory, UINT32_MAX));
 	if (!(options->flags & STACKPULSE_OPTION_CONTROL_ONLY))
 		nla_put_u32(request.message, STACKPULSE_A_CAPTURE_FLAGS,
 			    STACKPULSE_CAPTURE_CMDLINE);
@@ -158,6 +163,7 @@ void sp_control_parse_counters(struct nlattr *nest, void *data)
 	counters->lost_nested = sp_nested_u64(nest, STACKPULSE_COUNTER_A_LOST_NESTED);
 	counters->throttled = sp_nested_u64(nest, STACKPULSE_COUNTER_A_THROTTLED);
 	counters->untracked = sp_nested_u64(nest, STACKPULSE_COUNTER_A_UNTRACKED);
+	counters->ring_bytes = sp_nested_u64(nest, STACKPULSE_COUNTER_A_RING_BYTES);
 	counters->unsampled_cpus = sp_nested_u64(nest, STACKPULSE_COUNTER_A_UNSAMPLED_CPUS);
 }
 

@@ -13,6 +13,7 @@
 #include "label_registry.h"
 #include "sideband.h"
 #include "space.h"
+#include "walk.h"
 
 struct sp_process {
 	struct stackpulse_process public;
@@ -23,6 +24,7 @@ struct sp_process {
 	uint64_t cmdline_due; /* under the perf source, when to read it again */
 	struct sp_space space;
 	struct sp_process_labels labels;
+	struct sp_shared_mappings shared;
 	struct sp_identity identity; /* of the image that @space describes */
 	uint64_t scanned_at;	     /* older changes are in @space already */
 	uint64_t search_due;	     /* no search for moved code before this */

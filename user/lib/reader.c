@@ -125,6 +125,11 @@ static int end_batch(struct stackpulse *capture, struct stackpulse_error *error)
 	return result < 0 ? result : sp_reader_catch_up(capture, error);
 }
 
+static uint64_t *layout_of(struct stackpulse *capture, uint32_t pid)
+{
+	return &capture->layouts[pid % (sizeof(capture->layouts) / sizeof(*capture->layouts))];
+}
+
 static void apply_change(struct stackpulse *capture, struct sp_sideband *sideband)
 {
 	struct sp_change change;
@@ -136,6 +141,7 @@ static void apply_change(struct stackpulse *capture, struct sp_sideband *sideban
 		sp_cgroups_note(&capture->cgroups, change.number, change.name);
 	else
 		sp_processes_apply(&capture->processes, &change);
+	++*layout_of(capture, change.pid);
 	if (capture->perf)
 		sp_perf_follow_names(capture->perf, &change);
 	sp_perf_ring_consume(&sideband->ring);
@@ -189,6 +195,9 @@ static const struct stackpulse_sample *complete_sample(struct stackpulse *captur
 
 	sample->process = &process->public;
 	sample->mappings_in_doubt = process->in_doubt;
+	sample->layout = *layout_of(capture, process->public.pid) + process->scanned_at;
+	if (sample->record->walk_end == STACKPULSE_WALK_NO_MAPPING)
+		sp_walk_note_miss(capture, process);
 	sample->cgroup = sp_cgroups_path(&capture->cgroups, sample->record->cgroup);
 	if (!capture->perf && sp_labels_on_sample(&capture->processes, process, &capture->sample) &&
 	    !process->pending)

@@ -23,6 +23,25 @@ bool sp_request_begin(struct sp_control *control, struct sp_request *request,
 	       !nla_put_s32(request->message, STACKPULSE_A_CAPTURE, control->device);
 }
 
+bool sp_request_put_array(struct sp_request *request, int type, const void *bytes, size_t size)
+{
+	if (!nlmsg_expand(request->message, nlmsg_get_max_size(request->message) + size) &&
+	    !nla_put(request->message, type, size, bytes))
+		return true;
+	nlmsg_free(request->message);
+	return false;
+}
+
+void sp_request_put_identity(struct sp_request *request, const struct sp_identity *identity)
+{
+	struct nlattr *nest = nla_nest_start(request->message, STACKPULSE_A_PROCESS);
+
+	nla_put_u32(request->message, STACKPULSE_PROCESS_A_PID, identity->pid);
+	nla_put_u64(request->message, STACKPULSE_PROCESS_A_COOKIE, identity->cookie);
+	nla_put_u32(request->message, STACKPULSE_PROCESS_A_GENERATION, identity->generation);
+	nla_nest_end(request->message, nest);
+}
+
 static int read_acknowledgement(const struct sp_request *request, struct nlmsghdr *header,
 				struct stackpulse_error *error)
 {

@@ -22,6 +22,10 @@ bool sp_request_begin(struct sp_control *control, struct sp_request *request,
 int sp_request_finish(struct sp_control *control, struct sp_request *request,
 		      struct stackpulse_error *error);
 
+/* For more than a page. False, with the message freed, if out of memory. */
+bool sp_request_put_array(struct sp_request *request, int type, const void *bytes, size_t size);
+void sp_request_put_identity(struct sp_request *request, const struct sp_identity *identity);
+
 /* Begins and finishes a dump, which names no capture. */
 int sp_request_dump(struct sp_control *control, struct sp_request *request,
 		    enum stackpulse_command command, struct stackpulse_error *error);

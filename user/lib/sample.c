@@ -37,13 +37,12 @@ static bool parse_labels(struct sp_sample *sample, struct cursor contents)
 	return true;
 }
 
-static bool parse_registers(struct stackpulse_sample *sample, struct cursor contents)
+static bool parse_registers(const struct stackpulse_registers **registers, const uint64_t **values,
+			    struct cursor contents)
 {
-	sample->registers = take(&contents, sizeof(*sample->registers), 8);
-	if (sample->registers)
-		sample->register_values =
-			take(&contents, sample->registers->count * sizeof(uint64_t), 8);
-	return sample->registers && sample->register_values;
+	*registers = take(&contents, sizeof(**registers), 8);
+	*values = *registers ? take(&contents, (*registers)->count * sizeof(uint64_t), 8) : NULL;
+	return *values;
 }
 
 static bool parse_segment(struct sp_sample *sample, struct cursor contents)
@@ -65,7 +64,15 @@ static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor
 		sample->public.kernel_frame_count = contents.left / sizeof(uint64_t);
 		return true;
 	case STACKPULSE_SECTION_REGISTERS:
-		return parse_registers(&sample->public, contents);
+		return parse_registers(&sample->public.registers, &sample->public.register_values,
+				       contents);
+	case STACKPULSE_SECTION_LEAF_REGISTERS:
+		return parse_registers(&sample->public.leaf_registers,
+				       &sample->public.leaf_register_values, contents);
+	case STACKPULSE_SECTION_USER_FRAMES:
+		sample->public.user_frames = (const void *)contents.next;
+		sample->public.user_frame_count = contents.left / sizeof(uint64_t);
+		return sample->public.user_frame_count <= STACKPULSE_MAX_USER_FRAMES;
 	case STACKPULSE_SECTION_LABELS:
 		return parse_labels(sample, contents);
 	case STACKPULSE_SECTION_STACK:

@@ -14,6 +14,7 @@ struct texts {
 	char *frequency;
 	char *period;
 	char *source;
+	char *unwind;
 	char *duration;
 	char *stack_size;
 	char *ring_size;
@@ -104,13 +105,14 @@ static bool choose_paths(struct record_options *options, const char *output)
 static bool parse_texts(struct record_options *options, const struct texts *texts)
 {
 	uint64_t hertz, events, stack_bytes, ring_bytes;
-	uint32_t source;
+	uint32_t source, unwind;
 
 	if (!parse_quantity(&frequency, texts->frequency, &hertz) ||
 	    !parse_quantity(&period, texts->period, &events) ||
 	    !parse_choice("--source", sources, texts->source, &source) ||
 	    !parse_keys("--keep-labels", texts->keep_labels, &options->labels.keep) ||
 	    !parse_keys("--drop-labels", texts->drop_labels, &options->labels.drop) ||
+	    !parse_choice("--unwind", session_unwind_names, texts->unwind, &unwind) ||
 	    !parse_quantity(&duration, texts->duration, &options->duration_ns) ||
 	    !parse_quantity(&stack_size, texts->stack_size, &stack_bytes) ||
 	    !parse_quantity(&ring_size, texts->ring_size, &ring_bytes))
@@ -124,11 +126,19 @@ static bool parse_texts(struct record_options *options, const struct texts *text
 			"--source perf copies at most 64K of stack; ask for less, or use the module");
 		return false;
 	}
+	if (source == STACKPULSE_SOURCE_PERF && unwind > STACKPULSE_UNWIND_AUTO) {
+		cli_misuse("only the module walks stacks; leave out --unwind or --source");
+		return false;
+	}
+	if (!texts->unwind || unwind == STACKPULSE_UNWIND_AUTO)
+		unwind = source == STACKPULSE_SOURCE_PERF ? STACKPULSE_UNWIND_CLIENT
+							  : STACKPULSE_UNWIND_AUTO;
 	options->capture = (struct stackpulse_options){
 		.size = sizeof(options->capture),
 		.event = options->event ? g_strstrip(options->event) : NULL,
 		.period = events,
 		.source = source,
+		.unwind = unwind,
 		.frequency = hertz,
 		.stack_size = stack_bytes,
 		.ring_size = ring_bytes,
@@ -155,6 +165,8 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 		  "events between samples, in place of -F", "COUNT" },
 		{ "source", 0, 0, G_OPTION_ARG_FILENAME, &texts.source,
 		  "module, or perf where none may be loaded (no labels)", "SOURCE" },
+		{ "unwind", 0, 0, G_OPTION_ARG_FILENAME, &texts.unwind,
+		  "auto, client (always copy the stack), fp or compare", "MODE" },
 		{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &texts.duration,
 		  "stop after this long", "TIME" },
 		{ "no-children", 0, 0, G_OPTION_ARG_NONE, &options->no_children,
@@ -182,6 +194,7 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 	g_free(texts.frequency);
 	g_free(texts.period);
 	g_free(texts.source);
+	g_free(texts.unwind);
 	g_free(texts.duration);
 	g_free(texts.stack_size);
 	g_free(texts.ring_size);
@@ -264,6 +277,9 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 				options->output_given ? "-o" : "--source");
 			return false;
 		}
+		/* Nobody would send the rules. */
+		if (options->capture.unwind != STACKPULSE_UNWIND_FRAME_POINTERS)
+			options->capture.unwind = STACKPULSE_UNWIND_CLIENT;
 		options->capture.flags |= STACKPULSE_OPTION_CONTROL_ONLY;
 		options->capture.device_fd = device_fd;
 	}

@@ -21,7 +21,7 @@ static const struct counter {
 } counters[] = {
 	{ COUNTER(taken) },	     { COUNTER(recorded) },	  { COUNTER(lost) },
 	{ COUNTER(lost_ring_full) }, { COUNTER(lost_nested) },	  { COUNTER(throttled) },
-	{ COUNTER(untracked) },	     { COUNTER(unsampled_cpus) },
+	{ COUNTER(untracked) },	     { COUNTER(unsampled_cpus) }, { COUNTER(ring_bytes) },
 };
 
 struct node {

@@ -46,13 +46,13 @@ void print_summary(const struct session *session, const char *spool_path, const 
 		return;
 	}
 	cli_say("  lost %" PRIu64 ", whole stacks %.1f%%, labelled %.1f%%", lost,
-		cli_percent(totals->complete, totals->with_user_stack),
+		cli_percent(totals->stacks->complete, totals->stacks->with_user_stack),
 		cli_percent(totals->labelled, totals->samples));
 	if (session->options->source == STACKPULSE_SOURCE_PERF)
 		cli_say("  --source perf gives no labels, and at most 64 KiB of each stack");
-	if (lost || totals->complete < totals->with_user_stack || totals->labels_unknown ||
-	    counters->throttled || counters->lost_mappings || counters->untracked_processes ||
-	    counters->unsampled_cpus)
+	if (lost || totals->stacks->complete < totals->stacks->with_user_stack ||
+	    totals->labels_unknown || counters->throttled || counters->lost_mappings ||
+	    counters->untracked_processes || counters->unsampled_cpus)
 		cli_say("What is missing, and why: spctl info %s", path);
 	cli_say("Next: spctl report %s%s%s", path, has_key ? " --group-by " : "",
 		has_key ? totals->first_key : "");

@@ -128,6 +128,7 @@ static struct code_file *open_file(struct spool_writer *writer,
 							       .debug_file = open_debug_file,
 							       .name = name_site,
 							       .data = file });
+	file->rules->number = source->index;
 	return file;
 }
 
@@ -180,5 +181,5 @@ bool code_write_names(struct code *code, GError **error)
 				     error))
 			return false;
 	}
-	return !code->kernel || spool_write_names(code->writer, code->kernel, -1, error);
+	return !code->kernel || spool_name_file(code->writer, code->kernel, -1, -1, error);
 }

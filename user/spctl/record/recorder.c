@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "record/recorder.h"
 
-#include "record/stack.h"
-
 struct recorder {
 	struct spool_writer *writer;
 	struct stacks *stacks;
@@ -21,6 +19,7 @@ struct recorder *recorder_new(struct spool_writer *writer, const struct label_fi
 		recorder->no_labels =
 			spool_intern_labels(writer, SPOOL_LABELS_NOT_SUPPORTED, NULL, 0);
 	recorder->stacks = stacks_new(writer);
+	recorder->totals.stacks = stacks_totals(recorder->stacks);
 	return recorder;
 }
 
@@ -31,16 +30,6 @@ void recorder_free(struct recorder *recorder)
 	stacks_free(recorder->stacks);
 	g_free(recorder->totals.first_key);
 	g_free(recorder);
-}
-
-static uint32_t intern_stack(struct recorder *recorder, const struct stackpulse_sample *sample)
-{
-	enum spool_root root;
-	uint32_t stack = stacks_intern(recorder->stacks, sample, &root);
-
-	recorder->totals.with_user_stack += root != SPOOL_ROOT_NO_USER_STACK;
-	recorder->totals.complete += root == SPOOL_ROOT_COMPLETE;
-	return stack;
 }
 
 static enum spool_label_state label_state_of(enum stackpulse_label_state state)
@@ -100,7 +89,7 @@ void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sam
 		.time_ns = sample->record->header.time,
 		.cpu = sample->record->cpu,
 		.thread = intern_thread(recorder, sample),
-		.stack = intern_stack(recorder, sample),
+		.stack = stacks_intern(recorder->stacks, sample),
 		.labels = recorder->no_labels ?: intern_labels(recorder, sample),
 	};
 
@@ -108,9 +97,14 @@ void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sam
 	recorder->totals.samples++;
 }
 
-bool recorder_write_names(struct recorder *recorder, GError **error)
+void recorder_end_batch(struct recorder *recorder, struct stackpulse *capture)
 {
-	return stacks_write_names(recorder->stacks, error);
+	stacks_send_rules(recorder->stacks, capture);
+}
+
+bool recorder_write_names(struct recorder *recorder, bool of_files, GError **error)
+{
+	return (of_files ? stacks_write_names : stacks_write_jit_names)(recorder->stacks, error);
 }
 
 const struct recorder_totals *recorder_totals(const struct recorder *recorder)

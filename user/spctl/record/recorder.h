@@ -5,12 +5,11 @@
 #include <stackpulse/stackpulse.h>
 
 #include "record/label_filter.h"
-#include "spool/writer.h"
+#include "record/stack.h"
 
 struct recorder_totals {
 	uint64_t samples;
-	uint64_t with_user_stack;
-	uint64_t complete;
+	const struct stack_totals *stacks;
 	uint64_t labelled;
 	uint64_t labels_unknown;
 	char *first_key; /* of the first labelled sample, or NULL */
@@ -23,8 +22,9 @@ struct recorder *recorder_new(struct spool_writer *writer, const struct label_fi
 void recorder_free(struct recorder *recorder);
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample);
+void recorder_end_batch(struct recorder *recorder, struct stackpulse *capture);
 
-/* Needs the capture still open, since that holds the files. */
-bool recorder_write_names(struct recorder *recorder, GError **error);
+/* Of generated code, and @of_files too. Needs the capture still open, since that holds them. */
+bool recorder_write_names(struct recorder *recorder, bool of_files, GError **error);
 
 const struct recorder_totals *recorder_totals(const struct recorder *recorder);

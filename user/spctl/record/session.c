@@ -7,10 +7,19 @@
 #include <unistd.h>
 
 #include "record/module.h"
+#include "symbol/symbol.h"
 
 #define NS_PER_MS 1000000
 /* What a crash may cost. */
 #define FLUSH_INTERVAL_NS (1000 * (uint64_t)NS_PER_MS)
+
+const char *const session_unwind_names[] = {
+	[STACKPULSE_UNWIND_CLIENT] = "client",
+	[STACKPULSE_UNWIND_AUTO] = "auto",
+	[STACKPULSE_UNWIND_FRAME_POINTERS] = "fp",
+	[STACKPULSE_UNWIND_COMPARE] = "compare",
+	NULL,
+};
 
 bool session_check(int result, const struct stackpulse_error *cause, GError **error)
 {
@@ -74,7 +83,7 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 	struct utsname system;
 	struct spool_info info = {
 		.source = without_module ? "perf" : "module",
-		.unwind = "client",
+		.unwind = session_unwind_names[session->options->unwind],
 		.event = settings->event,
 		.period = settings->period,
 		.sample_ns = settings->sample_ns,
@@ -101,8 +110,10 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 bool session_start(struct session *session, GError **error)
 {
 	struct stackpulse_error cause;
-	int result = stackpulse_start(session->capture, &cause);
+	int result;
 
+	symbol_note_kernel_code(SYMBOL_MODULES);
+	result = stackpulse_start(session->capture, &cause);
 	session->start_ns = session->flushed_ns = stackpulse_now(session->capture);
 	return session_check(result, &cause, error);
 }
@@ -115,12 +126,15 @@ bool session_drain(struct session *session, GError **error)
 
 	while ((result = stackpulse_next(session->capture, &sample, &cause)) > 0)
 		recorder_add(session->recorder, sample);
+	if (session->recorder)
+		recorder_end_batch(session->recorder, session->capture);
 	return session_check(result, &cause, error);
 }
 
 static bool flush(struct session *session, uint64_t now, GError **error)
 {
 	const struct stackpulse_counters *counters;
+	const struct stack_totals *stacks;
 	struct stackpulse_error cause;
 
 	if (!session->writer)
@@ -128,6 +142,7 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 	if (!session_check(stackpulse_read_counters(session->capture, &counters, &cause), &cause,
 			   error))
 		return false;
+	stacks = recorder_totals(session->recorder)->stacks;
 	session->counters = (struct spool_counters){
 		.time_ns = now,
 		.lost_ring_full = counters->lost_ring_full,
@@ -136,6 +151,9 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 		.lost_mappings = counters->lost_mappings,
 		.untracked_processes = counters->untracked,
 		.unsampled_cpus = counters->unsampled_cpus,
+		.unwind_compared = stacks->compared,
+		.unwind_differences = stacks->differences,
+		.walked_in_kernel = stacks->walked_in_kernel,
 	};
 	return spool_flush(session->writer, &session->counters, error);
 }
@@ -176,6 +194,6 @@ bool session_stop(struct session *session, GError **error)
 
 bool session_finish(struct session *session, bool with_names, GError **error)
 {
-	return (!with_names || recorder_write_names(session->recorder, error)) &&
+	return recorder_write_names(session->recorder, with_names, error) &&
 	       spool_finish(session->writer, error);
 }

@@ -16,6 +16,9 @@ struct session {
 	void (*warn)(const char *message);
 };
 
+/* By enum stackpulse_unwind, with NULL at the end. */
+extern const char *const session_unwind_names[];
+
 /* Opens the capture, after loading the module if that is installed but not loaded. */
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error);
 void session_close(struct session *session);

@@ -3,18 +3,27 @@
 
 #include "record/code.h"
 #include "record/jit.h"
+#include "record/recent.h"
+#include "record/rules.h"
 #include "unwind/walk.h"
+
+#define MAX_FRAMES (STACKPULSE_MAX_KERNEL_FRAMES + STACKPULSE_MAX_USER_FRAMES + UNWIND_MAX_FRAMES)
 
 struct stacks {
 	struct spool_writer *writer;
 	struct code *code;
 	struct jits *jits;
 	struct unwinder *unwinder;
+	struct rules rules;
+	struct recent_stack *recent; /* by thread id */
+	uint32_t complete_root;
+	struct stack_totals totals;
 
 	/* For the sample at hand. */
 	const struct stackpulse_process *process;
 	GArray *segments;
-	uint32_t frames[STACKPULSE_MAX_KERNEL_FRAMES + UNWIND_MAX_FRAMES];
+	uint32_t frames[MAX_FRAMES];
+	uint32_t frames_from_leaf[UNWIND_MAX_FRAMES]; /* the second opinion */
 };
 
 struct stacks *stacks_new(struct spool_writer *writer)
@@ -25,6 +34,8 @@ struct stacks *stacks_new(struct spool_writer *writer)
 	stacks->code = code_new(writer);
 	stacks->jits = jits_new(writer);
 	stacks->unwinder = unwinder_new();
+	rules_init(&stacks->rules);
+	stacks->recent = g_new0(struct recent_stack, RECENT_STACKS);
 	stacks->segments = g_array_new(FALSE, FALSE, sizeof(struct unwind_segment));
 	return stacks;
 }
@@ -32,6 +43,8 @@ struct stacks *stacks_new(struct spool_writer *writer)
 void stacks_free(struct stacks *stacks)
 {
 	g_array_unref(stacks->segments);
+	rules_clear(&stacks->rules);
+	g_free(stacks->recent);
 	unwinder_free(stacks->unwinder);
 	jits_free(stacks->jits);
 	code_free(stacks->code);
@@ -101,11 +114,90 @@ static struct unwind_stack stack_of(struct stacks *stacks, const struct stackpul
 	return (struct unwind_stack){ segments, sample->segment_count };
 }
 
+/* @registers are the interrupted frame's or, if @in_call, those of one of its callers. */
+static enum unwind_end walk_copy(struct stacks *stacks, const struct stackpulse_sample *sample,
+				 const struct stackpulse_registers *registers,
+				 const uint64_t *values, bool in_call, uint32_t *frames,
+				 size_t *count)
+{
+	const struct stackpulse_resume_point *resume = sample->resume_point;
+	struct unwind_input input;
+
+	*count = 0;
+	if (!registers || registers->count < REGISTER_COUNT)
+		return UNWIND_NOT_COPIED;
+	input.registers.valid = registers->valid;
+	memcpy(input.registers.value, values, sizeof(input.registers.value));
+	input.in_call = in_call;
+	input.code_mask = registers->code_mask;
+	input.stack = stack_of(stacks, sample);
+	input.resume = resume ? (struct unwind_cursor){ resume->pc, resume->sp, resume->fp }
+			      : (struct unwind_cursor){ 0 };
+	input.find_mapping = find_mapping;
+	input.data = stacks;
+	return unwind_walk(stacks->unwinder, &input, frames, count);
+}
+
+/* Names the first @count frames that the module walked. Returns how many lie in known mappings. */
+static size_t name_walked(struct stacks *stacks, const struct stackpulse_sample *sample,
+			  size_t count, uint32_t *frames)
+{
+	struct unwind_mapping mapping = { 0 };
+
+	for (size_t i = 0; i < count; i++) {
+		uint64_t address = sample->user_frames[i] - (i > 0);
+
+		if (address - mapping.start >= mapping.size &&
+		    !find_mapping(stacks, address, &mapping))
+			return i;
+		frames[i] = unwind_file_site(mapping.file, address - mapping.start + mapping.offset,
+					     i > 0)
+				    ->frame;
+	}
+	return count;
+}
+
+/* The module's frames, and then those of the copy from where it stopped. */
+static enum unwind_end find_frames(struct stacks *stacks, const struct stackpulse_sample *sample,
+				   uint32_t *frames, size_t *count)
+{
+	const struct stackpulse_sample_record *record = sample->record;
+	size_t walked = name_walked(stacks, sample, sample->user_frame_count, frames), copied;
+	enum unwind_end end;
+
+	*count = walked;
+	if (walked < sample->user_frame_count)
+		return UNWIND_UNMAPPED;
+	if (record->walk_end == STACKPULSE_WALK_ROOT)
+		return UNWIND_ROOT;
+	end = walk_copy(stacks, sample, sample->registers, sample->register_values, walked,
+			frames + walked, &copied);
+	*count += copied;
+	if (record->walk_end != STACKPULSE_WALK_NOT_TRIED)
+		rules_note(&stacks->rules, record, unwinder_sites(stacks->unwinder), copied);
+	return end;
+}
+
+/* The module can read further than the copy reaches, which is no difference. */
+static void compare_with_copy(struct stacks *stacks, const struct stackpulse_sample *sample,
+			      const uint32_t *frames, size_t count, enum unwind_end end)
+{
+	size_t own_count;
+	enum unwind_end own_end =
+		walk_copy(stacks, sample, sample->leaf_registers, sample->leaf_register_values,
+			  false, stacks->frames_from_leaf, &own_count);
+	bool ends_agree = own_end == UNWIND_NOT_COPIED ? own_count <= count
+						       : own_end == end && own_count == count;
+
+	stacks->totals.compared++;
+	stacks->totals.differences += !ends_agree || memcmp(frames, stacks->frames_from_leaf,
+							    own_count * sizeof(*frames)) != 0;
+}
+
 static enum spool_root unwind_user(struct stacks *stacks, const struct stackpulse_sample *sample,
 				   uint32_t *frames, size_t *count)
 {
 	const struct stackpulse_sample_record *record = sample->record;
-	struct unwind_input input;
 	enum unwind_end end;
 
 	*count = 0;
@@ -115,42 +207,76 @@ static enum spool_root unwind_user(struct stacks *stacks, const struct stackpuls
 		return SPOOL_ROOT_32_BIT;
 	if (record->user_state == STACKPULSE_USER_SWITCHING)
 		return SPOOL_ROOT_SWITCHING;
-	if (!sample->registers || sample->registers->count < REGISTER_COUNT)
-		return SPOOL_ROOT_STACK_UNREADABLE;
 
-	input.registers.valid = sample->registers->valid;
-	memcpy(input.registers.value, sample->register_values, sizeof(input.registers.value));
-	input.code_mask = sample->registers->code_mask;
-	input.stack = stack_of(stacks, sample);
-	input.resume = (struct unwind_cursor){ 0 };
-	if (sample->resume_point)
-		input.resume =
-			(struct unwind_cursor){ sample->resume_point->pc, sample->resume_point->sp,
-						sample->resume_point->fp };
-	input.find_mapping = find_mapping;
-	input.data = stacks;
-	stacks->process = sample->process;
-	jits_begin_sample(stacks->jits, sample);
-
-	end = unwind_walk(stacks->unwinder, &input, frames, count);
-	if (!*count)
+	end = find_frames(stacks, sample, frames, count);
+	if (sample->leaf_registers && !sample->mappings_in_doubt)
+		compare_with_copy(stacks, sample, frames, *count, end);
+	if (!*count && sample->user_frame_count)
+		frames[(*count)++] = code_unmapped_frame(stacks->code, sample->user_frames[0]);
+	else if (!*count && sample->registers && sample->registers->count >= REGISTER_COUNT)
 		frames[(*count)++] =
 			code_unmapped_frame(stacks->code, sample->register_values[REGISTER_PC]);
-	return sample->mappings_in_doubt ? SPOOL_ROOT_MAPPINGS_LOST : root_of(end, record);
+
+	if (sample->mappings_in_doubt)
+		return SPOOL_ROOT_MAPPINGS_LOST;
+	return record->walk_end == STACKPULSE_WALK_FRAME_POINTERS ? SPOOL_ROOT_FRAME_POINTERS
+								  : root_of(end, record);
 }
 
-uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample,
-		       enum spool_root *root)
+/* For a stack that the module walked to its root. Returns 0 if a mapping is not known. */
+static uint32_t intern_walked(struct stacks *stacks, const struct stackpulse_sample *sample,
+			      uint32_t *frames)
 {
-	size_t kernel_count = MIN(sample->kernel_frame_count, STACKPULSE_MAX_KERNEL_FRAMES);
-	size_t user_count;
+	struct recent_stack *recent = &stacks->recent[sample->record->tid % RECENT_STACKS];
+	size_t count = sample->user_frame_count, fresh = count - recent_stack_match(recent, sample);
+	uint32_t *nodes = recent_stack_nodes(recent, count);
 
+	if (name_walked(stacks, sample, fresh, frames) < fresh)
+		return 0;
+	if (!stacks->complete_root)
+		stacks->complete_root =
+			spool_intern_stack(stacks->writer, SPOOL_ROOT_COMPLETE, NULL, 0);
+	recent_stack_set(recent, sample, fresh);
+	return spool_extend_stack(stacks->writer,
+				  fresh < count ? nodes[fresh] : stacks->complete_root, frames,
+				  fresh, nodes);
+}
+
+uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample)
+{
+	size_t kernel_count = MIN(sample->kernel_frame_count, STACKPULSE_MAX_KERNEL_FRAMES),
+	       user_count;
+	bool walked = sample->record->walk_end == STACKPULSE_WALK_ROOT && sample->user_frame_count;
+	uint32_t *frames = stacks->frames, node = 0;
+	enum spool_root root = SPOOL_ROOT_COMPLETE;
+
+	stacks->process = sample->process;
+	jits_begin_sample(stacks->jits, sample);
 	for (size_t i = 0; i < kernel_count; i++)
-		stacks->frames[i] =
-			code_kernel_frame(stacks->code, sample->kernel_frames[i] - (i > 0));
-	*root = unwind_user(stacks, sample, stacks->frames + kernel_count, &user_count);
+		frames[i] = code_kernel_frame(stacks->code, sample->kernel_frames[i] - (i > 0));
 
-	return spool_intern_stack(stacks->writer, *root, stacks->frames, kernel_count + user_count);
+	if (walked && !sample->mappings_in_doubt && !sample->leaf_registers)
+		node = intern_walked(stacks, sample, frames + kernel_count);
+	if (!node) {
+		root = unwind_user(stacks, sample, frames + kernel_count, &user_count);
+		node = spool_intern_stack(stacks->writer, root, frames, kernel_count + user_count);
+	} else if (kernel_count) {
+		node = spool_extend_stack(stacks->writer, node, frames, kernel_count, NULL);
+	}
+	stacks->totals.walked_in_kernel += walked;
+	stacks->totals.with_user_stack += root != SPOOL_ROOT_NO_USER_STACK;
+	stacks->totals.complete += root == SPOOL_ROOT_COMPLETE;
+	return node;
+}
+
+void stacks_send_rules(struct stacks *stacks, struct stackpulse *capture)
+{
+	rules_send(&stacks->rules, capture);
+}
+
+const struct stack_totals *stacks_totals(const struct stacks *stacks)
+{
+	return &stacks->totals;
 }
 
 bool stacks_write_jit_names(struct stacks *stacks, GError **error)

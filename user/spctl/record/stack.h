@@ -6,14 +6,27 @@
 
 #include "spool/writer.h"
 
+/* In samples. */
+struct stack_totals {
+	uint64_t with_user_stack;
+	uint64_t complete;
+	uint64_t walked_in_kernel; /* all the way */
+	uint64_t compared;
+	uint64_t differences;
+};
+
 struct stacks;
 
 struct stacks *stacks_new(struct spool_writer *writer);
 void stacks_free(struct stacks *stacks);
 
-/* Returns the stack's id, and sets @root to why it ends. */
-uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample,
-		       enum spool_root *root);
+/* Returns the stack's id. */
+uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample);
+
+/* Hands the module the rules that the samples since the last call have needed. */
+void stacks_send_rules(struct stacks *stacks, struct stackpulse *capture);
+
+const struct stack_totals *stacks_totals(const struct stacks *stacks);
 
 /* Generated code cannot be named later, so call this even where no other names are stored. */
 bool stacks_write_jit_names(struct stacks *stacks, GError **error);

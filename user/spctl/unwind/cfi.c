@@ -63,9 +63,9 @@ static bool caller_sp_is_cfa(const struct place *place)
 		place->operations[0].atom == DW_OP_call_frame_cfa);
 }
 
-struct unwind_rule unwind_cfi_reduce(Dwarf_Frame *row)
+struct stackpulse_rule unwind_cfi_reduce(Dwarf_Frame *row)
 {
-	struct unwind_rule rule = { .kind = RULE_GENERAL };
+	struct stackpulse_rule rule = { .kind = RULE_GENERAL };
 	struct place return_address, fp, sp;
 	bool is_signal;
 	int return_register = dwarf_frame_info(row, NULL, NULL, &is_signal);
@@ -90,6 +90,25 @@ struct unwind_rule unwind_cfi_reduce(Dwarf_Frame *row)
 		 reduce_place(&fp, &rule.fp_offset))
 		rule.kind = cfa->number == REGISTER_SP ? RULE_FROM_SP : RULE_FROM_FP;
 	return rule;
+}
+
+void unwind_cfi_find_saved(Dwarf_Frame *row, const struct stackpulse_rule *rule, int8_t *saved)
+{
+	uint64_t left = CALLEE_SAVED_REGISTERS & ~(1ULL << REGISTER_FP);
+
+	for (; left && rule->kind <= RULE_FROM_FP; left &= left - 1, saved++) {
+		struct place place;
+		int32_t offset;
+		int64_t bytes;
+
+		find_place(row, __builtin_ctzll(left), &place);
+		*saved = place.kind == UNCHANGED ? 0 : STACKPULSE_REGISTER_LOST;
+		if (!reduce_place(&place, &offset))
+			continue;
+		bytes = (int64_t)offset - rule->return_offset;
+		if (offset && bytes && bytes % 8 == 0 && bytes / 8 == (int8_t)(bytes / 8))
+			*saved = bytes / 8;
+	}
 }
 
 /*

@@ -7,7 +7,10 @@
 #include "unwind/rule.h"
 #include "unwind/state.h"
 
-struct unwind_rule unwind_cfi_reduce(Dwarf_Frame *row);
+struct stackpulse_rule unwind_cfi_reduce(Dwarf_Frame *row);
+
+/* Where a row that reduces to @rule has the other registers that a call keeps. */
+void unwind_cfi_find_saved(Dwarf_Frame *row, const struct stackpulse_rule *rule, int8_t *saved);
 
 /* Replaces @registers with the caller's. */
 enum unwind_end unwind_cfi_step(Dwarf_Frame *row, const struct unwind_stack *stack,

@@ -24,12 +24,12 @@ struct search {
 	unsigned int budget;
 	bool examine_callees;
 
-	struct unwind_rule from_sp, from_fp;
+	struct stackpulse_rule from_sp, from_fp;
 	unsigned int returns;
 	bool contradicted;
 };
 
-static struct unwind_rule explore(struct search *search, uint64_t position, bool after_call);
+static struct stackpulse_rule explore(struct search *search, uint64_t position, bool after_call);
 
 static void note_call(struct path *path, uint64_t callee)
 {
@@ -80,9 +80,9 @@ static void note_return(struct search *search, const struct path *path)
 {
 	struct value cfa = path->machine.registers[REGISTER_SP];
 	bool from_sp = cfa.base == REGISTER_SP;
-	struct unwind_rule *earlier = from_sp ? &search->from_sp : &search->from_fp;
-	struct unwind_rule rule = { from_sp ? RULE_DEDUCED_FROM_SP : RULE_DEDUCED_FROM_FP,
-				    cfa.offset, 0, 0 };
+	struct stackpulse_rule *earlier = from_sp ? &search->from_sp : &search->from_fp;
+	struct stackpulse_rule rule = { from_sp ? RULE_DEDUCED_FROM_SP : RULE_DEDUCED_FROM_FP,
+					cfa.offset, 0, 0 };
 
 	if (cfa.kind != VALUE_REGISTER || cfa.base == REGISTER_RETURN || cfa.offset < 0 ||
 	    !locate(&path->machine, REGISTER_RETURN, &rule.return_offset) ||
@@ -145,7 +145,7 @@ static struct path first_path(struct unwind_text *text, uint64_t position, bool 
 	return path;
 }
 
-static struct unwind_rule explore(struct search *search, uint64_t position, bool after_call)
+static struct stackpulse_rule explore(struct search *search, uint64_t position, bool after_call)
 {
 	g_autoptr(GArray) paths = g_array_new(FALSE, FALSE, sizeof(struct path));
 	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -153,18 +153,18 @@ static struct unwind_rule explore(struct search *search, uint64_t position, bool
 
 	search->paths = paths;
 	search->seen = seen;
-	search->from_sp = search->from_fp = (struct unwind_rule){ .kind = RULE_UNKNOWN };
+	search->from_sp = search->from_fp = (struct stackpulse_rule){ .kind = RULE_UNKNOWN };
 	add_path(search, &path, position);
 	for (size_t i = 0; i < paths->len && search->returns < ENOUGH_RETURNS; i++)
 		follow(search, g_array_index(paths, struct path, i));
 
 	if (search->contradicted)
-		return (struct unwind_rule){ .kind = RULE_UNKNOWN };
+		return (struct stackpulse_rule){ .kind = RULE_UNKNOWN };
 	return search->from_fp.kind != RULE_UNKNOWN ? search->from_fp : search->from_sp;
 }
 
-struct unwind_rule unwind_deduce(struct unwind_text *text, uint64_t position, bool after_call,
-				 unsigned int budget)
+struct stackpulse_rule unwind_deduce(struct unwind_text *text, uint64_t position, bool after_call,
+				     unsigned int budget)
 {
 	struct search search = { .text = text, .budget = budget, .examine_callees = true };
 

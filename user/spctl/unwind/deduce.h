@@ -9,8 +9,8 @@
  * @position is the next instruction to run, and @after_call says that the one before is a call
  * in progress. Gives RULE_UNKNOWN unless the paths within @budget instructions agree.
  */
-struct unwind_rule unwind_deduce(struct unwind_text *text, uint64_t position, bool after_call,
-				 unsigned int budget);
+struct stackpulse_rule unwind_deduce(struct unwind_text *text, uint64_t position, bool after_call,
+				     unsigned int budget);
 
 /* The end of the code that runs from @position with no choice of way. Calls are stepped over. */
 uint64_t unwind_straight_line_end(struct unwind_text *text, uint64_t position);

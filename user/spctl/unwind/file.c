@@ -86,17 +86,17 @@ static bool describe_trampoline(struct unwind_site *site, struct unwind_text *te
 	uint64_t position = site->offset + is_caller;
 
 	if (unwind_arch_in_sigreturn(text, position))
-		site->rule = (struct unwind_rule){ .kind = RULE_SIGNAL };
+		site->rule = (struct stackpulse_rule){ .kind = RULE_SIGNAL };
 	else if (unwind_arch_is_context_start(text, position))
-		site->rule = (struct unwind_rule){ .kind = RULE_ROOT };
+		site->rule = (struct stackpulse_rule){ .kind = RULE_ROOT };
 	else
 		return false;
 	site->row = NULL;
 	return true;
 }
 
-static struct unwind_rule deduce(const struct unwind_site *site, struct unwind_text *text,
-				 bool is_caller)
+static struct stackpulse_rule deduce(const struct unwind_site *site, struct unwind_text *text,
+				     bool is_caller)
 {
 	uint64_t callee;
 
@@ -109,7 +109,7 @@ static struct unwind_rule deduce(const struct unwind_site *site, struct unwind_t
 /* Go's table does not say where in a function SP moves to another stack, but its code does. */
 static void refine_go_rule(struct unwind_site *site, struct unwind_text *text, bool is_caller)
 {
-	struct unwind_rule rule = deduce(site, text, is_caller);
+	struct stackpulse_rule rule = deduce(site, text, is_caller);
 
 	if (rule.kind != RULE_UNKNOWN) {
 		site->rule = rule;
@@ -127,7 +127,7 @@ static bool describe(struct unwind_site *site, bool is_caller)
 
 	open_text(file, site->offset, &text);
 	site->row = row;
-	site->rule = row ? row->rule : (struct unwind_rule){ .kind = RULE_FILE_UNREADABLE };
+	site->rule = row ? row->rule : (struct stackpulse_rule){ .kind = RULE_FILE_UNREADABLE };
 	if (site->rule.kind == RULE_SIGNAL)
 		return true;
 	if (!image && !file->source.read)

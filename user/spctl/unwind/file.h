@@ -16,8 +16,9 @@ enum unwind_trait {
 /* One code address that a walk has met. A caller's lies one byte before its return address. */
 struct unwind_site {
 	uint64_t offset;
-	struct unwind_rule rule;
-	uint32_t frame; /* the caller's name for it */
+	struct stackpulse_rule rule;
+	uint32_t frame;	  /* the caller's name for it */
+	uint32_t sending; /* the caller's note of when it told the module of the rule */
 	uint8_t traits_known, traits;
 	struct unwind_file *file;
 	struct unwind_row *row; /* NULL unless the rule is from one of the file's tables */
@@ -41,6 +42,7 @@ struct unwind_file {
 
 	struct unwind_source source;
 	struct unwind_table *table;
+	uint32_t number; /* the caller's, by which the module knows the file */
 };
 
 struct unwind_file *unwind_file_new(const struct unwind_source *source);

@@ -46,12 +46,12 @@ static enum rule_kind kind_of(const struct go_frame *frame)
 }
 
 /* Go's own frames never need FP, so it is left as the leaf had it. */
-struct unwind_rule unwind_go_rule(const struct go_frame *frame)
+struct stackpulse_rule unwind_go_rule(const struct go_frame *frame)
 {
-	struct unwind_rule rule = { kind_of(frame), frame->sp_delta, -frame->sp_delta, 0 };
+	struct stackpulse_rule rule = { kind_of(frame), frame->sp_delta, -frame->sp_delta, 0 };
 
 	if (frame->sp_delta < 0 || frame->sp_delta > INT32_MAX - 16)
-		return (struct unwind_rule){ .kind = RULE_GO_LOST };
+		return (struct stackpulse_rule){ .kind = RULE_GO_LOST };
 	if (!HAS_LINK_REGISTER) {
 		rule.cfa_offset += 8;
 		rule.return_offset = -8;
@@ -118,7 +118,7 @@ static enum unwind_end undo_switch(struct walk *walk, enum rule_kind kind,
 	return resume(input, cursor) ? UNWIND_STEPPED : UNWIND_OTHER_STACK;
 }
 
-static enum unwind_end step_switch(struct walk *walk, const struct unwind_rule *rule,
+static enum unwind_end step_switch(struct walk *walk, const struct stackpulse_rule *rule,
 				   struct unwind_cursor *cursor)
 {
 	enum unwind_end end;
@@ -146,7 +146,7 @@ static enum unwind_end step_switch(struct walk *walk, const struct unwind_rule *
 }
 
 /* On arm64 the handler has also put the interrupted code's link register on the stack. */
-static enum unwind_end step_injected(struct walk *walk, const struct unwind_rule *rule,
+static enum unwind_end step_injected(struct walk *walk, const struct stackpulse_rule *rule,
 				     struct unwind_cursor *cursor)
 {
 	enum unwind_end end = walk_follow(walk, rule, cursor->sp, cursor);
@@ -166,7 +166,7 @@ static enum unwind_end step_injected(struct walk *walk, const struct unwind_rule
 
 enum unwind_end walk_step_go(struct walk *walk, struct unwind_cursor *cursor)
 {
-	const struct unwind_rule *rule = &walk->sites[walk->count - 1]->rule;
+	const struct stackpulse_rule *rule = &walk->sites[walk->count - 1]->rule;
 	enum unwind_end end;
 
 	switch (rule->kind) {

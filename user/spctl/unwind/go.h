@@ -5,7 +5,7 @@
 #include "elf/go_table.h"
 #include "unwind/rule.h"
 
-struct unwind_rule unwind_go_rule(const struct go_frame *frame);
+struct stackpulse_rule unwind_go_rule(const struct go_frame *frame);
 
 /* Whether the function lets go of the goroutine that its thread was running. */
 bool unwind_go_leaves_goroutine(const struct go_frame *frame);

@@ -6,9 +6,9 @@
 #define MAX_SCAN 4096
 
 /* A frame record is the caller's frame pointer, then the return address. */
-static const struct unwind_rule frame_record = { RULE_FROM_FP, 16, -8, -16 };
-static const struct unwind_rule no_frame = { RULE_FROM_SP, HAS_LINK_REGISTER ? 0 : WORD,
-					     HAS_LINK_REGISTER ? 0 : -WORD, 0 };
+static const struct stackpulse_rule frame_record = { RULE_FROM_FP, 16, -8, -16 };
+static const struct stackpulse_rule no_frame = { RULE_FROM_SP, HAS_LINK_REGISTER ? 0 : WORD,
+						 HAS_LINK_REGISTER ? 0 : -WORD, 0 };
 
 /* NULL unless @pc can be a return address. */
 static struct unwind_site *caller_at(const struct walk *walk, uint64_t pc)
@@ -25,7 +25,7 @@ static struct unwind_site *caller_at(const struct walk *walk, uint64_t pc)
 }
 
 /* Moves @cursor only if the rule leads to a caller, and returns that. */
-static struct unwind_site *try_rule(const struct walk *walk, const struct unwind_rule *rule,
+static struct unwind_site *try_rule(const struct walk *walk, const struct stackpulse_rule *rule,
 				    struct unwind_cursor *cursor, enum unwind_end *end)
 {
 	bool from_fp = rule->kind == RULE_FROM_FP || rule->kind == RULE_DEDUCED_FROM_FP;
@@ -39,7 +39,8 @@ static struct unwind_site *try_rule(const struct walk *walk, const struct unwind
 	return caller;
 }
 
-bool walk_try(const struct walk *walk, const struct unwind_rule *rule, struct unwind_cursor *cursor)
+bool walk_try(const struct walk *walk, const struct stackpulse_rule *rule,
+	      struct unwind_cursor *cursor)
 {
 	enum unwind_end end;
 
@@ -100,7 +101,7 @@ static bool step_from_frameless_leaf(const struct walk *walk, struct unwind_curs
 enum unwind_end walk_step_without_table(struct walk *walk, struct unwind_cursor *cursor)
 {
 	const struct unwind_site *site = walk->sites[walk->count - 1];
-	const struct unwind_rule *rule = &site->rule;
+	const struct stackpulse_rule *rule = &site->rule;
 	bool generated = !site->file->table;
 	enum unwind_end end = UNWIND_NO_INFO;
 

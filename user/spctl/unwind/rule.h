@@ -5,17 +5,20 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include <stackpulse/abi.h>
+
+/* The kinds of a struct stackpulse_rule. The module knows only the first three. */
 enum rule_kind {
 	/* The offsets say it all. */
-	RULE_FROM_SP,
-	RULE_FROM_FP,
-	/* As those, but read from the instructions, so the result has to be checked. */
+	RULE_FROM_SP = STACKPULSE_RULE_FROM_SP,
+	RULE_FROM_FP = STACKPULSE_RULE_FROM_FP,
+	RULE_ROOT = STACKPULSE_RULE_ROOT,
+	/* As the first two, but read from the instructions, so the result has to be checked. */
 	RULE_DEDUCED_FROM_SP,
 	RULE_DEDUCED_FROM_FP,
 
 	RULE_GENERAL, /* needs the CFI itself, and all registers */
 	RULE_SIGNAL,  /* likewise, and the caller was interrupted rather than calling */
-	RULE_ROOT,
 	RULE_UNKNOWN, /* only a guess can go on */
 	RULE_FILE_UNREADABLE,
 
@@ -29,11 +32,4 @@ enum rule_kind {
 	RULE_GO_CALLBACK, /* its caller is the Go code that called C, and not the C code */
 	RULE_GO_CLONE,	  /* a new thread's root, wherever it has no way to return */
 	RULE_GO_LOST,	  /* any other function that sets SP */
-};
-
-struct unwind_rule {
-	enum rule_kind kind;
-	int32_t cfa_offset;    /* from the base register to the caller's stack pointer */
-	int32_t return_offset; /* from there to the return address; 0 for the link register */
-	int32_t fp_offset;     /* from there to the saved frame pointer; 0 if that is unchanged */
 };

@@ -4,6 +4,19 @@
 
 #include "unwind/walk.h"
 
+static inline bool stackpulse_read_stack(const struct unwind_stack *stack, __u64 address,
+					 __u64 *word)
+{
+	uint64_t value = 0;
+	bool readable = unwind_stack_read(stack, address, &value);
+
+	*word = value;
+	return readable;
+}
+
+#define STACKPULSE_STACK const struct unwind_stack *
+#include <stackpulse/step.h>
+
 struct walk {
 	struct unwind_input *input;
 	struct unwind_site **sites;
@@ -13,29 +26,22 @@ struct walk {
 };
 
 /* Leaves the instruction pointer alone if the return address is in the link register. */
-static inline enum unwind_end follow_offsets(const struct unwind_rule *rule, uint64_t base,
+static inline enum unwind_end follow_offsets(const struct stackpulse_rule *rule, uint64_t base,
 					     const struct unwind_stack *stack,
 					     struct unwind_cursor *cursor)
 {
-	uint64_t cfa = base + rule->cfa_offset;
+	struct stackpulse_cursor caller = { cursor->pc, cursor->sp, cursor->fp };
+	enum stackpulse_step result = stackpulse_step(rule, base, stack, &caller);
 
-	if (rule->return_offset) {
-		if (cfa <= cursor->sp)
-			return UNWIND_BAD_INFO;
-		if (!unwind_stack_read(stack, cfa + rule->return_offset, &cursor->pc))
-			return UNWIND_NOT_COPIED;
-	}
-	/* CFI goes on naming a slot after the epilogue has popped it. */
-	if (rule->fp_offset && !unwind_stack_read(stack, cfa + rule->fp_offset, &cursor->fp) &&
-	    cfa + rule->fp_offset >= cursor->sp)
-		cursor->fp = 0;
-	cursor->sp = cfa;
+	if (result != STACKPULSE_STEPPED)
+		return result == STACKPULSE_STEP_BACKWARDS ? UNWIND_BAD_INFO : UNWIND_NOT_COPIED;
+	*cursor = (struct unwind_cursor){ caller.pc, caller.sp, caller.fp };
 	return UNWIND_STEPPED;
 }
 
 /* As follow_offsets(), and takes the link register where the rule asks for it. */
-enum unwind_end walk_follow(const struct walk *walk, const struct unwind_rule *rule, uint64_t base,
-			    struct unwind_cursor *cursor);
+enum unwind_end walk_follow(const struct walk *walk, const struct stackpulse_rule *rule,
+			    uint64_t base, struct unwind_cursor *cursor);
 
 /* Whether the frame was interrupted, and so is not in the middle of a call. */
 bool walk_at_leaf(const struct walk *walk);
@@ -49,7 +55,7 @@ enum unwind_end walk_restart(struct walk *walk, const struct unwind_cursor *curs
 void walk_guess(struct walk *walk);
 
 /* Moves @cursor only if @rule leads to a place that a call returns to. */
-bool walk_try(const struct walk *walk, const struct unwind_rule *rule,
+bool walk_try(const struct walk *walk, const struct stackpulse_rule *rule,
 	      struct unwind_cursor *cursor);
 
 /* Steps from code that is in no table: by its deduced rule if that holds, or else by a guess. */

@@ -102,7 +102,7 @@ static Dwarf_Frame *find_cfi(struct unwind_table *table, uint64_t address)
  */
 static void correct_resolver(struct unwind_table *table, struct unwind_row *row)
 {
-	struct unwind_rule rule = row->rule;
+	struct stackpulse_rule rule = row->rule;
 	Dwarf_Frame *next;
 
 	/* Its first instruction's row does not have the return address yet. */
@@ -116,6 +116,7 @@ static void correct_resolver(struct unwind_table *table, struct unwind_row *row)
 	row->rule.cfa_offset += 16;
 	row->rule.return_offset = row->rule.cfa_offset ? -8 : 0;
 	row->has_cfi = false;
+	memset(row->saved, 0, sizeof(row->saved));
 }
 
 /* Fills in @row with addresses in place of offsets. */
@@ -140,6 +141,7 @@ static bool read_row(struct unwind_table *table, uint64_t address, struct unwind
 				    .rule = unwind_cfi_reduce(cfi),
 				    .has_cfi = true };
 	dwarf_frame_info(cfi, NULL, &row->end, NULL);
+	unwind_cfi_find_saved(cfi, &row->rule, row->saved);
 	free(cfi);
 	if (HAS_LINK_REGISTER)
 		correct_resolver(table, row);

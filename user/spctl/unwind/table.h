@@ -10,7 +10,9 @@
 struct unwind_row {
 	/* The file offsets over which the rule is known to hold. @start may move down later. */
 	uint64_t start, end;
-	struct unwind_rule rule;
+	struct stackpulse_rule rule;
+	int8_t saved[STACKPULSE_SAVED_REGISTERS]; /* as in struct stackpulse_range */
+	uint64_t shared_start, shared_end;	  /* the part that the module has been told of */
 	bool has_cfi;
 	bool leaves_goroutine; /* see unwind_go_leaves_goroutine() */
 	Dwarf_Frame *cfi;      /* fetched only if a walk needs more than the rule */

@@ -23,6 +23,11 @@ void unwinder_free(struct unwinder *unwinder)
 	g_free(unwinder);
 }
 
+struct unwind_site **unwinder_sites(struct unwinder *unwinder)
+{
+	return unwinder->sites;
+}
+
 static struct unwind_cursor cursor_of(const struct unwind_registers *registers)
 {
 	struct unwind_cursor cursor = { registers->value[REGISTER_PC],
@@ -41,7 +46,7 @@ static void set_registers(struct unwind_registers *registers, const struct unwin
 	unwind_register_set(registers, REGISTER_FP, cursor->fp);
 }
 
-static inline enum unwind_end follow_rule(const struct unwind_rule *rule,
+static inline enum unwind_end follow_rule(const struct stackpulse_rule *rule,
 					  const struct unwind_stack *stack,
 					  struct unwind_cursor *cursor)
 {
@@ -57,7 +62,8 @@ static bool interrupts_caller(const struct unwind_site *site)
 
 bool walk_at_leaf(const struct walk *walk)
 {
-	return walk->count == 1 || interrupts_caller(walk->sites[walk->count - 2]);
+	return walk->count == 1 ? !walk->input->in_call
+				: interrupts_caller(walk->sites[walk->count - 2]);
 }
 
 bool walk_link_register(const struct walk *walk, uint64_t *value)
@@ -66,8 +72,8 @@ bool walk_link_register(const struct walk *walk, uint64_t *value)
 	       unwind_register_get(&walk->input->registers, REGISTER_RETURN, value);
 }
 
-enum unwind_end walk_follow(const struct walk *walk, const struct unwind_rule *rule, uint64_t base,
-			    struct unwind_cursor *cursor)
+enum unwind_end walk_follow(const struct walk *walk, const struct stackpulse_rule *rule,
+			    uint64_t base, struct unwind_cursor *cursor)
 {
 	if (!rule->return_offset && !walk_link_register(walk, &cursor->pc))
 		return UNWIND_BAD_INFO;
@@ -167,7 +173,7 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 	struct unwind_cursor cursor = cursor_of(&input->registers);
 	struct unwind_mapping mapping = { 0 };
 	enum unwind_end end = UNWIND_STEPPED;
-	uint64_t address = cursor.pc;
+	uint64_t address = cursor.pc - input->in_call;
 	size_t count = 0;
 
 	while (end == UNWIND_STEPPED) {
@@ -211,7 +217,7 @@ enum unwind_end unwind_walk(struct unwinder *unwinder, struct unwind_input *inpu
 			    uint32_t frames[UNWIND_MAX_FRAMES], size_t *count)
 {
 	struct walk walk = { .input = input, .sites = unwinder->sites };
-	bool result_is_zero = !input->registers.value[0];
+	bool result_is_zero = !input->in_call && !input->registers.value[0];
 	enum unwind_end end = walk_frames(&walk, frames);
 
 	*count = walk.count;

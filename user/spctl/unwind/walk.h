@@ -21,6 +21,7 @@ struct unwind_cursor {
 
 struct unwind_input {
 	struct unwind_registers registers;
+	bool in_call; /* they are a caller's, and the instruction pointer is a return address */
 	uint64_t code_mask; /* removes pointer authentication from return addresses */
 	struct unwind_stack stack;
 	struct unwind_cursor resume; /* where Go left its goroutine's stack; all 0 if unknown */
@@ -32,6 +33,9 @@ struct unwinder;
 
 struct unwinder *unwinder_new(void);
 void unwinder_free(struct unwinder *unwinder);
+
+/* Those of the last walk's frames. */
+struct unwind_site **unwinder_sites(struct unwinder *unwinder);
 
 /*
  * Writes the frames' names, leaf first, and says why they end. Frames found by a guess are kept

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * An NMI cannot look up a VMA, so the walk uses the client's list of mappings. That list is checked
+ * against the VMAs as it arrives, under the lock that also installs a notifier of unmappings.
+ */
+#include <linux/fs.h>
+#include <linux/mm.h>
+#include <linux/slab.h>
+
+#include "view.h"
+
+static struct workqueue_struct *retirements;
+
+int sp_views_init(void)
+{
+	retirements = alloc_workqueue("stackpulse", WQ_UNBOUND, 0);
+	return retirements ? 0 : -ENOMEM;
+}
+
+void sp_views_exit(void)
+{
+	rcu_barrier();
+	destroy_workqueue(retirements);
+}
+
+/* The first mapping that ends above @address. */
+static unsigned int search_mappings(const struct sp_view *view, u64 address)
+{
+	unsigned int low = 0, high = view->count;
+
+	while (low < high) {
+		unsigned int middle = (low + high) / 2;
+
+		if (view->mappings[middle].code.end <= address)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+const struct stackpulse_code *sp_view_find(const struct sp_view *view, u64 address)
+{
+	unsigned int index = search_mappings(view, address);
+	const struct sp_mapping *mapping = &view->mappings[index];
+
+	if (index == view->count || address < mapping->code.start || READ_ONCE(mapping->gone))
+		return NULL;
+	return &mapping->code;
+}
+
+#ifdef CONFIG_MMU_NOTIFIER
+
+/* Runs before anything else can be mapped there. */
+static int on_invalidate(struct mmu_notifier *notifier, const struct mmu_notifier_range *range)
+{
+	struct sp_view *view = container_of(notifier, struct sp_view, notifier);
+	unsigned int i;
+
+	/* The other events only drop pages, which come back from the same file. */
+	if (range->event != MMU_NOTIFY_UNMAP)
+		return 0;
+	for (i = search_mappings(view, range->start);
+	     i < view->count && view->mappings[i].code.start < range->end; i++) {
+		if (READ_ONCE(view->mappings[i].gone))
+			continue;
+		WRITE_ONCE(view->mappings[i].gone, true);
+		/* Pairs with sp_view_epoch(). */
+		smp_mb__before_atomic();
+		atomic64_inc(&view->epoch);
+	}
+	return 0;
+}
+
+static int watch_unmapping(struct sp_view *view, struct mm_struct *mm)
+{
+	static const struct mmu_notifier_ops operations = { .invalidate_range_start =
+								    on_invalidate };
+
+	view->notifier.ops = &operations;
+	return __mmu_notifier_register(&view->notifier, mm);
+}
+
+static void unwatch_unmapping(struct sp_view *view)
+{
+	mmu_notifier_unregister(&view->notifier, view->notifier.mm);
+}
+
+#else
+
+static int watch_unmapping(struct sp_view *view, struct mm_struct *mm)
+{
+	return -EOPNOTSUPP;
+}
+
+static void unwatch_unmapping(struct sp_view *view)
+{
+}
+
+#endif
+
+/* Under overlayfs, perf and /proc give either the real inode or the one that the path leads to. */
+static bool maps_inode(const struct vm_area_struct *vma, u32 inode)
+{
+	const struct file *file = vma->vm_file;
+
+	return (u32)file_inode(file)->i_ino == inode ||
+	       (u32)d_inode(file->f_path.dentry)->i_ino == inode;
+}
+
+static bool holds_code(const struct vm_area_struct *vma, const struct stackpulse_code *code)
+{
+	u64 base = code->start - code->offset;
+
+	if (!vma->vm_file)
+		return !code->inode && vma->vm_start == base &&
+		       base == (unsigned long)vma->vm_mm->context.vdso;
+	return vma->vm_start - ((u64)vma->vm_pgoff << PAGE_SHIFT) == base &&
+	       maps_inode(vma, code->inode);
+}
+
+/* mprotect() may have split it into several. */
+static bool is_mapped(struct mm_struct *mm, const struct stackpulse_code *code)
+{
+	const struct vm_area_struct *vma;
+	u64 address;
+
+	for (address = code->start; address < code->end; address = vma->vm_end) {
+		vma = find_vma(mm, address);
+		if (!vma || vma->vm_start > address || !holds_code(vma, code))
+			return false;
+	}
+	return true;
+}
+
+static bool copy_codes(struct sp_view *view, const void *codes)
+{
+	u64 previous_end = 0;
+	unsigned int i;
+
+	for (i = 0; i < view->count; i++) {
+		struct stackpulse_code *code = &view->mappings[i].code;
+
+		memcpy(code, codes + i * sizeof(*code), sizeof(*code));
+		if (code->start < previous_end || code->end <= code->start)
+			return false;
+		previous_end = code->end;
+	}
+	return true;
+}
+
+static int tie_to_memory(struct sp_view *view, struct mm_struct *mm)
+{
+	unsigned int i;
+	int err;
+
+	if (mmap_write_lock_killable(mm))
+		return -EINTR;
+	for (i = 0; i < view->count; i++)
+		view->mappings[i].gone = !is_mapped(mm, &view->mappings[i].code);
+	err = watch_unmapping(view, mm);
+	mmap_write_unlock(mm);
+	return err;
+}
+
+static void free_view(struct work_struct *work)
+{
+	struct sp_view *view = container_of(to_rcu_work(work), struct sp_view, retire);
+
+	unwatch_unmapping(view);
+	kvfree(view);
+}
+
+struct sp_view *sp_view_create(struct mm_struct *mm, const void *codes, unsigned int count)
+{
+	static atomic64_t last_epoch;
+	struct sp_view *view = kvzalloc(struct_size(view, mappings, count), GFP_KERNEL_ACCOUNT);
+	int err;
+
+	if (!view)
+		return ERR_PTR(-ENOMEM);
+	/* The notifier keeps the structure, so its address is not reused. */
+	view->mm = mm;
+	view->count = count;
+	INIT_RCU_WORK(&view->retire, free_view);
+	/* Leaves room for each mapping to go, even if many threads see it go at once. */
+	atomic64_set(&view->epoch, atomic64_add_return(BIT_ULL(24), &last_epoch));
+	err = copy_codes(view, codes) ? tie_to_memory(view, mm) : -EINVAL;
+	if (!err)
+		return view;
+	kvfree(view);
+	return ERR_PTR(err);
+}
+
+void sp_view_retire(struct sp_view *view)
+{
+	if (view)
+		queue_rcu_work(retirements, &view->retire);
+}

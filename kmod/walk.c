@@ -1,0 +1,309 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Walks the interrupted thread's user stack by the client's rules. The target chooses every word
+ * that is read and the client every rule, so neither can lead outside user memory or make the walk
+ * longer than STACKPULSE_MAX_USER_FRAMES steps.
+ *
+ * Opening access to user memory costs more than a step, and copying a window of the stack more
+ * than the two words that a step needs. So access stays open while rules come from the cache.
+ */
+#include <linux/nospec.h>
+#include <linux/slab.h>
+
+#include "arch/arch.h"
+#include "arch/user.h"
+#include "ring.h"
+#include "rules.h"
+#include "view.h"
+#include "walk.h"
+
+#define CACHE_BITS 11
+#define CACHE_MISS STACKPULSE_WALK_NOT_TRIED
+
+/* For use while access is open. @limit is the first address at which no word may be read. */
+static __always_inline bool stackpulse_read_stack(u64 limit, u64 address, u64 *word)
+{
+	/* Even a mispredicted branch must not read the kernel's memory. */
+	u64 allowed = address & array_index_mask_nospec(address, limit);
+
+	if (unlikely(!allowed))
+		return false;
+	unsafe_get_user(*word, (const u64 __user *)allowed, fault);
+	return true;
+fault:
+	return false;
+}
+
+#define STACKPULSE_STACK u64
+#include <stackpulse/step.h>
+
+struct cached_rule {
+	u64 address;
+	u64 epoch;
+	struct stackpulse_rule rule;
+	s8 saved[STACKPULSE_SAVED_REGISTERS];
+};
+
+struct sp_walker {
+	struct sp_rules *rules;
+
+	/* The walk in hand. */
+	const struct sp_view *view;
+	u64 epoch;
+	struct stackpulse_cursor cursor;
+	u64 link_register;
+	u64 *frames;
+	unsigned int count;
+	unsigned int room;
+
+	u64 caller_sps[STACKPULSE_MAX_USER_FRAMES];
+	struct cached_rule cache[BIT(CACHE_BITS)];
+};
+
+struct sp_walker *sp_walker_create(struct sp_rules *rules, int node)
+{
+	struct sp_walker *walker = kvzalloc_node(sizeof(*walker), GFP_KERNEL_ACCOUNT, node);
+
+	if (walker)
+		walker->rules = rules;
+	return walker;
+}
+
+static __always_inline u64 read_limit(void)
+{
+	return TASK_SIZE_MAX - sizeof(u64) + 1;
+}
+
+static __always_inline bool open_access(void)
+{
+	return user_access_begin((const void __user *)PAGE_SIZE, sizeof(u64));
+}
+
+/* The epoch keeps forked processes, whose addresses agree, out of each other's slots. */
+static __always_inline struct cached_rule *cache_slot(struct cached_rule *cache, u64 epoch,
+						      u64 address)
+{
+	return cache + ((u32)(address + (epoch >> 24)) * GOLDEN_RATIO_32 >> (32 - CACHE_BITS));
+}
+
+/* Returns CACHE_MISS if the cache lacked the rule but now has it, and otherwise why there is none.
+ */
+static enum stackpulse_walk_end fill_cache(struct sp_walker *walker, u64 address)
+{
+	struct cached_rule *slot = cache_slot(walker->cache, walker->epoch, address);
+	const struct stackpulse_code *code = sp_view_find(walker->view, address);
+	const struct stackpulse_range *range;
+
+	if (!code)
+		return STACKPULSE_WALK_NO_MAPPING;
+	range = sp_rules_find(walker->rules, code->file, address - code->start + code->offset);
+	if (!range)
+		return STACKPULSE_WALK_NO_RULE;
+	slot->address = address;
+	slot->epoch = walker->epoch;
+	slot->rule = range->rule;
+	memcpy(slot->saved, range->saved, sizeof(slot->saved));
+	return CACHE_MISS;
+}
+
+/* A call may be its function's last instruction, so a caller is looked up inside the call. */
+static __always_inline u64 rule_address(u64 pc, unsigned int depth)
+{
+	return pc - !!depth;
+}
+
+/* Calls nothing, since user access is open. A frame is added only once its caller is known. */
+static noinline enum stackpulse_walk_end walk_cached(struct sp_walker *walker)
+{
+	const u64 epoch = walker->epoch, limit = read_limit(), code_mask = sp_arch_code_mask();
+	u64 *frames = walker->frames, *caller_sps = walker->caller_sps;
+	struct stackpulse_cursor cursor = walker->cursor;
+	enum stackpulse_walk_end end = STACKPULSE_WALK_LIMIT;
+	size_t count = walker->count, room = walker->room;
+	u64 address = rule_address(cursor.pc, count);
+
+	if (!open_access())
+		return STACKPULSE_WALK_STUCK;
+	for (; count < room; count++) {
+		const struct cached_rule *slot = cache_slot(walker->cache, epoch, address);
+		const struct stackpulse_rule *rule = &slot->rule;
+		u64 base = cursor.sp;
+
+		if (unlikely(slot->address != address || slot->epoch != epoch)) {
+			end = CACHE_MISS;
+			break;
+		}
+		frames[count] = cursor.pc;
+		if (rule->kind != STACKPULSE_RULE_FROM_SP) {
+			if (rule->kind == STACKPULSE_RULE_ROOT) {
+				end = STACKPULSE_WALK_ROOT;
+				count++;
+				break;
+			}
+			base = cursor.fp;
+		}
+		if (unlikely(!rule->return_offset)) {
+			if (count || !walker->link_register) {
+				end = STACKPULSE_WALK_STUCK;
+				break;
+			}
+			cursor.pc = walker->link_register;
+		}
+		if (unlikely(stackpulse_step(rule, base, limit, &cursor) != STACKPULSE_STEPPED)) {
+			end = STACKPULSE_WALK_STUCK;
+			break;
+		}
+		caller_sps[count] = cursor.sp;
+		cursor.pc &= code_mask;
+		address = cursor.pc - 1;
+	}
+	user_access_end();
+	walker->cursor = cursor;
+	walker->count = count;
+	return end;
+}
+
+/* Opens a section for as many frames as the ring has room for. */
+static struct stackpulse_section *open_frames(struct sp_draft *draft, unsigned int *room)
+{
+	struct stackpulse_section *section =
+		sp_section_open(draft, STACKPULSE_SECTION_USER_FRAMES, sizeof(u64));
+
+	*room = min_t(size_t, STACKPULSE_MAX_USER_FRAMES,
+		      1 + (draft->end - draft->next) / sizeof(u64));
+	return section;
+}
+
+static void close_frames(struct sp_draft *draft, struct stackpulse_section *section,
+			 unsigned int count)
+{
+	sp_draft_rewind(draft, count ? (void *)((u64 *)(section + 1) + count) : section);
+	if (count)
+		sp_section_close(draft, section);
+}
+
+static struct stackpulse_cursor cursor_at(struct pt_regs *user)
+{
+	return (struct stackpulse_cursor){ instruction_pointer(user), user_stack_pointer(user),
+					   frame_pointer(user) };
+}
+
+unsigned int sp_walk(struct sp_walker *walker, struct sp_draft *draft, const struct sp_view *view,
+		     struct pt_regs *user, u8 *end)
+{
+	struct stackpulse_section *section;
+
+	*end = STACKPULSE_WALK_NO_MAPPING;
+	if (!view || view->mm != current->mm)
+		return 0;
+	section = open_frames(draft, &walker->room);
+	if (!section)
+		return 0;
+	walker->view = view;
+	walker->epoch = sp_view_epoch(view);
+	walker->cursor = cursor_at(user);
+	walker->link_register = sp_arch_link_register(user);
+	walker->frames = (u64 *)(section + 1);
+	walker->count = 0;
+
+	*end = STACKPULSE_WALK_STUCK;
+	if (sp_user_begin()) {
+		/* A rule that was just cached is found, so each round takes at least one step. */
+		do
+			*end = walk_cached(walker)
+				       ?: fill_cache(walker, rule_address(walker->cursor.pc,
+									  walker->count));
+		while (*end == CACHE_MISS);
+		sp_user_end();
+	}
+	close_frames(draft, section, walker->count);
+	return walker->count;
+}
+
+static const struct cached_rule *rule_of_frame(struct sp_walker *walker, unsigned int depth)
+{
+	u64 address = rule_address(walker->frames[depth], depth);
+	const struct cached_rule *slot = cache_slot(walker->cache, walker->epoch, address);
+
+	if (slot->address == address && slot->epoch == walker->epoch)
+		return slot;
+	return fill_cache(walker, address) == CACHE_MISS ? slot : NULL;
+}
+
+/* Returns those of @wanted that the frame did not touch. Clears in @valid those that it lost. */
+static unsigned long restore_saved(struct sp_walker *walker, unsigned int depth,
+				   unsigned long wanted, u64 *values, u64 *valid)
+{
+	const struct cached_rule *slot = rule_of_frame(walker, depth);
+	unsigned int i;
+
+	for (i = 0; i < SP_ARCH_SAVED_REGISTERS; i++) {
+		unsigned int number = sp_arch_saved_register(i);
+		long words = slot ? slot->saved[i] : STACKPULSE_REGISTER_LOST;
+
+		if (!words || !(wanted & BIT(i)))
+			continue;
+		wanted &= ~BIT(i);
+		if (words == STACKPULSE_REGISTER_LOST ||
+		    !sp_user_read_word(&values[number], walker->caller_sps[depth] +
+								slot->rule.return_offset +
+								words * sizeof(u64)))
+			*valid &= ~BIT_ULL(number);
+	}
+	return wanted;
+}
+
+u64 sp_walk_hand_over(struct sp_walker *walker, struct stackpulse_registers *registers)
+{
+	unsigned long wanted = GENMASK(SP_ARCH_SAVED_REGISTERS - 1, 0);
+	u64 *values = (u64 *)(registers + 1), valid = 0;
+	unsigned int i, depth = walker->count;
+
+	/* The outermost frame that saved a register has the value that its caller left there. */
+	if (sp_user_begin()) {
+		for (i = 0; i < SP_ARCH_SAVED_REGISTERS; i++)
+			valid |= BIT_ULL(sp_arch_saved_register(i));
+		while (wanted && depth--)
+			wanted = restore_saved(walker, depth, wanted, values, &valid);
+		sp_user_end();
+	}
+	values[SP_ARCH_PC] = walker->cursor.pc;
+	values[SP_ARCH_SP] = walker->cursor.sp;
+	values[SP_ARCH_FP] = walker->cursor.fp;
+	registers->valid = valid | BIT_ULL(SP_ARCH_PC) | BIT_ULL(SP_ARCH_SP) | BIT_ULL(SP_ARCH_FP);
+	return walker->cursor.sp;
+}
+
+static noinline unsigned int follow_frame_records(struct stackpulse_cursor cursor, u64 *frames,
+						  unsigned int room)
+{
+	/* A frame record is the caller's frame pointer, then the return address. */
+	const struct stackpulse_rule record = { STACKPULSE_RULE_FROM_FP, 16, -8, -16 };
+	const u64 limit = read_limit(), code_mask = sp_arch_code_mask();
+	unsigned int count = 0;
+
+	if (!open_access())
+		return 0;
+	do
+		frames[count++] = cursor.pc & code_mask;
+	while (count < room &&
+	       stackpulse_step(&record, cursor.fp, limit, &cursor) == STACKPULSE_STEPPED &&
+	       cursor.pc);
+	user_access_end();
+	return count;
+}
+
+void sp_walk_frame_pointers(struct sp_draft *draft, struct pt_regs *user)
+{
+	struct stackpulse_section *section;
+	unsigned int room, count = 0;
+
+	section = open_frames(draft, &room);
+	if (!section)
+		return;
+	if (sp_user_begin()) {
+		count = follow_frame_records(cursor_at(user), (u64 *)(section + 1), room);
+		sp_user_end();
+	}
+	close_frames(draft, section, count);
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "unwind/range.h"
+
+bool unwind_site_is_plain(const struct unwind_site *site)
+{
+	/* A walk must see for itself that the thread has left its goroutine. */
+	return site->file->table && site->rule.kind <= RULE_ROOT &&
+	       !(site->row && site->row->leaves_goroutine) &&
+	       (site->rule.kind != RULE_FROM_SP || site->rule.cfa_offset >= 0);
+}
+
+bool unwind_site_range(const struct unwind_site *site, bool again, struct stackpulse_range *range)
+{
+	struct unwind_row *row = site->row;
+	uint64_t end;
+
+	*range = (struct stackpulse_range){ .start = site->offset, .size = 1, .rule = site->rule };
+	if (!row || row->end - row->start > UINT32_MAX)
+		return true;
+	if (!again && row->shared_start <= site->offset && site->offset < row->shared_end)
+		return false;
+	/* To a caller, a row's last byte may stand for a trampoline that follows it. */
+	end = MAX(MAX(row->end - 1, site->offset + 1), row->shared_end);
+	range->start = row->shared_start = row->start;
+	range->size = (row->shared_end = end) - row->start;
+	memcpy(range->saved, row->saved, sizeof(range->saved));
+	return true;
+}
