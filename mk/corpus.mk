@@ -52,7 +52,8 @@ FRAME_SIZE_a := 200
 FRAME_SIZE_b := 400
 $(CORPUS)/%.so: tests/corpus/plugin.c
 	@mkdir -p $(@D)
-	$(CC) $(CORPUS_FLAGS) -DNAME=plugin_$* -DFRAME_SIZE=$(FRAME_SIZE_$*) -shared -fPIC -o $@ $<
+	$(CC) $(CORPUS_FLAGS) -DNAME=plugin_$* -DFRAME_SIZE=$(FRAME_SIZE_$*) -shared -fPIC \
+		-z separate-code -z max-page-size=4096 -o $@ $<
 
 $(CORPUS)/mappings $(CORPUS)/generated: $(CORPUS)/%: tests/corpus/%.c $(CORPUS_HEADERS)
 	@mkdir -p $(@D)
