@@ -22,7 +22,7 @@ manual_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 define install_template
 sed -e 's|@VERSION@|$(VERSION)|; s|@LIB_PACKAGES@|$(LIB_PACKAGES)|; s|@PREFIX@|$(PREFIX)|' \
 	-e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@DOCDIR@|$(DOCDIR)|' \
-	-e 's|@LABELS_EXPORTS@|$(LABELS_EXPORTS)|' $(1) | \
+	-e 's|@LABELS_EXPORTS@|$(LABELS_EXPORTS)|; s|@TRACE_EXPORTS@|$(TRACE_EXPORTS)|' $(1) | \
 	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)"
 
 endef
@@ -51,6 +51,8 @@ install-user: $(BUILD)/spctl $(SHARED_LIBRARY) $(BUILD)/libstackpulse.a
 	install -D -t "$(DESTDIR)$(BINDIR)" $(BUILD)/spctl
 	$(call install_library,libstackpulse,$(SONAME),user/lib)
 	$(call install_library,libstackpulse-labels,$(LABELS_SONAME),user/labels)
+	$(call install_library,libstackpulse-trace,$(TRACE_SONAME),user/trace)
+	install -D -t "$(DESTDIR)$(LIBDIR)/stackpulse" $(ITT_COLLECTOR)
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/stackpulse" $(HEADERS)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard README.md docs/*.md)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(wildcard user/examples/*.*)
@@ -79,9 +81,10 @@ uninstall: uninstall-module uninstall-user
 uninstall-user:
 	rm -f "$(DESTDIR)$(BINDIR)/spctl" \
 		$(call library_files,libstackpulse) $(call library_files,libstackpulse-labels) \
+		$(call library_files,libstackpulse-trace) \
 		"$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl" "$(DESTDIR)$(ZSHDIR)/_spctl" \
 		$(foreach manual,$(MANUALS),"$(DESTDIR)$(call manual_path,$(manual))")
-	rm -rf "$(DESTDIR)$(INCLUDEDIR)/stackpulse" "$(DESTDIR)$(DOCDIR)"
+	rm -rf "$(DESTDIR)$(INCLUDEDIR)/stackpulse" "$(DESTDIR)$(LIBDIR)/stackpulse" "$(DESTDIR)$(DOCDIR)"
 	$(refresh_loader)
 
 uninstall-module:
