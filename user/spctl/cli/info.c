@@ -31,6 +31,14 @@ static void gather(struct info_facts *facts)
 
 	for (size_t i = 0; i < spool->samples->len; i++)
 		spool_tally_add(&facts->tally, spool, spool_sample_at(spool, i));
+	for (uint32_t id = 1; id < spool->tracks->len; id++) {
+		const struct spool_track *track = spool_track_at(spool, id);
+
+		facts->span_records += track->log->len;
+		facts->span_losses.dropped += track->state.dropped;
+		facts->span_losses.unrecorded += track->state.unrecorded;
+		facts->span_losses.too_deep += track->state.too_deep;
+	}
 	for (uint32_t id = 1; id < spool->frames->len; id++) {
 		const struct spool_frame *frame = spool_frame_at(spool, id);
 

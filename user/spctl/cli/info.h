@@ -20,8 +20,10 @@ struct info_facts {
 	const GPtrArray *label_keys;
 	const GArray *endings;
 	struct spool_tally tally;
-	uint32_t *unnamed;   /* for each file, the frames that were looked up in vain */
-	uint64_t unresolved; /* frames that were never looked up */
+	struct span_state span_losses; /* of all tracks */
+	uint64_t span_records;	       /* in their logs */
+	uint32_t *unnamed;	       /* for each file, the frames that were looked up in vain */
+	uint64_t unresolved;	       /* frames that were never looked up */
 };
 
 uint64_t info_counter_value(const struct spool *spool, const struct info_counter *counter);

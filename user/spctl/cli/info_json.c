@@ -79,6 +79,18 @@ static void add_endings(json_object *root, const GArray *endings)
 	}
 }
 
+static void add_spans(json_object *root, const struct info_facts *facts)
+{
+	json_object *spans = json_add(root, "spans", json_object_new_object());
+
+	json_add_count(spans, "threads", facts->spool->tracks->len - 1);
+	json_add_count(spans, "locations", facts->spool->span_locations->len - 1);
+	json_add_count(spans, "logged", facts->span_records);
+	json_add_count(spans, "dropped", facts->span_losses.dropped);
+	json_add_count(spans, "unrecorded", facts->span_losses.unrecorded);
+	json_add_count(spans, "too_deep", facts->span_losses.too_deep);
+}
+
 void info_print_json(const struct info_facts *facts)
 {
 	const struct spool *spool = facts->spool;
@@ -87,6 +99,7 @@ void info_print_json(const struct info_facts *facts)
 	add_setting(root, spool);
 	add_samples(root, spool, &facts->tally);
 	add_endings(root, facts->endings);
+	add_spans(root, facts);
 	add_list(root, "label_keys", facts->label_keys);
 	add_list(root, "notes", spool->notes);
 	json_add(root, "whole_file", json_object_new_boolean(!spool->damage));

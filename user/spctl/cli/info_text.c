@@ -32,7 +32,9 @@ static void print_event(const struct spool *spool)
 {
 	const struct spool_info *info = &spool->info;
 
-	if (info->sample_ns)
+	if (!strcmp(info->source, "ucx"))
+		print_row("Event", "none: it holds the spans of a UCX profile");
+	else if (info->sample_ns)
 		print_row("Event", "%s, source %s; a sample stands for %s%.3f ms of CPU time",
 			  info->event, info->source, info->time_estimated ? "an estimated " : "",
 			  info->sample_ns / 1e6);
@@ -146,12 +148,36 @@ static void print_names(const struct info_facts *facts)
 	}
 }
 
+static void print_spans(const struct info_facts *facts)
+{
+	static const struct spool_reason dropped = {
+		"records not logged",
+		"a log was full, or they lay too deep; raise --span-buffer, or UCX_PROFILE_LOG_SIZE"
+	};
+	static const struct spool_reason unrecorded = {
+		"records lost",
+		"each interrupted another, came from too many locations, or was overwritten"
+	};
+	static const struct spool_reason too_deep = { "scopes not timed",
+						      "they lay inside 64 others" };
+
+	if (facts->spool->tracks->len == 1)
+		return;
+	print_row("Spans", "%u locations on %u threads, with %" PRIu64 " records in the log",
+		  facts->spool->span_locations->len - 1, facts->spool->tracks->len - 1,
+		  facts->span_records);
+	print_reason(facts->span_losses.dropped, &dropped);
+	print_reason(facts->span_losses.unrecorded, &unrecorded);
+	print_reason(facts->span_losses.too_deep, &too_deep);
+}
+
 void info_print_text(const struct info_facts *facts)
 {
 	print_setting(facts->spool);
 	print_samples(facts->spool, &facts->tally);
 	print_stacks(facts);
 	print_labels(&facts->tally, facts->label_keys);
+	print_spans(facts);
 	print_names(facts);
 	for (size_t i = 0; i < facts->spool->notes->len; i++)
 		print_row(i ? "" : "Notes", "%s", (char *)facts->spool->notes->pdata[i]);

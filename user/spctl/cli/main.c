@@ -14,6 +14,7 @@ static const struct command {
 	{ "attach", command_attach, "profile running processes" },
 	{ "report", command_report, "show or export a recording" },
 	{ "info", command_info, "say what was recorded, and what is missing and why" },
+	{ "import", command_import, "read a UCX profile into a recording" },
 	{ "status", command_status, "show the module's captures and their targets" },
 	{ "doctor", command_doctor, "check the installation, and give the remedies" },
 };

@@ -11,6 +11,7 @@
 #include "cli/output.h"
 #include "format/format.h"
 #include "profile/build.h"
+#include "profile/spans.h"
 #include "spool/chunk.h"
 
 typedef struct report_options {
@@ -48,7 +49,8 @@ static struct profile *load_profile(const char *path, const struct query *query,
 		return NULL;
 	if (spool->damage)
 		cli_warn("%s", spool->damage);
-	warnings = spool_resolve_names(spool);
+	warnings = query->of_spans ? g_ptr_array_new_with_free_func(g_free)
+				   : spool_resolve_names(spool);
 	profile = profile_build(spool, query, warnings);
 	warn_of_each(warnings, "");
 	return profile;
@@ -110,7 +112,7 @@ static bool parse_options(struct report_options *options, int *argc, char ***arg
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
 		  "Write to FILE; .folded and .pb.gz choose the format", "FILE" },
 		{ "group-by", 'g', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->group_by,
-		  "Split by labels, or by @pid, @tid, @comm, @exe, @cmdline, @cpu, @cgroup, @unit, @container",
+		  "Split by labels, or by @pid, @tid, @comm, @exe, @cmdline, @cpu, @cgroup, @unit, @container, @span",
 		  "KEY[,KEY...]" },
 		{ "where", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->where,
 		  "Keep only these samples; also != and ~REGEX; may be repeated", "KEY=VALUE" },
@@ -149,7 +151,7 @@ static const struct format *choose_format(struct report_options *options)
 		cli_misuse("there is no HTML format; choose one of %s", names);
 	else if (format->binary && !options->output && isatty(STDOUT_FILENO))
 		cli_misuse("%s is binary, and would garble the terminal; add -o profile%s",
-			   format->name, format->ending);
+			   format->name, format->ending ?: ".prof");
 	else
 		return format;
 	return NULL;
@@ -177,12 +179,16 @@ static bool report(const char *path, const struct query *query, const struct for
 		   const struct report_options *options, GError **error)
 {
 	g_autoptr(profile_t) profile = load_profile(path, query, error);
+	const char *obstacle = profile && format->check ? format->check(profile) : NULL;
 
-	if (!profile)
+	if (obstacle)
+		g_set_error_literal(error, SPOOL_ERROR, 0, obstacle);
+	if (!profile || obstacle)
 		return false;
 	profile->debug_dirs = options->debug_dirs;
 	if (!format->shows_caveats)
-		warn_of_each(profile->caveats, "; see `spctl info`");
+		warn_of_each(profile->spans ? profile->spans->caveats : profile->caveats,
+			     "; see `spctl info`");
 	/* So that a limit on file size is an error like any other, and leaves no temporary file. */
 	signal(SIGXFSZ, SIG_IGN);
 	if (options->output)
@@ -205,7 +211,7 @@ int command_report(int argc, char **argv)
 	if (!format || !add_debug_dirs(options.debug_dirs))
 		return EXIT_MISUSE;
 	query = query_parse(options.group_by, options.where, &error);
-	if (!query)
+	if (!query || (format->of_spans && !query_choose_spans(query, &error)))
 		return cli_misuse("%s", error->message);
 	if (options.output && output_would_replace(options.output, path))
 		return cli_misuse("-o %s would replace the recording %s; choose another name",

@@ -11,6 +11,10 @@ static const struct format formats[] = {
 	{ "labels", .shows_caveats = true, .write = write_labels },
 	{ "markup", .shows_caveats = true, .write = write_markup },
 	{ "markup-all", .shows_caveats = true, .write = write_markup_all },
+	{ "spans", .shows_caveats = true, .of_spans = true, .write = write_spans },
+	{ "log", .shows_caveats = true, .of_spans = true, .check = check_log, .write = write_log },
+	{ "ucx2", .binary = true, .of_spans = true, .check = check_ucx, .write = write_ucx2 },
+	{ "ucx3", .binary = true, .of_spans = true, .check = check_ucx, .write = write_ucx3 },
 };
 
 const struct format *format_named(const char *name)

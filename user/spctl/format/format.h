@@ -11,6 +11,9 @@ struct format {
 	const char *ending; /* of the files that it is the default for, or NULL */
 	bool binary;
 	bool shows_caveats;
+	bool of_spans; /* and not of samples */
+	/* Returns why the profile cannot be written, or NULL. Most formats have none. */
+	const char *(*check)(const struct profile *profile);
 	/* Returns false and sets errno if it failed in a way that ferror() would not tell. */
 	bool (*write)(const struct profile *profile, FILE *out);
 };
@@ -29,3 +32,10 @@ bool write_pprof(const struct profile *profile, FILE *out);
 bool write_labels(const struct profile *profile, FILE *out);
 bool write_markup(const struct profile *profile, FILE *out);
 bool write_markup_all(const struct profile *profile, FILE *out);
+bool write_spans(const struct profile *profile, FILE *out);
+bool write_log(const struct profile *profile, FILE *out);
+bool write_ucx2(const struct profile *profile, FILE *out);
+bool write_ucx3(const struct profile *profile, FILE *out);
+
+const char *check_log(const struct profile *profile);
+const char *check_ucx(const struct profile *profile);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "profile/span_paths.h"
 #include "profile/text.h"
 #include "spool/table.h"
 #include "spool/tally.h"
@@ -17,7 +18,7 @@ struct builder {
 	const struct spool *spool;
 	GArray *where;
 	GArray *group_by;
-	struct table verdicts; /* the group of each thread, CPU and label set, or why none */
+	struct table verdicts; /* the group of each thread, CPU, label set and span, or why none */
 	struct table groups;
 	struct table rows;
 	struct spool_tally tally;
@@ -96,9 +97,12 @@ static int compare_groups(const void *left, const void *right)
 
 static void count_samples(struct builder *builder)
 {
+	const struct span_paths *paths = builder->profile->span_paths;
+
 	for (size_t i = 0; i < builder->spool->samples->len; i++) {
 		const struct spool_sample *sample = spool_sample_at(builder->spool, i);
-		uint32_t key[] = { sample->thread, sample->cpu, sample->labels };
+		uint32_t key[] = { sample->thread, sample->cpu, sample->labels,
+				   paths ? paths->by_sample[i].path : 0 };
 		uint32_t *group = table_id(&builder->verdicts, key, sizeof(key));
 
 		if (!*group)
@@ -190,6 +194,13 @@ struct profile *profile_build(const struct spool *spool, const struct query *que
 				   .process_samples = process_samples };
 
 	describe(&builder);
+	if (query->of_spans || query_has_kind(query, KEY_SPAN))
+		profile->span_paths = span_paths_new(spool);
+	if (query->of_spans) {
+		profile_add_spans(profile, spool, where, group_by);
+		profile_check_query(profile, spool, query, warnings);
+		return profile;
+	}
 	profile_add_stacks(profile, spool);
 	profile_add_labels(profile, spool);
 	count_samples(&builder);

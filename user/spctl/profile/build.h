@@ -13,6 +13,8 @@ struct profile *profile_build(const struct spool *spool, const struct query *que
 /* Its steps. Files, frames, stacks and label sets keep their ids. */
 void profile_add_stacks(struct profile *profile, const struct spool *spool);
 void profile_add_labels(struct profile *profile, const struct spool *spool);
+void profile_add_spans(struct profile *profile, const struct spool *spool, const GArray *where,
+		       const GArray *group_by);
 void profile_check_query(struct profile *profile, const struct spool *spool,
 			 const struct query *query, GPtrArray *warnings);
 

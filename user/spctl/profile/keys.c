@@ -4,6 +4,8 @@
 
 #include "profile/build.h"
 #include "profile/cgroup.h"
+#include "profile/span_paths.h"
+#include "profile/spans.h"
 #include "profile/text.h"
 #include "spool/reasons.h"
 
@@ -111,6 +113,18 @@ static char *thread_value(const struct spool *spool, enum key_kind kind,
 	}
 }
 
+static char *span_value(const struct span_paths *paths, const struct spool *spool,
+			const struct spool_sample *sample)
+{
+	uint32_t path = paths->by_sample[sample - spool_sample_at(spool, 0)].path;
+	uint32_t location = span_node_at(paths, path)->location;
+	const char *name = spool_span_location_at(spool, location)->name;
+
+	if (!location)
+		return g_strdup(path ? TEXT_UNKNOWN : TEXT_NONE);
+	return text_of_value(name, strlen(name));
+}
+
 static const char *built_in_value(struct profile *profile, const struct spool *spool,
 				  const struct bound_term *term, const struct spool_sample *sample)
 {
@@ -119,6 +133,8 @@ static const char *built_in_value(struct profile *profile, const struct spool *s
 
 	if (term->typed->kind == KEY_CPU)
 		return profile_take_text(profile, g_strdup_printf("%u", sample->cpu));
+	if (term->typed->kind == KEY_SPAN)
+		return profile_take_text(profile, span_value(profile->span_paths, spool, sample));
 	if (!*value)
 		*value = profile_take_text(profile, thread_value(spool, term->typed->kind, thread));
 	return *value;
@@ -192,6 +208,18 @@ static char *check_value(struct profile *profile, const struct spool *spool,
 			       means_pattern ? "; for a pattern, write KEY~REGEX" : "");
 }
 
+static char *check_spans(const struct profile *profile, const struct spool *spool)
+{
+	if (spool->tracks->len == 1)
+		return g_strdup("the recording has no spans; mark some with <stackpulse/trace.h>, "
+				"or record a program that uses ITT with --itt");
+	if (profile->spans && !profile->spans->thread_count)
+		return g_strdup_printf("no thread with spans has %s; --format spans --group-by "
+				       "lists the values",
+				       profile->filter);
+	return NULL;
+}
+
 void profile_check_query(struct profile *profile, const struct spool *spool,
 			 const struct query *query, GPtrArray *warnings)
 {
@@ -200,6 +228,16 @@ void profile_check_query(struct profile *profile, const struct spool *spool,
 	size_t earlier = warnings->len;
 	char *warning;
 
+	warning = profile->span_paths ? check_spans(profile, spool) : NULL;
+	if (warning)
+		g_ptr_array_add(warnings, warning);
+	if (query->of_spans)
+		return;
+	if (!profile->recorded && spool->tracks->len > 1) {
+		g_ptr_array_add(warnings, g_strdup("the recording has no samples, only spans; "
+						   "use --format spans or --format log"));
+		return;
+	}
 	if (!profile->recorded) {
 		g_ptr_array_add(
 			warnings,

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "profile/profile.h"
 
+#include "profile/span_paths.h"
+#include "profile/spans.h"
+
 static void clear_group(void *element)
 {
 	struct profile_group *group = element;
@@ -30,6 +33,8 @@ struct profile *profile_new(void)
 
 void profile_free(struct profile *profile)
 {
+	span_paths_free(profile->span_paths);
+	profile_spans_free(profile->spans);
 	g_ptr_array_unref(profile->caveats);
 	g_ptr_array_unref(profile->group_keys);
 	g_ptr_array_unref(profile->label_keys);

@@ -88,6 +88,9 @@ typedef struct profile {
 	GArray *label_sets; /* struct profile_label_set */
 	uint32_t main_mapping;
 
+	struct span_paths *span_paths; /* NULL unless the query needs them */
+	struct profile_spans *spans;   /* NULL unless it is one of spans, which has no samples */
+
 	GArray *lines;	/* struct profile_line */
 	GArray *labels; /* struct profile_label */
 	GStringChunk *strings;

@@ -9,6 +9,7 @@ static const char *const built_in_keys[KEY_LABEL + 1] = {
 	[KEY_PID] = "@pid",	  [KEY_TID] = "@tid",	[KEY_COMM] = "@comm",
 	[KEY_EXE] = "@exe",	  [KEY_CPU] = "@cpu",	[KEY_CMDLINE] = "@cmdline",
 	[KEY_CGROUP] = "@cgroup", [KEY_UNIT] = "@unit", [KEY_CONTAINER] = "@container",
+	[KEY_SPAN] = "@span",
 };
 
 static bool G_GNUC_PRINTF(2, 3) refuse(GError **error, const char *format, ...)
@@ -185,7 +186,7 @@ static GArray *new_terms(void)
 
 struct query *query_parse(char **group_by, char **where, GError **error)
 {
-	g_autoptr(query_t) query = g_new(struct query, 1);
+	g_autoptr(query_t) query = g_new0(struct query, 1);
 
 	query->group_by = new_terms();
 	query->where = new_terms();
@@ -196,6 +197,34 @@ struct query *query_parse(char **group_by, char **where, GError **error)
 		if (!add_condition(query->where, *where, error))
 			return NULL;
 	return g_steal_pointer(&query);
+}
+
+static bool has_kind(const GArray *terms, enum key_kind kind)
+{
+	for (size_t i = 0; i < terms->len; i++)
+		if (query_term_at(terms, i)->kind == kind)
+			return true;
+	return false;
+}
+
+bool query_has_kind(const struct query *query, enum key_kind kind)
+{
+	return has_kind(query->group_by, kind) || has_kind(query->where, kind);
+}
+
+bool query_choose_spans(struct query *query, GError **error)
+{
+	static const enum key_kind absent[] = { KEY_CPU,       KEY_CGROUP, KEY_UNIT,
+						KEY_CONTAINER, KEY_SPAN,   KEY_LABEL };
+
+	query->of_spans = true;
+	for (size_t i = 0; i < G_N_ELEMENTS(absent); i++)
+		if (query_has_kind(query, absent[i]))
+			return refuse(
+				error,
+				"only samples have %s; spans have @pid, @tid, @comm, @exe and @cmdline",
+				built_in_keys[absent[i]] ?: "labels");
+	return true;
 }
 
 void query_free(struct query *query)

@@ -15,6 +15,7 @@ enum key_kind {
 	KEY_CGROUP,
 	KEY_UNIT,
 	KEY_CONTAINER,
+	KEY_SPAN,
 	KEY_LABEL,
 };
 
@@ -34,6 +35,7 @@ struct query_term {
 typedef struct query {
 	GArray *group_by; /* struct query_term */
 	GArray *where;
+	bool of_spans; /* the report is about spans, and not samples */
 } query_t;
 
 #define query_term_at(terms, i) (&g_array_index(terms, struct query_term, i))
@@ -49,6 +51,10 @@ enum verdict {
 
 /* Whether @value, as reports show it, meets the condition. (unknown) meets only KEY=(unknown). */
 enum verdict query_judge(const struct query_term *term, const char *value);
+
+/* Makes it a query of spans, which have only their threads' keys. */
+bool query_choose_spans(struct query *query, GError **error);
+bool query_has_kind(const struct query *query, enum key_kind kind);
 
 /* Takes the options' arguments as typed; either list may be NULL. */
 struct query *query_parse(char **group_by, char **where, GError **error);

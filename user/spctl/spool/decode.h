@@ -19,3 +19,9 @@ void decode_chunk(struct decoder *decoder, enum chunk_kind kind, struct cursor b
 /* The record stream, and the strings that names share with it. */
 void decode_records(struct decoder *decoder, struct cursor *stream);
 const char *decode_string(struct spool *spool, struct cursor *cursor);
+
+void decode_span_location(struct spool *spool, struct cursor *record);
+void decode_track(struct spool *spool, struct cursor *record);
+void decode_track_state(struct spool *spool, struct cursor *record);
+void decode_span_totals(struct spool *spool, struct cursor *record);
+void decode_span_log(struct spool *spool, struct cursor *record);

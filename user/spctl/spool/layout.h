@@ -8,7 +8,7 @@
 
 #define SPOOL_MAGIC "\x89SPOOL\r\n"
 #define SPOOL_MAJOR 1
-#define SPOOL_MINOR 1
+#define SPOOL_MINOR 2
 
 #define SPOOL_CHUNK_MAX (1u << 30)
 #define SPOOL_EXPANSION_MAX 100 /* keeps a reader's memory in proportion to the file */
@@ -46,4 +46,9 @@ enum record_kind {
 	RECORD_LABELS = 5,
 	RECORD_COUNTERS = 6,
 	RECORD_NOTE = 7,
+	RECORD_SPAN_LOCATION = 8,
+	RECORD_TRACK = 9,
+	RECORD_TRACK_STATE = 10,
+	RECORD_SPAN_TOTALS = 11,
+	RECORD_SPAN_LOG = 12,
 };

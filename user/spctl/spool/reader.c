@@ -22,6 +22,8 @@ static struct spool *spool_new(void)
 	spool->processes = new_array(sizeof(struct spool_process), 1);
 	spool->threads = new_array(sizeof(struct spool_thread), 1);
 	spool->label_sets = new_array(sizeof(struct spool_label_set), 1);
+	spool->span_locations = new_array(sizeof(struct span_location), 1);
+	spool->tracks = new_array(sizeof(struct spool_track), 1);
 	spool->lines = new_array(sizeof(struct symbol_line), 0);
 	spool->labels = new_array(sizeof(struct spool_label), 0);
 	spool->samples = new_array(sizeof(struct spool_sample), 0);
@@ -33,10 +35,14 @@ static struct spool *spool_new(void)
 
 void spool_free(struct spool *spool)
 {
-	GArray *arrays[] = { spool->files,     spool->frames,  spool->nodes,
-			     spool->processes, spool->threads, spool->label_sets,
-			     spool->lines,     spool->labels,  spool->samples };
+	GArray *arrays[] = { spool->files,   spool->frames,	    spool->nodes, spool->processes,
+			     spool->threads, spool->label_sets,	    spool->lines, spool->labels,
+			     spool->samples, spool->span_locations, spool->tracks };
 
+	for (uint32_t id = 1; id < spool->tracks->len; id++) {
+		g_array_unref(spool_track_at(spool, id)->totals);
+		g_array_unref(spool_track_at(spool, id)->log);
+	}
 	for (size_t i = 0; i < G_N_ELEMENTS(arrays); i++)
 		g_array_unref(arrays[i]);
 	g_ptr_array_unref(spool->notes);

@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "spool/model.h"
+#include "spool/span_model.h"
 #include "symbol/symbol.h"
 
 struct spool_stored_file {
@@ -32,6 +33,18 @@ struct spool_label_set {
 	uint32_t state; /* enum spool_label_state, or its count for a later one */
 	uint32_t first; /* in spool.labels */
 	uint32_t count;
+	const char
+		*scopes; /* the value of the trace library's label, which is not counted; or NULL */
+	uint32_t scopes_size;
+};
+
+/* One thread's spans. */
+struct spool_track {
+	uint32_t modes; /* SPAN_ACCUM and SPAN_LOG */
+	uint64_t start_ns;
+	struct span_state state;
+	GArray *totals; /* struct span_total; those of one location add up */
+	GArray *log;	/* struct span_record */
 };
 
 typedef struct spool {
@@ -39,12 +52,14 @@ typedef struct spool {
 	struct spool_counters counters;
 
 	/* Indexed by id; element 0 is all zeros. */
-	GArray *files;	    /* struct spool_stored_file */
-	GArray *frames;	    /* struct spool_frame */
-	GArray *nodes;	    /* struct spool_node */
-	GArray *processes;  /* struct spool_process */
-	GArray *threads;    /* struct spool_thread */
-	GArray *label_sets; /* struct spool_label_set */
+	GArray *files;		/* struct spool_stored_file */
+	GArray *frames;		/* struct spool_frame */
+	GArray *nodes;		/* struct spool_node */
+	GArray *processes;	/* struct spool_process */
+	GArray *threads;	/* struct spool_thread */
+	GArray *label_sets;	/* struct spool_label_set */
+	GArray *span_locations; /* struct span_location */
+	GArray *tracks;		/* struct spool_track */
 
 	GArray *lines;	 /* struct symbol_line */
 	GArray *labels;	 /* struct spool_label */
@@ -66,6 +81,9 @@ typedef struct spool {
 #define spool_thread_at(spool, id) (&g_array_index((spool)->threads, struct spool_thread, id))
 #define spool_label_set_at(spool, id) \
 	(&g_array_index((spool)->label_sets, struct spool_label_set, id))
+#define spool_span_location_at(spool, id) \
+	(&g_array_index((spool)->span_locations, struct span_location, id))
+#define spool_track_at(spool, id) (&g_array_index((spool)->tracks, struct spool_track, id))
 #define spool_line_at(spool, i) (&g_array_index((spool)->lines, struct symbol_line, i))
 #define spool_label_at(spool, i) (&g_array_index((spool)->labels, struct spool_label, i))
 #define spool_sample_at(spool, i) (&g_array_index((spool)->samples, struct spool_sample, i))

@@ -99,15 +99,21 @@ static void decode_thread(struct spool *spool, struct cursor *record)
 static void decode_labels(struct spool *spool, struct cursor *record)
 {
 	uint64_t state = cursor_number(record);
-	struct spool_label_set set = { MIN(state, SPOOL_LABEL_STATE_COUNT), spool->labels->len,
-				       cursor_u32(record) };
+	struct spool_label_set set = { .state = MIN(state, SPOOL_LABEL_STATE_COUNT),
+				       .first = spool->labels->len };
 
-	for (uint32_t i = 0; i < set.count && cursor_ok(record); i++) {
+	for (uint32_t left = cursor_u32(record); left && cursor_ok(record); left--) {
 		struct spool_label label;
 
 		label.key = keep_bytes(spool, record, &label.key_size);
 		label.value = keep_bytes(spool, record, &label.value_size);
-		g_array_append_val(spool->labels, label);
+		if (span_is_label(label.key, label.key_size)) {
+			set.scopes = label.value;
+			set.scopes_size = label.value_size;
+		} else {
+			g_array_append_val(spool->labels, label);
+			set.count++;
+		}
 	}
 	g_array_append_val(spool->label_sets, set);
 }
@@ -140,9 +146,17 @@ static void decode_note(struct spool *spool, struct cursor *record)
 void decode_records(struct decoder *decoder, struct cursor *stream)
 {
 	static void (*const decoders[])(struct spool *, struct cursor *) = {
-		[RECORD_FILE] = decode_file,	     [RECORD_PROCESS] = decode_process,
-		[RECORD_THREAD] = decode_thread,     [RECORD_LABELS] = decode_labels,
-		[RECORD_COUNTERS] = decode_counters, [RECORD_NOTE] = decode_note,
+		[RECORD_FILE] = decode_file,
+		[RECORD_PROCESS] = decode_process,
+		[RECORD_THREAD] = decode_thread,
+		[RECORD_LABELS] = decode_labels,
+		[RECORD_COUNTERS] = decode_counters,
+		[RECORD_NOTE] = decode_note,
+		[RECORD_SPAN_LOCATION] = decode_span_location,
+		[RECORD_TRACK] = decode_track,
+		[RECORD_TRACK_STATE] = decode_track_state,
+		[RECORD_SPAN_TOTALS] = decode_span_totals,
+		[RECORD_SPAN_LOG] = decode_span_log,
 	};
 
 	while (cursor_more(stream)) {

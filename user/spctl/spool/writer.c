@@ -340,6 +340,12 @@ void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sa
 			     &writer->labels.highest_referenced);
 }
 
+void spool_add_record(struct spool_writer *writer, enum record_kind kind,
+		      const struct buffer *record)
+{
+	buffer_put_item(&writer->streams[STREAM_RECORDS], kind, record);
+}
+
 void spool_add_note(struct spool_writer *writer, const char *text)
 {
 	buffer_put_string(begin_record(writer), text);

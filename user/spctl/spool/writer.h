@@ -4,8 +4,10 @@
 
 #include <glib.h>
 
+#include "spool/layout.h"
 #include "spool/model.h"
 
+struct buffer;
 struct spool_writer;
 struct symbol_batch;
 
@@ -40,6 +42,10 @@ void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sa
  */
 uint32_t spool_extend_stack(struct spool_writer *writer, uint32_t base_node, const uint32_t *frames,
 			    size_t count, uint32_t *nodes);
+
+/* For span_writer.c, which encodes its own. */
+void spool_add_record(struct spool_writer *writer, enum record_kind kind,
+		      const struct buffer *record);
 
 /* A warning from the recording, for `spctl info` to repeat. */
 void spool_add_note(struct spool_writer *writer, const char *text);

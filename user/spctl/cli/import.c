@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* spctl import */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "spans/ucx.h"
+
+static bool import(const char *path, const char *spool_path, GError **error)
+{
+	g_autofree char *bytes = NULL;
+	struct output *output;
+	size_t size;
+	bool ok;
+
+	if (!g_file_get_contents(path, &bytes, &size, error)) {
+		int cause = errno;
+
+		g_clear_error(error);
+		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
+			    "cannot read %s: %s; name a file that UCX_PROFILE_FILE named", path,
+			    g_strerror(cause));
+		return false;
+	}
+	signal(SIGXFSZ, SIG_IGN);
+	output = output_open(spool_path, error);
+	ok = output && ucx_import(bytes, size, path, output_fd(output), spool_path, error) &&
+	     output_publish(output, error);
+	output_close(output);
+	return ok;
+}
+
+int command_import(int argc, char **argv)
+{
+	g_autoptr(GOptionContext) context = g_option_context_new("FILE");
+	g_autoptr(GError) error = NULL;
+	g_autofree char *output = NULL;
+	const GOptionEntry entries[] = {
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &output, "the spool (" DEFAULT_SPOOL ")",
+		  "FILE" },
+		G_OPTION_ENTRY_NULL,
+	};
+	const char *path, *spool_path;
+
+	g_option_context_set_summary(context,
+				     "Examples:\n"
+				     "  spctl import ucx_host_1234.prof\n"
+				     "  spctl report --format spans\n\n"
+				     "Reads a UCX profile, of version 2 or 3, into a spool.");
+	g_option_context_add_main_entries(context, entries, NULL);
+	if (!cli_parse(context, &argc, &argv))
+		return EXIT_MISUSE;
+	if (argc < 2)
+		return cli_misuse("there is no file to import; try `spctl import FILE`");
+	path = cli_spool_argument(argc, argv);
+	if (!path)
+		return EXIT_MISUSE;
+	spool_path = output ?: DEFAULT_SPOOL;
+	if (!*spool_path || !strcmp(spool_path, "-") || report_is_export_path(spool_path) ||
+	    report_is_page_path(spool_path))
+		return cli_misuse(
+			"cannot import to '%s'; name a spool, which `spctl report` exports",
+			spool_path);
+	if (output_would_replace(spool_path, path))
+		return cli_misuse("-o %s would replace %s; choose another name", spool_path, path);
+	if (!import(path, spool_path, &error))
+		return cli_fail("%s", error->message);
+	cli_say("Imported %s into %s; `spctl report --format spans` shows it", path, spool_path);
+	return EXIT_SUCCESS;
+}

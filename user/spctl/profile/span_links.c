@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Finds what belongs together in the logs. */
+#include "profile/spans.h"
+
+static void pair_scopes(const struct profile_spans *spans, struct profile_track *track)
+{
+	g_autoptr(GArray) open = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+
+	for (uint32_t i = 0; i < track->log->len; i++) {
+		const struct span_record *record = span_record_at(track, i);
+		uint32_t kind = span_location_at(spans, record->location)->kind;
+
+		track->links[i] =
+			(struct span_link){ .length_ns = kind == SPAN_FRAME ? record->param64
+									    : SPAN_NO_LENGTH };
+		if (kind != SPAN_SCOPE && kind != SPAN_SCOPE_START)
+			continue;
+		if (record->phase == TRACE_START) {
+			g_array_append_val(open, i);
+		} else if (open->len) {
+			uint32_t start = g_array_index(open, uint32_t, open->len - 1);
+
+			track->links[start].end = record->location;
+			if (record->phase == TRACE_END)
+				track->links[start].length_ns =
+					record->time_ns - span_record_at(track, start)->time_ns;
+			g_array_set_size(open, open->len - 1);
+		}
+	}
+}
+
+enum step_kind {
+	STEP_NEW,
+	STEP_EVENT,
+	STEP_FREE,
+	STEP_GAP_OPENS,
+	STEP_GAP_CLOSES,
+};
+
+/* Something that bears on requests. */
+struct step {
+	uint32_t pid;
+	uint32_t kind;
+	const struct span_record *record;
+	struct span_link *link;
+};
+
+static void collect_steps(const struct profile_spans *spans, const struct profile_track *track,
+			  GArray *steps)
+{
+	for (uint32_t i = 0; i < track->log->len; i++) {
+		struct step step = { track->pid, 0, span_record_at(track, i), &track->links[i] };
+		uint32_t kind = span_location_at(spans, step.record->location)->kind;
+
+		if (i && step.record[-1].phase == TRACE_GAP) {
+			step.kind = STEP_GAP_CLOSES;
+			g_array_append_val(steps, step);
+		}
+		if (step.record->phase == TRACE_GAP)
+			step.kind = STEP_GAP_OPENS;
+		else if (kind >= SPAN_REQUEST_NEW && kind <= SPAN_REQUEST_FREE)
+			step.kind = STEP_NEW + kind - SPAN_REQUEST_NEW;
+		else
+			continue;
+		g_array_append_val(steps, step);
+	}
+}
+
+static int compare_steps(const void *left, const void *right)
+{
+	const struct step *a = left, *b = right;
+
+	if (a->pid != b->pid)
+		return a->pid < b->pid ? -1 : 1;
+	return (a->record->time_ns > b->record->time_ns) -
+	       (a->record->time_ns < b->record->time_ns);
+}
+
+static void link_request(GHashTable *open, struct step *step, uint32_t *count)
+{
+	void *key = (void *)&step->record->param64;
+	const struct step *first = g_hash_table_lookup(open, key);
+
+	if (step->kind == STEP_NEW) {
+		step->link->request = ++*count;
+		g_hash_table_replace(open, key, step);
+	} else if (first) {
+		step->link->request = first->link->request;
+		step->link->length_ns = step->record->time_ns - first->record->time_ns;
+		if (step->kind == STEP_FREE) {
+			first->link->length_ns = step->link->length_ns;
+			g_hash_table_remove(open, key);
+		}
+	}
+}
+
+/* In a gap, on any thread, a key may have been freed and used again. So no link crosses one. */
+static void link_requests(GArray *steps)
+{
+	g_autoptr(GHashTable) open = g_hash_table_new(g_int64_hash, g_int64_equal);
+	uint32_t count = 0, gaps = 0;
+
+	/* This sort is stable, which keeps each thread's order. */
+	g_array_sort(steps, compare_steps);
+	for (size_t i = 0; i < steps->len; i++) {
+		struct step *step = &g_array_index(steps, struct step, i);
+
+		if (i && step->pid != step[-1].pid) {
+			g_hash_table_remove_all(open);
+			gaps = 0;
+		}
+		if (step->kind == STEP_GAP_OPENS)
+			gaps++;
+		else if (step->kind == STEP_GAP_CLOSES)
+			gaps--;
+		else
+			link_request(open, step, &count);
+		if (gaps && g_hash_table_size(open))
+			g_hash_table_remove_all(open);
+	}
+}
+
+void profile_link_spans(struct profile_spans *spans)
+{
+	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct step));
+
+	for (uint32_t id = 1; id < spans->tracks->len; id++) {
+		struct profile_track *track = profile_track_at(spans, id);
+
+		track->links = g_new(struct span_link, track->log->len);
+		pair_scopes(spans, track);
+		collect_steps(spans, track, steps);
+	}
+	link_requests(steps);
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The spans that a report is about. Strings are the profile's. */
+#pragma once
+
+#include "profile/profile.h"
+#include "spool/span_model.h"
+
+#define SPAN_NO_LENGTH UINT64_MAX
+
+/* What other records say of one in a log. */
+struct span_link {
+	/* Of the scope or request that it starts; for a request's other records, its age. */
+	uint64_t length_ns;
+	uint32_t end;	  /* the location at which the scope that it starts ends, or 0 */
+	uint32_t request; /* from 1, or 0 if the request's start is not known */
+};
+
+struct profile_track {
+	uint32_t pid, tid;
+	const char *comm, *cmdline;
+	uint32_t modes;
+	uint64_t start_ns;
+	struct span_state state;
+	GArray *totals;		 /* struct span_total, from the log if there were none */
+	GArray *log;		 /* struct span_record */
+	struct span_link *links; /* one for each of those */
+	uint32_t group;		 /* from 1; 0 if --where leaves it out */
+};
+
+/* One location in one group. */
+struct span_row {
+	struct span_total total;
+	uint64_t samples; /* inside it, at any depth */
+	GArray *lengths;  /* uint64_t, sorted: those that the log has */
+};
+
+struct span_group {
+	const char **values; /* one for each key */
+	GArray *rows;	     /* struct span_row, longest first */
+};
+
+struct profile_spans {
+	const char *host;
+	uint64_t start_ns;
+	GArray *locations;     /* struct span_location, by id */
+	GArray *raw_locations; /* the same, with the bytes as they were: not safe text */
+	GArray *tracks;	       /* struct profile_track, by id */
+	GArray *groups;	       /* struct span_group */
+	GPtrArray *caveats;
+	uint32_t thread_count; /* after --where, as is the next */
+	uint32_t modes;
+	bool has_samples; /* and they are of time, and tell their spans */
+};
+
+#define span_location_at(spans, id) profile_at(spans, locations, span_location, id)
+#define profile_track_at(spans, id) profile_at(spans, tracks, profile_track, id)
+#define span_group_at(spans, i) profile_at(spans, groups, span_group, i)
+#define span_row_at(group, i) profile_at(group, rows, span_row, i)
+#define span_record_at(track, i) profile_at(track, log, span_record, i)
+#define span_total_at(track, i) profile_at(track, totals, span_total, i)
+
+/* Fills each track's links: pairs scopes within it, and requests within its process. */
+void profile_link_spans(struct profile_spans *spans);
+void profile_spans_free(struct profile_spans *spans);
