@@ -135,19 +135,24 @@ static bool take_number(char **text, uint64_t *number)
 	return blanks;
 }
 
-static void parse_line(struct jit_map *map, char *line)
+void jit_map_add(struct jit_map *map, uint64_t start, uint64_t size, const char *name)
 {
-	struct entry entry = { 0 };
-	uint64_t size;
+	struct entry entry = { .start = start, .end = start + size };
 
-	line = g_strstrip(line);
-	if (!take_number(&line, &entry.start) || !take_number(&line, &size) ||
-	    entry.start + size <= entry.start)
+	if (entry.end <= start || !*name)
 		return;
-	entry.end = entry.start + size;
-	entry.name = g_ref_string_new(line);
+	entry.name = g_ref_string_new(name);
 	add(map, entry);
 	g_ref_string_release(entry.name);
+}
+
+static void parse_line(struct jit_map *map, char *line)
+{
+	uint64_t start, size;
+
+	line = g_strstrip(line);
+	if (take_number(&line, &start) && take_number(&line, &size))
+		jit_map_add(map, start, size, line);
 }
 
 void jit_map_feed(struct jit_map *map, const char *bytes, size_t size)

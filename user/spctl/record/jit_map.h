@@ -24,6 +24,9 @@ void jit_map_begin_round(struct jit_map *map);
 /* Takes the next bytes, which may end anywhere. Lines that make no sense are skipped. */
 void jit_map_feed(struct jit_map *map, const char *bytes, size_t size);
 
+/* Takes what a line would say. */
+void jit_map_add(struct jit_map *map, uint64_t start, uint64_t size, const char *name);
+
 /* Drops an unfinished line, for a file that has been started again. */
 void jit_map_rewind(struct jit_map *map);
 

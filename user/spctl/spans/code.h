@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The names that programs give their generated code through Intel's JIT interface. */
+#pragma once
+
+#include "record/jit_map.h"
+
+struct span_code {
+	GHashTable *by_pid; /* a GArray of methods for each */
+	size_t memory;
+};
+
+void span_code_init(struct span_code *code);
+void span_code_release(struct span_code *code);
+
+/* Returns false if it holds too much already. */
+bool span_code_add(struct span_code *code, uint32_t pid, uint64_t time_ns, uint64_t address,
+		   uint32_t size, const char *name);
+
+/* Gives @map the methods of @pid from @position on, except those from before @began_ns. */
+void span_code_feed(const struct span_code *code, uint32_t pid, uint64_t began_ns, size_t *position,
+		    struct jit_map *map);

@@ -1,0 +1,142 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "spans/invite.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "../../lib/procfs.h"
+
+#define SIGNPOST " /memfd:" TRACE_SIGNPOST
+#define MAX_LIBRARIES 8
+#define COLLECTOR "stackpulse/libstackpulse-itt.so"
+
+#ifdef __x86_64__
+#define HOST_TRIPLET "x86_64-linux-gnu"
+#else
+#define HOST_TRIPLET "aarch64-linux-gnu"
+#endif
+
+void invite_by_environment(const struct trace_invitation *invitation)
+{
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	for (size_t i = 0; i < sizeof(*invitation); i++)
+		g_string_append_printf(text, "%02x", ((const uint8_t *)invitation)[i]);
+	g_setenv(TRACE_VARIABLE, text->str, TRUE);
+}
+
+/* Beside a spctl that is not installed, or in a library folder of its prefix. */
+static char *find_collector(void)
+{
+	static const char *const folders[] = { ".", "../lib", "../lib64", "../lib/" HOST_TRIPLET };
+	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
+	g_autofree char *home = g_path_get_dirname(program ?: "/usr/bin/spctl");
+
+	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+		g_autofree char *path = g_build_filename(folders[i], COLLECTOR, NULL);
+		g_autofree char *whole = g_canonicalize_filename(path, home);
+
+		if (!access(whole, R_OK))
+			return g_steal_pointer(&whole);
+	}
+	return NULL;
+}
+
+bool invite_itt_clients(GError **error)
+{
+	g_autofree char *collector = find_collector();
+
+	if (!collector) {
+		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
+			    "--itt needs " COLLECTOR ", which is in no library folder of spctl's "
+			    "prefix; install libstackpulse-trace0, or run `make install` again");
+		return false;
+	}
+	g_setenv("INTEL_LIBITTNOTIFY64", collector, TRUE);
+	g_setenv("INTEL_JIT_PROFILER64", collector, TRUE);
+	return true;
+}
+
+static size_t find_mailboxes(uint32_t tid, uint64_t *addresses)
+{
+	g_autofree char *path = g_strdup_printf("/proc/%u/maps", tid);
+	g_autofree char *line = NULL;
+	FILE *maps = fopen(path, "re");
+	size_t count = 0, size = 0;
+
+	while (maps && count < MAX_LIBRARIES && getline(&line, &size, maps) > 0) {
+		const char *signpost = strstr(line, SIGNPOST);
+
+		if (signpost)
+			addresses[count++] =
+				g_ascii_strtoull(signpost + strlen(SIGNPOST), NULL, 16);
+	}
+	if (maps)
+		fclose(maps);
+	return count;
+}
+
+static bool is_recorder(uint32_t pid)
+{
+	char name[16], own[16];
+
+	return sp_procfs_comm(pid, name) && sp_procfs_comm(getpid(), own) && !strcmp(name, own);
+}
+
+static bool put(int memory, uint64_t address, const void *bytes, size_t size)
+{
+	return pwrite(memory, bytes, size, address) == (ssize_t)size;
+}
+
+/*
+ * The addresses are the process's own word, and concern only its own memory: @memory stays with
+ * one program image, and nothing is written unless that image has a mailbox there.
+ */
+static const char *deliver(const struct trace_invitation *invitation, int memory, uint64_t address)
+{
+	const uint32_t none = 0;
+	struct trace_mailbox mailbox;
+	uint32_t standing;
+
+	if (pread(memory, &mailbox, sizeof(mailbox), address) != sizeof(mailbox))
+		return NULL;
+	if (mailbox.magic != TRACE_MAGIC)
+		return "its libstackpulse-trace is of another version; use this spctl's";
+	if (pread(memory, &standing, sizeof(standing), mailbox.recording) != sizeof(standing) ||
+	    standing == invitation->serial)
+		return NULL;
+	if (standing && is_recorder(mailbox.invitation.recorder_pid))
+		return "another spctl is recording them; end that one";
+	if (put(memory, mailbox.recording, &none, sizeof(none)) &&
+	    put(memory, address + offsetof(struct trace_mailbox, invitation), invitation,
+		sizeof(*invitation)) &&
+	    put(memory, mailbox.recording, &invitation->serial, sizeof(invitation->serial)))
+		return NULL;
+	return "its memory cannot be written; start it with `spctl record`";
+}
+
+const char *invite_process(const struct trace_invitation *invitation, struct door *door,
+			   uint32_t pid)
+{
+	uint32_t tid = sp_procfs_live_thread(pid);
+	g_autofree char *path = g_strdup_printf("/proc/%u/mem", tid);
+	uint64_t addresses[MAX_LIBRARIES];
+	const char *problem = NULL;
+	size_t count;
+	int memory;
+
+	if (!find_mailboxes(tid, addresses))
+		return NULL;
+	/* The addresses that count are those read after this, in case of an exec between. */
+	memory = open(path, O_RDWR | O_CLOEXEC);
+	count = find_mailboxes(tid, addresses);
+	if (count && memory < 0)
+		problem = "its memory cannot be opened; run spctl as root";
+	else if (count && !door_open_for(door, tid))
+		problem = "its network namespace cannot be entered; run spctl as root";
+	for (size_t i = 0; i < count && !problem; i++)
+		problem = deliver(invitation, memory, addresses[i]);
+	if (memory >= 0)
+		close(memory);
+	return problem;
+}

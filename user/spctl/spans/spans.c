@@ -1,0 +1,336 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "spans/spans.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/random.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "../../lib/clock.h"
+#include "../../lib/procfs.h"
+#include "spans/invite.h"
+#include "spans/track.h"
+
+#define DRAIN_INTERVAL_NS (10 * NS_PER_MS)
+/* Each is a mapping, of which a process may have 65,530. */
+#define MAX_TRACKS 32768
+#define RECENT_PIDS 1024
+/* A program may load the library at any time, so it is looked at less and less often. */
+#define FIRST_LOOK_NS (50 * NS_PER_MS)
+#define LAST_LOOK_NS (10 * NS_PER_SECOND)
+
+struct recent_pid {
+	uint64_t image;
+	uint64_t due_ns, interval_ns;
+};
+
+struct spans {
+	struct span_options options;
+	struct span_sink sink;
+	struct door *door;
+	int epoll, timer;
+	bool ticking;
+	GPtrArray *tracks;
+	GHashTable *targets; /* the pids that --no-children lets in */
+	GHashTable *warned;  /* pids */
+	struct recent_pid recent[RECENT_PIDS];
+	uint64_t dropped, unrecorded;
+	void (*warn)(void *context, const char *message);
+	void *context;
+};
+
+static void G_GNUC_PRINTF(2, 3) warn(const struct spans *spans, const char *format, ...)
+{
+	g_autofree char *message = NULL;
+	va_list arguments;
+
+	va_start(arguments, format);
+	message = g_strdup_vprintf(format, arguments);
+	va_end(arguments);
+	spans->warn(spans->context, message);
+}
+
+bool spans_parse_modes(const char *text, uint32_t *modes)
+{
+	g_auto(GStrv) words = g_strsplit(text, ",", 0);
+
+	*modes = 0;
+	for (char **word = words; *word; word++) {
+		if (!g_ascii_strcasecmp(g_strstrip(*word), "accum"))
+			*modes |= SPAN_ACCUM;
+		else if (!g_ascii_strcasecmp(*word, "log"))
+			*modes |= SPAN_LOG;
+		else
+			return !words[1] && !g_ascii_strcasecmp(*word, "none");
+	}
+	return *modes;
+}
+
+static bool write_invitation(struct spans *spans)
+{
+	struct trace_invitation *invitation = &spans->sink.invitation;
+	uint64_t size = spans->options.buffer_size ?: SPANS_DEFAULT_BUFFER;
+
+	if (getrandom(invitation, sizeof(*invitation), 0) != sizeof(*invitation))
+		return false;
+	/* Half written, it must not look like 0 or like itself. */
+	invitation->serial |= 0x01010101;
+	invitation->mode = spans->options.modes | spans->sink.clock.mode;
+	invitation->records = 1U << g_bit_storage(size / sizeof(struct trace_record) - 1);
+	invitation->recorder_pid = getpid();
+	invitation->recorder_uid = geteuid();
+	invitation->unused = 0;
+	return true;
+}
+
+static bool watch(struct spans *spans, int fd)
+{
+	return !epoll_ctl(spans->epoll, EPOLL_CTL_ADD, fd,
+			  &(struct epoll_event){ .events = EPOLLIN });
+}
+
+static bool open_door(struct spans *spans, GError **error)
+{
+	spans->door = write_invitation(spans) ? door_new(&spans->sink.invitation) : NULL;
+	if (spans->door && watch(spans, door_fd(spans->door)) && watch(spans, spans->timer))
+		return true;
+	g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(errno),
+		    "cannot listen for spans: %s; raise `ulimit -n`, or add `--spans none`",
+		    g_strerror(errno));
+	return false;
+}
+
+struct spans *spans_new(const struct span_options *options, GError **error)
+{
+	struct spans *spans = g_new0(struct spans, 1);
+
+	spans->options = *options;
+	spans->tracks = g_ptr_array_new_with_free_func((GDestroyNotify)track_free);
+	spans->targets = g_hash_table_new(NULL, NULL);
+	spans->warned = g_hash_table_new(NULL, NULL);
+	spans->epoll = epoll_create1(EPOLL_CLOEXEC);
+	spans->timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
+	span_clock_init(&spans->sink.clock);
+	span_code_init(&spans->sink.code);
+	if (!open_door(spans, error) || (options->itt && !invite_itt_clients(error))) {
+		spans_free(spans);
+		return NULL;
+	}
+	if (options->launches)
+		invite_by_environment(&spans->sink.invitation);
+	return spans;
+}
+
+static void dismiss_all(struct spans *spans)
+{
+	g_clear_pointer(&spans->door, door_free);
+	for (size_t i = 0; i < spans->tracks->len; i++)
+		track_dismiss(spans->tracks->pdata[i]);
+}
+
+void spans_free(struct spans *spans)
+{
+	if (!spans)
+		return;
+	dismiss_all(spans);
+	g_ptr_array_unref(spans->tracks);
+	g_hash_table_unref(spans->targets);
+	g_hash_table_unref(spans->warned);
+	span_writer_release(&spans->sink.writer);
+	span_code_release(&spans->sink.code);
+	close(spans->epoll);
+	close(spans->timer);
+	g_free(spans);
+}
+
+void spans_begin(struct spans *spans, struct spool_writer *writer,
+		 void (*warn_user)(void *context, const char *message), void *context)
+{
+	if (!spans)
+		return;
+	spans->sink.writer.spool = writer;
+	spans->warn = warn_user;
+	spans->context = context;
+}
+
+static void invite(struct spans *spans, uint32_t pid)
+{
+	const char *problem = invite_process(&spans->sink.invitation, spans->door, pid);
+
+	if (problem && g_hash_table_add(spans->warned, GUINT_TO_POINTER(pid)))
+		warn(spans, "process %u's spans are not recorded: %s", pid, problem);
+}
+
+static void invite_family(void *data, uint32_t pid);
+
+static void invite_children(void *spans, uint32_t tid)
+{
+	sp_procfs_each_child(tid, invite_family, spans);
+}
+
+static void invite_family(void *data, uint32_t pid)
+{
+	invite(data, pid);
+	sp_procfs_each_thread(pid, invite_children, data);
+}
+
+void spans_add_target(struct spans *spans, uint32_t id, bool is_thread)
+{
+	uint32_t pid = spans && is_thread ? sp_procfs_process_of(id) : id;
+
+	if (!spans || !pid)
+		return;
+	g_hash_table_add(spans->targets, GUINT_TO_POINTER(pid));
+	if (spans->options.launches)
+		return;
+	if (is_thread || spans->options.no_children)
+		invite(spans, pid);
+	else
+		invite_family(spans, pid);
+}
+
+static G_GNUC_NO_INLINE void look_at(struct spans *spans, struct recent_pid *recent,
+				     const struct stackpulse_process *process, uint64_t now)
+{
+	bool is_new = recent->image != process->image;
+
+	if (!process->image || !spans->door)
+		return;
+	recent->image = process->image;
+	recent->interval_ns = is_new ? FIRST_LOOK_NS : MIN(2 * recent->interval_ns, LAST_LOOK_NS);
+	recent->due_ns = now + recent->interval_ns;
+	if (spans->options.no_children)
+		g_hash_table_add(spans->targets, GUINT_TO_POINTER(process->pid));
+	/* What we launched has its invitation, unless something cleared its environment. */
+	if (!is_new || !spans->options.launches)
+		invite(spans, process->pid);
+}
+
+void spans_see_sample(struct spans *spans, const struct stackpulse_sample *sample)
+{
+	const struct stackpulse_process *process = sample->process;
+	uint64_t now = sample->record->header.time;
+	struct recent_pid *recent = spans ? &spans->recent[process->pid % RECENT_PIDS] : NULL;
+
+	/* Of two processes that share an entry, the older waits until it is due. */
+	if (recent && (now >= recent->due_ns || recent->image < process->image))
+		look_at(spans, recent, process, now);
+}
+
+int spans_fd(const struct spans *spans)
+{
+	return spans ? spans->epoll : -1;
+}
+
+static void receive(void *data, int fd, uint32_t pid)
+{
+	struct spans *spans = data;
+	struct track *track = NULL;
+
+	if (spans->options.no_children &&
+	    !g_hash_table_contains(spans->targets, GUINT_TO_POINTER(pid)))
+		return;
+	if (fd >= 0 && spans->tracks->len < MAX_TRACKS)
+		track = track_open(&spans->sink, fd, pid);
+	if (track)
+		g_ptr_array_add(spans->tracks, track);
+	else
+		spans->sink.missed_threads++;
+}
+
+/* Writers make no system call, so nothing else would wake us. */
+static void keep_ticking(struct spans *spans)
+{
+	struct timespec interval = { 0, spans->tracks->len ? DRAIN_INTERVAL_NS : 0 };
+	uint64_t ticks;
+
+	/* Setting the timer also clears it. */
+	if (spans->ticking != (spans->tracks->len > 0))
+		timerfd_settime(spans->timer, 0, &(struct itimerspec){ interval, interval }, NULL);
+	else if (spans->ticking)
+		eventfd_read(spans->timer, &ticks);
+	spans->ticking = spans->tracks->len > 0;
+}
+
+void spans_drain(struct spans *spans)
+{
+	if (!spans || !spans->door)
+		return;
+	span_clock_update(&spans->sink.clock);
+	door_answer(spans->door, receive, spans);
+	for (size_t i = 0; i < spans->tracks->len; i++)
+		track_drain(spans->tracks->pdata[i]);
+	keep_ticking(spans);
+}
+
+static void settle_all(struct spans *spans, bool is_last)
+{
+	for (size_t i = spans->tracks->len; i--;) {
+		struct track *track = spans->tracks->pdata[i];
+
+		if (track_settle(track) && !is_last)
+			continue;
+		spans->dropped += track_state(track)->dropped;
+		spans->unrecorded += track_state(track)->unrecorded;
+		g_ptr_array_remove_index_fast(spans->tracks, i);
+	}
+}
+
+void spans_flush(struct spans *spans)
+{
+	spans_drain(spans);
+	if (spans)
+		settle_all(spans, false);
+}
+
+static void warn_of_losses(const struct spans *spans)
+{
+	if (spans->dropped)
+		warn(spans, "the log of spans lacks %" PRIu64 " records; %s", spans->dropped,
+		     spans->options.modes & SPAN_ACCUM
+			     ? "counts and totals are whole; for a whole log, raise --span-buffer"
+			     : "raise --span-buffer, or add accum to --spans");
+	if (spans->unrecorded)
+		warn(spans, "%" PRIu64 " records of spans are lost; `spctl info` gives the causes",
+		     spans->unrecorded);
+	if (spans->sink.missed_threads)
+		warn(spans,
+		     "the spans of %" PRIu64 " threads are missing: they got no buffer; "
+		     "check their limits on memory, file size and open files",
+		     spans->sink.missed_threads);
+	if (spans->sink.nameless_methods)
+		warn(spans,
+		     "%" PRIu64 " generated methods have no name: there were too many; "
+		     "record for less long",
+		     spans->sink.nameless_methods);
+	if (spans->options.itt && !spans_thread_count(spans))
+		warn(spans, "--itt recorded nothing: the command made no ITT call, or its user "
+			    "cannot read the collector in spctl's library folder");
+}
+
+void spans_finish(struct spans *spans)
+{
+	if (!spans || !spans->door)
+		return;
+	spans_drain(spans);
+	dismiss_all(spans);
+	settle_all(spans, true);
+	warn_of_losses(spans);
+}
+
+uint32_t spans_thread_count(const struct spans *spans)
+{
+	return spans ? spans->sink.writer.track_count : 0;
+}
+
+void spans_feed_code(struct spans *spans, uint32_t pid, uint64_t began_ns, size_t *position,
+		     struct jit_map *map)
+{
+	if (!spans)
+		return;
+	spans_drain(spans);
+	span_code_feed(&spans->sink.code, pid, began_ns, position, map);
+}
