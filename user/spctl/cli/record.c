@@ -156,6 +156,19 @@ static int wait_for_child(struct recording *recording)
 	return recording->cut_short && status == SIGNAL_STATUS_BASE + SIGTERM ? 0 : status;
 }
 
+/* Before the fork, because the command inherits its invitation. */
+static bool prepare_spans(struct recording *recording, GError **error)
+{
+	struct record_options *options = &recording->options;
+
+	if (!options->spans.modes || options->capture.flags & STACKPULSE_OPTION_CONTROL_ONLY)
+		return true;
+	options->spans.launches = options->command;
+	options->spans.no_children = options->no_children;
+	recording->session.spans = spans_new(&options->spans, error);
+	return recording->session.spans;
+}
+
 static int run_command(bool (*parse)(struct record_options *, int, char **), int argc, char **argv)
 {
 	struct recording recording = { 0 };
@@ -164,7 +177,8 @@ static int run_command(bool (*parse)(struct record_options *, int, char **), int
 
 	if (!parse(&recording.options, argc, argv))
 		status = EXIT_MISUSE;
-	else if ((recording.options.command &&
+	else if (!prepare_spans(&recording, &error) ||
+		 (recording.options.command &&
 		  !child_fork(&recording.child, recording.options.command, recording.options.user,
 			      &error)) ||
 		 !record(&recording, &error))

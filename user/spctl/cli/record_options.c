@@ -18,6 +18,8 @@ struct texts {
 	char *duration;
 	char *stack_size;
 	char *ring_size;
+	char *spans;
+	char *span_buffer;
 	char **keep_labels;
 	char **drop_labels;
 };
@@ -41,6 +43,9 @@ static const struct quantity stack_size = { "--stack-size", parse_size, 256,
 static const struct quantity ring_size = { "--ring-size", parse_size, 4096,
 					   STACKPULSE_MAX_RING_SIZE,
 					   "a size from 4K to 256M, such as 32M" };
+static const struct quantity span_buffer = { "--span-buffer", parse_size, SPANS_MIN_BUFFER,
+					     SPANS_MAX_BUFFER,
+					     "a size from 12K to 384M, such as 48M" };
 
 /* An option that was not given yields 0. */
 static bool parse_quantity(const struct quantity *quantity, const char *text, uint64_t *value)
@@ -73,6 +78,18 @@ static bool parse_keys(const char *option, char **lists, GArray **keys)
 	if (label_filter_parse(keys, lists))
 		return true;
 	cli_misuse("%s names no key; give a list, such as tenant,route", option);
+	return false;
+}
+
+static bool parse_span_modes(struct span_options *spans, const char *text)
+{
+	if (!spans_parse_modes(text ?: "accum,log", &spans->modes))
+		cli_misuse("--spans cannot be '%s'; give accum, log, both with a comma, or none",
+			   text);
+	else if (spans->itt && !spans->modes)
+		cli_misuse("--itt records spans, which --spans none turns off; leave one out");
+	else
+		return true;
 	return false;
 }
 
@@ -113,6 +130,8 @@ static bool parse_texts(struct record_options *options, const struct texts *text
 	    !parse_keys("--keep-labels", texts->keep_labels, &options->labels.keep) ||
 	    !parse_keys("--drop-labels", texts->drop_labels, &options->labels.drop) ||
 	    !parse_choice("--unwind", session_unwind_names, texts->unwind, &unwind) ||
+	    !parse_span_modes(&options->spans, texts->spans) ||
+	    !parse_quantity(&span_buffer, texts->span_buffer, &options->spans.buffer_size) ||
 	    !parse_quantity(&duration, texts->duration, &options->duration_ns) ||
 	    !parse_quantity(&stack_size, texts->stack_size, &stack_bytes) ||
 	    !parse_quantity(&ring_size, texts->ring_size, &ring_bytes))
@@ -177,6 +196,10 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 		  "store only the labels with these keys", "KEY[,KEY...]" },
 		{ "drop-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts.drop_labels,
 		  "store no labels with these keys", "KEY[,KEY...]" },
+		{ "spans", 0, 0, G_OPTION_ARG_FILENAME, &texts.spans,
+		  "what to keep of spans: accum,log (the default), one of them, or none", "MODES" },
+		{ "span-buffer", 0, 0, G_OPTION_ARG_FILENAME, &texts.span_buffer,
+		  "each thread's buffer for the log of spans (6M)", "SIZE" },
 		{ "stack-size", 0, 0, G_OPTION_ARG_FILENAME, &texts.stack_size,
 		  "the most stack to copy for a sample (128K)", "SIZE" },
 		{ "ring-size", 0, 0, G_OPTION_ARG_FILENAME, &texts.ring_size,
@@ -198,6 +221,8 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 	g_free(texts.duration);
 	g_free(texts.stack_size);
 	g_free(texts.ring_size);
+	g_free(texts.spans);
+	g_free(texts.span_buffer);
 	g_strfreev(texts.keep_labels);
 	g_strfreev(texts.drop_labels);
 	return parsed;
@@ -228,6 +253,8 @@ bool parse_record_options(struct record_options *options, int argc, char **argv)
 	const GOptionEntry entries[] = {
 		{ "user", 0, 0, G_OPTION_ARG_FILENAME, &user, "run the command as this user",
 		  "NAME" },
+		{ "itt", 0, 0, G_OPTION_ARG_NONE, &options->spans.itt,
+		  "take spans and names of generated code from Intel's ITT calls", NULL },
 		G_OPTION_ENTRY_NULL,
 	};
 

@@ -9,6 +9,7 @@
 #include <stackpulse/stackpulse.h>
 
 #include "record/label_filter.h"
+#include "spans/spans.h"
 
 struct record_options {
 	struct stackpulse_options capture;
@@ -21,6 +22,7 @@ struct record_options {
 	gboolean no_children;
 	gboolean no_symbolize;
 	struct label_filter labels;
+	struct span_options spans;
 	char **command;		   /* record's */
 	const struct passwd *user; /* record's, or NULL */
 	GArray *targets;	   /* struct target */

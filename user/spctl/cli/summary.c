@@ -41,6 +41,8 @@ void print_summary(const struct session *session, const char *spool_path, const 
 
 	cli_say("Recorded %" PRIu64 " samples (%s) in %s%s%s", totals->samples, amount, spool_path,
 		export_path ? " and " : "", export_path ? export_path : "");
+	if (spans_thread_count(session->spans))
+		cli_say("  and spans: spctl report %s --format spans", path);
 	if (!totals->samples && !lost) {
 		cli_say("The targets did almost nothing; record for longer, or while they are busy.");
 		return;

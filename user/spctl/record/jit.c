@@ -4,6 +4,7 @@
 #include <sys/uio.h>
 
 #include "record/jit_file.h"
+#include "spans/spans.h"
 #include "symbol/internal.h"
 
 #define MAP_MEMORY (32 << 20)
@@ -28,6 +29,9 @@ struct jit {
 
 	/* The rest goes when it is closed. */
 	struct jit_file file;
+	struct spans *spans;
+	uint64_t began_ns;
+	size_t announced; /* how many of the methods that came through ITT the map has */
 	struct jit_map *map;
 	GTree *latest; /* the frame of each address */
 	struct unwind_file *rules;
@@ -44,6 +48,7 @@ struct recent_pid {
 
 struct jits {
 	struct spool_writer *writer;
+	struct spans *spans;
 	GPtrArray *all;
 	GHashTable *open; /* by pid */
 	struct recent_pid recent[RECENT_PIDS];
@@ -118,6 +123,7 @@ static void read_round(struct jit *jit)
 	jit->read_ns = g_get_monotonic_time() * 1000;
 	jit_map_begin_round(jit->map);
 	jit->behind = !jit_file_read(&jit->file, jit->map);
+	spans_feed_code(jit->spans, jit->pid, jit->began_ns, &jit->announced, jit->map);
 	if (had_doubts || jit->behind || jit_map_has_reuse(jit->map) ||
 	    jit->rules->count > MAX_SITES)
 		unwind_file_forget(jit->rules);
@@ -154,11 +160,12 @@ static void free_jit(void *data)
 	g_free(jit);
 }
 
-struct jits *jits_new(struct spool_writer *writer)
+struct jits *jits_new(struct spool_writer *writer, struct spans *spans)
 {
 	struct jits *jits = g_new0(struct jits, 1);
 
 	jits->writer = writer;
+	jits->spans = spans;
 	jits->all = g_ptr_array_new_with_free_func(free_jit);
 	jits->open = g_hash_table_new_full(NULL, NULL, NULL, close_jit);
 	return jits;
@@ -222,6 +229,8 @@ static struct jit *open_jit(struct jits *jits, const struct recent_pid *process)
 		.file_id = spool_add_file(jits->writer, &entry),
 		.pid = process->pid,
 		.image = process->image,
+		.spans = jits->spans,
+		.began_ns = process->began_ns,
 		.frames = g_ptr_array_new_with_free_func(free_frame),
 		.map = jit_map_new(MAP_MEMORY, name_earlier_frames, jit),
 		.latest = g_tree_new(compare_addresses),

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Generated code. Each program image has its own, named by its perf map. */
+/* Generated code. Each program image has its own, named by its perf map or through ITT. */
 #pragma once
 
 #include <stackpulse/stackpulse.h>
@@ -8,8 +8,9 @@
 #include "unwind/file.h"
 
 struct jits;
+struct spans;
 
-struct jits *jits_new(struct spool_writer *writer);
+struct jits *jits_new(struct spool_writer *writer, struct spans *spans);
 void jits_free(struct jits *jits);
 
 /* To be told of every sample, before it is unwound. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "record/recorder.h"
 
+#include "spool/span_model.h"
+
 struct recorder {
 	struct spool_writer *writer;
 	struct stacks *stacks;
@@ -9,7 +11,8 @@ struct recorder {
 	uint32_t no_labels; /* every sample's label set, if the source has none */
 };
 
-struct recorder *recorder_new(struct spool_writer *writer, const struct label_filter *filter)
+struct recorder *recorder_new(struct spool_writer *writer, const struct label_filter *filter,
+			      struct spans *spans)
 {
 	struct recorder *recorder = g_new0(struct recorder, 1);
 
@@ -18,7 +21,7 @@ struct recorder *recorder_new(struct spool_writer *writer, const struct label_fi
 	if (!filter)
 		recorder->no_labels =
 			spool_intern_labels(writer, SPOOL_LABELS_NOT_SUPPORTED, NULL, 0);
-	recorder->stacks = stacks_new(writer);
+	recorder->stacks = stacks_new(writer, spans);
 	recorder->totals.stacks = stacks_totals(recorder->stacks);
 	return recorder;
 }
@@ -52,12 +55,15 @@ static uint32_t intern_labels(struct recorder *recorder, const struct stackpulse
 	enum spool_label_state state = label_state_of(sample->label_state);
 	struct recorder_totals *totals = &recorder->totals;
 	struct spool_label labels[STACKPULSE_MAX_LABELS];
+	const struct stackpulse_label *scopes = NULL;
 	size_t count = 0;
 
 	for (size_t i = 0; i < sample->label_count; i++) {
 		const struct stackpulse_label *label = &sample->labels[i];
 
-		if (label_filter_passes(recorder->filter, label->key, label->key_size))
+		if (span_is_label(label->key, label->key_size))
+			scopes = label;
+		else if (label_filter_passes(recorder->filter, label->key, label->key_size))
 			labels[count++] =
 				(struct spool_label){ label->key, label->value, label->key_size,
 						      label->value_size };
@@ -66,6 +72,9 @@ static uint32_t intern_labels(struct recorder *recorder, const struct stackpulse
 	totals->labels_unknown += state != SPOOL_LABELS_READ;
 	if (count && !totals->first_key)
 		totals->first_key = g_strndup(labels[0].key, labels[0].key_size);
+	if (scopes)
+		labels[count++] = (struct spool_label){ scopes->key, scopes->value,
+							scopes->key_size, scopes->value_size };
 	return spool_intern_labels(recorder->writer, state, labels, count);
 }
 

@@ -16,9 +16,11 @@ struct recorder_totals {
 };
 
 struct recorder;
+struct spans;
 
 /* @filter is NULL if the source has no labels. */
-struct recorder *recorder_new(struct spool_writer *writer, const struct label_filter *filter);
+struct recorder *recorder_new(struct spool_writer *writer, const struct label_filter *filter,
+			      struct spans *spans);
 void recorder_free(struct recorder *recorder);
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample);

@@ -69,6 +69,7 @@ bool session_open(struct session *session, struct stackpulse_options *options, G
 void session_close(struct session *session)
 {
 	recorder_free(session->recorder);
+	spans_free(session->spans);
 	if (session->writer)
 		spool_writer_free(session->writer);
 	stackpulse_close(session->capture);
@@ -101,9 +102,10 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 	info.start_ns = stackpulse_now(session->capture);
 	info.start_epoch_ns = g_get_real_time() * 1000;
 	session->writer = spool_writer_new(fd, name, &info, error);
+	spans_begin(session->spans, session->writer, session_warn, session);
 	if (session->writer)
-		session->recorder =
-			recorder_new(session->writer, without_module ? NULL : session->labels);
+		session->recorder = recorder_new(
+			session->writer, without_module ? NULL : session->labels, session->spans);
 	return session->writer;
 }
 
@@ -124,8 +126,11 @@ bool session_drain(struct session *session, GError **error)
 	struct stackpulse_error cause;
 	int result;
 
-	while ((result = stackpulse_next(session->capture, &sample, &cause)) > 0)
+	while ((result = stackpulse_next(session->capture, &sample, &cause)) > 0) {
+		spans_see_sample(session->spans, sample);
 		recorder_add(session->recorder, sample);
+	}
+	spans_drain(session->spans);
 	if (session->recorder)
 		recorder_end_batch(session->recorder, session->capture);
 	return session_check(result, &cause, error);
@@ -155,13 +160,15 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 		.unwind_differences = stacks->differences,
 		.walked_in_kernel = stacks->walked_in_kernel,
 	};
+	spans_flush(session->spans);
 	return spool_flush(session->writer, &session->counters, error);
 }
 
 bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GError **error)
 {
 	struct pollfd watched[] = { { stop_fd, POLLIN, 0 },
-				    { stackpulse_fd(session->capture), POLLIN, 0 } };
+				    { stackpulse_fd(session->capture), POLLIN, 0 },
+				    { spans_fd(session->spans), POLLIN, 0 } };
 	uint64_t deadline = duration_ns ? session->start_ns + duration_ns : UINT64_MAX;
 	uint64_t now = stackpulse_now(session->capture);
 
@@ -188,6 +195,7 @@ bool session_stop(struct session *session, GError **error)
 	int result = stackpulse_stop(session->capture, &cause);
 	uint64_t end = stackpulse_now(session->capture);
 
+	spans_finish(session->spans);
 	return session_check(result, &cause, error) && session_drain(session, error) &&
 	       flush(session, end, error);
 }

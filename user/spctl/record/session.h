@@ -3,11 +3,13 @@
 #pragma once
 
 #include "record/recorder.h"
+#include "spans/spans.h"
 
 struct session {
 	struct stackpulse *capture;
 	struct spool_writer *writer; /* NULL where the caller reads the capture itself */
 	struct recorder *recorder;
+	struct spans *spans; /* NULL if none are wanted */
 	struct spool_counters counters;
 	const struct stackpulse_options *options;
 	const struct label_filter *labels;

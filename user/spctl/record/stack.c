@@ -26,13 +26,13 @@ struct stacks {
 	uint32_t frames_from_leaf[UNWIND_MAX_FRAMES]; /* the second opinion */
 };
 
-struct stacks *stacks_new(struct spool_writer *writer)
+struct stacks *stacks_new(struct spool_writer *writer, struct spans *spans)
 {
 	struct stacks *stacks = g_new0(struct stacks, 1);
 
 	stacks->writer = writer;
 	stacks->code = code_new(writer);
-	stacks->jits = jits_new(writer);
+	stacks->jits = jits_new(writer, spans);
 	stacks->unwinder = unwinder_new();
 	rules_init(&stacks->rules);
 	stacks->recent = g_new0(struct recent_stack, RECENT_STACKS);

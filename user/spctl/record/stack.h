@@ -15,9 +15,10 @@ struct stack_totals {
 	uint64_t differences;
 };
 
+struct spans;
 struct stacks;
 
-struct stacks *stacks_new(struct spool_writer *writer);
+struct stacks *stacks_new(struct spool_writer *writer, struct spans *spans);
 void stacks_free(struct stacks *stacks);
 
 /* Returns the stack's id. */

@@ -36,9 +36,11 @@ static int attach(const struct target *target, uint32_t flags, struct session *s
 	switch (target->kind) {
 	case STACKPULSE_TARGET_PROCESS:
 		watch_add_process(watch, target->id);
+		spans_add_target(session->spans, target->id, false);
 		return stackpulse_attach(session->capture, target->id, flags, cause);
 	case STACKPULSE_TARGET_THREAD:
 		watch_add_thread(watch, target->id);
+		spans_add_target(session->spans, target->id, true);
 		return stackpulse_attach_thread(session->capture, target->id, flags, cause);
 	default:
 		/* What a name stands for may always come back. */
