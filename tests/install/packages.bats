@@ -6,7 +6,8 @@
 
 load guest
 
-PACKAGES=(stackpulse stackpulse-dkms libstackpulse0 libstackpulse-labels0 libstackpulse-dev)
+PACKAGES=(stackpulse stackpulse-dkms libstackpulse0 libstackpulse-labels0 libstackpulse-trace0
+	libstackpulse-dev)
 
 # Reading the host's database and running its triggers would take minutes, so dpkg gets an empty
 # one. host.bats checks the dependencies.
