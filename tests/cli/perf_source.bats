@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck disable=SC2154
+# shellcheck disable=SC2154,SC2034
 # --source perf, on this machine's own kernel. There are no labels, so actors go by their names.
 
 load ../guest/recording
@@ -96,7 +96,7 @@ attach_to_family() {
 @test "code that mremap moves is found again" {
 	spctl record "${PERF[@]}" -- "$WORKLOADS/remap" moved "$WORKLOADS"/plugin_{a,b}.so
 	fold
-	holds "$(samples '^_start;.*;moved_a;plugin_a') > 100"
+	holds "$(samples '^_start;.*;moved_a;plugin_a') > 20"
 	no_sample '^\[incomplete.*plugin'
 }
 

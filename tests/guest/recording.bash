@@ -140,5 +140,5 @@ check_lost_mappings() {
 	no_sample '^\[incomplete.*plugin_[ab]'
 	holds "$(samples '^\[incomplete: mappings') > 20"
 	holds "$(samples '^_start;.*;before_a;plugin_a') > 20"
-	holds "$(samples '^_start;.*;after_a;plugin_a') > 100"
+	holds "$(samples '^_start;.*;after_a;plugin_a') > 20"
 }

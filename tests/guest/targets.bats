@@ -10,7 +10,7 @@ profile_family() {
 	exec 4<>go
 	# shellcheck disable=SC2016
 	start_target sh -c 'exec "$0" $1 <go' "$WORKLOADS/family" "$1"
-	start_spctl attach --pid "$target" --no-symbolize "${@:2}"
+	start_spctl attach --pid "$target" -e cpu-clock:u --no-symbolize "${@:2}"
 	echo >&4
 	# It would exit with 3 had it been signalled, or stopped and continued.
 	wait "$target"

@@ -29,8 +29,7 @@
 #include "label_writer.h"
 #include "work.h"
 
-#define SLICES 15
-#define SLICE_MS 10
+#define SLICES 40
 #define REST_US 10000
 
 static char *program, *title;
@@ -42,7 +41,6 @@ static void *act(void *steps);
 static DISTINCT void work(const char *role)
 {
 	label_put("role", role);
-	/* In slices: a stalled emulator uses up only the one that it stalls in. */
 	for (int i = 0; i < SLICES; i++)
 		burn_for(SLICE_MS);
 	label_remove("role");
@@ -52,7 +50,7 @@ static DISTINCT void spin(const char *role)
 {
 	label_put("role", role);
 	for (;;) {
-		burn_for(SLICE_MS);
+		burn_for(REST_US / 1000);
 		usleep(REST_US);
 	}
 }

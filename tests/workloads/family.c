@@ -14,20 +14,21 @@
 #include "label_writer.h"
 #include "work.h"
 
-#define BURN_MS 200
+#define SLICES 60
 #define EXIT_SIGNALLED 3
 
 static int gate[2];
 
-#define MEMBER(name)                             \
-	static DISTINCT void *name(void *unused) \
-	{                                        \
-		char go;                         \
-                                                 \
-		label_put("role", #name);        \
-		if (read(gate[0], &go, 1) == 1)  \
-			burn_for(BURN_MS);       \
-		return unused;                   \
+#define MEMBER(name)                                     \
+	static DISTINCT void *name(void *unused)         \
+	{                                                \
+		char go;                                 \
+                                                         \
+		label_put("role", #name);                \
+		if (read(gate[0], &go, 1) == 1)          \
+			for (int i = 0; i < SLICES; i++) \
+				burn_for(SLICE_MS);      \
+		return unused;                           \
 	}
 
 MEMBER(early_thread)

@@ -10,23 +10,27 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdbool.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "work.h"
 
-#define FLOOD 8000
+#define FLOOD 20000
 #define MAPPED_SIZE 8192
-#define PHASE_MS 200
+#define PHASE 50 /* slices */
 
 typedef void plugin_fn(uint64_t steps);
 
-#define CALLER(name)                                                                        \
-	static DISTINCT void name(plugin_fn *plugin, uint64_t milliseconds)                 \
-	{                                                                                   \
-		for (uint64_t end = thread_cpu_ms() + milliseconds; thread_cpu_ms() < end;) \
-			plugin(200000);                                                     \
+#define CALLER(name)                                                                            \
+	static DISTINCT void name(plugin_fn *plugin, int slices)                                \
+	{                                                                                       \
+		while (slices--)                                                                \
+			for (uint64_t end = thread_cpu_ms() + SLICE_MS; thread_cpu_ms() < end;) \
+				plugin(200000);                                                 \
 	}
 CALLER(before_a)
 CALLER(unseen_b)
@@ -66,21 +70,40 @@ static void stay_on_this_cpu(void)
 	sched_setaffinity(0, sizeof(set), &set);
 }
 
+static bool recorder_sleeps(void)
+{
+	char path[32], line[128] = "";
+	int fd;
+
+	snprintf(path, sizeof(path), "/proc/%d/stat", getppid());
+	fd = open(path, O_RDONLY);
+	if (read(fd, line, sizeof(line) - 1) <= 0)
+		err(1, "%s", path);
+	close(fd);
+	return strstr(line, ") S ");
+}
+
+/* Samples are in doubt until it has caught up. */
+static void await_idle_recorder(void)
+{
+	for (int seen = 0; seen < 5; seen += recorder_sleeps())
+		usleep(20000);
+}
+
 static void swap_unseen(char *base, plugin_fn *plugin, char **paths)
 {
-	char *spare = map(NULL, paths[0]);
-
 	stay_on_this_cpu();
 	kill(getppid(), SIGSTOP);
 	usleep(100000);
 	for (int i = 0; i < FLOOD; i++)
-		map(spare, paths[0]);
+		prctl(PR_SET_NAME, "flood");
 	map(base, paths[1]);
-	unseen_b(plugin, PHASE_MS);
+	unseen_b(plugin, PHASE);
 	map(base, paths[0]);
-	unseen_a(plugin, PHASE_MS);
+	unseen_a(plugin, PHASE);
 	kill(getppid(), SIGCONT);
-	after_a(plugin, 10 * PHASE_MS);
+	await_idle_recorder();
+	after_a(plugin, PHASE);
 }
 
 int main(int argc, char **argv)
@@ -93,13 +116,13 @@ int main(int argc, char **argv)
 	offset = offset_in(argv[2]);
 	place = mmap(NULL, MAPPED_SIZE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	base = map(NULL, argv[2]);
-	before_a((plugin_fn *)(base + offset), PHASE_MS);
+	before_a((plugin_fn *)(base + offset), PHASE);
 	if (!strcmp(argv[1], "lost")) {
 		swap_unseen(base, (plugin_fn *)(base + offset), argv + 2);
 		return 0;
 	}
 	if (mremap(base, MAPPED_SIZE, MAPPED_SIZE, MREMAP_MAYMOVE | MREMAP_FIXED, place) != place)
 		err(1, "mremap");
-	moved_a((plugin_fn *)(place + offset), 5 * PHASE_MS);
+	moved_a((plugin_fn *)(place + offset), 3 * PHASE);
 	return 0;
 }

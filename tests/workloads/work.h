@@ -12,6 +12,9 @@
 #define DISTINCT __attribute__((noipa, unused))
 #endif
 
+/* Work that must be sampled comes in slices: a stalled emulator uses up only one of them. */
+#define SLICE_MS 4
+
 /* After a call, keeps it from becoming a jump. */
 #define KEEP_FRAME() __asm__ volatile("" ::: "memory")
 
