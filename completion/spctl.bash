@@ -52,9 +52,11 @@ _spctl() {
 	--comm) _spctl_offer "$(ps -eo comm= | _spctl_plain)" ;;
 	--user) COMPREPLY=($(compgen -u -- "$cur")) ;;
 	--source) _spctl_offer 'module perf' ;;
+	--unwind) _spctl_offer 'auto client fp compare' ;;
 	--debug-dir) _filedir -d ;;
 	-o | --output) _filedir ;;
-	-F | --frequency | -c | --period | -d | --duration | -w | --where | --*-size | --device-fd) ;;
+	-F | --frequency | -c | --period | -d | --duration | -w | --where | --device-fd) ;;
+	--*-size | --*-labels) ;;
 	*)
 		if [[ $split == true ]]; then
 			return

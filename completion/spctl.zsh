@@ -24,6 +24,9 @@ local -a sampling=(
 	'(-d --duration)'{-d+,--duration=}'[stop after this long]:time, such as 10s: '
 	'--no-children[leave out child processes]'
 	'--no-symbolize[store no names]'
+	'--unwind=[how to walk stacks]:mode:(auto client fp compare)'
+	'*--keep-labels=[store only the labels with these keys]:keys: '
+	'*--drop-labels=[store no labels with these keys]:keys: '
 	'--stack-size=[the most stack to copy for a sample]:size, such as 128K: '
 	'--ring-size=[the buffer of each CPU]:size, such as 8M: '
 )
