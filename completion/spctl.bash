@@ -43,8 +43,8 @@ _spctl() {
 		_spctl_offer 'cycles instructions cache-references cache-misses branches branch-misses ref-cycles
 			cpu-clock page-faults minor-faults major-faults context-switches cpu-migrations'
 		;;
-	-f | --format) _spctl_offer 'tree top folded pprof labels markup markup-all' ;;
-	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container' ;;
+	-f | --format) _spctl_offer 'tree top folded pprof labels markup markup-all spans log ucx2 ucx3' ;;
+	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @span' ;;
 	-p | --pid) _spctl_offer "$(cd /proc && echo [0-9]*)" ;;
 	-t | --tid) _spctl_offer "$(ps -eLo tid=)" ;;
 	-u | --unit) _spctl_offer "$(_spctl_cgroups -printf '%f\n' | grep -E '\.(service|scope|slice)$')" ;;
@@ -53,14 +53,15 @@ _spctl() {
 	--user) COMPREPLY=($(compgen -u -- "$cur")) ;;
 	--source) _spctl_offer 'module perf' ;;
 	--unwind) _spctl_offer 'auto client fp compare' ;;
+	--spans) _spctl_offer 'accum log accum,log none' ;;
 	--debug-dir) _filedir -d ;;
 	-o | --output) _filedir ;;
 	-F | --frequency | -c | --period | -d | --duration | -w | --where | --device-fd) ;;
-	--*-size | --*-labels) ;;
+	--*-size | --*-labels | --span-buffer) ;;
 	*)
 		if [[ $split == true ]]; then
 			return
-		elif [[ $cur != -* && ${words[1]} =~ ^(report|info)$ ]]; then
+		elif [[ $cur != -* && ${words[1]} =~ ^(report|info|import)$ ]]; then
 			_filedir
 		else
 			_spctl_offer "$(_spctl_options "$1" "${words[1]}")"

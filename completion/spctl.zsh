@@ -6,6 +6,7 @@ local -a subcommands=(
 	'attach:profile running processes'
 	'report:show or export a recording'
 	'info:say what was recorded, and what is missing and why'
+	'import:read a UCX profile into a recording'
 	'status:show the captures and their targets'
 	'doctor:check the installation'
 )
@@ -14,7 +15,7 @@ local -a events=(
 	cycles instructions cache-references cache-misses branches branch-misses ref-cycles
 	cpu-clock page-faults minor-faults major-faults context-switches cpu-migrations
 )
-local -a keys=(@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container)
+local -a keys=(@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @span)
 local -a sampling=(
 	'(-o --output)'{-o+,--output=}'[where to write the recording]:file:_files'
 	'(-F --frequency)'{-F+,--frequency=}'[samples a second on each CPU]:hertz: '
@@ -27,6 +28,8 @@ local -a sampling=(
 	'--unwind=[how to walk stacks]:mode:(auto client fp compare)'
 	'*--keep-labels=[store only the labels with these keys]:keys: '
 	'*--drop-labels=[store no labels with these keys]:keys: '
+	'--spans=[what to keep of spans]:modes:(accum log accum,log none)'
+	'--span-buffer=[the buffer of each thread for spans]:size, such as 6M: '
 	'--stack-size=[the most stack to copy for a sample]:size, such as 128K: '
 	'--ring-size=[the buffer of each CPU]:size, such as 8M: '
 )
@@ -46,7 +49,8 @@ record)
 		((CURRENT -= dashes))
 		_normal
 	else
-		_arguments $help $sampling '--user=[run the command as this user]:user:_users'
+		_arguments $help $sampling '--user=[run the command as this user]:user:_users' \
+			'--itt[take spans from ITT calls]'
 	fi
 	;;
 attach)
@@ -61,7 +65,7 @@ attach)
 	;;
 report)
 	_arguments $help \
-		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top folded pprof labels markup markup-all)' \
+		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top folded pprof labels markup markup-all spans log ucx2 ucx3)' \
 		'(-o --output)'{-o+,--output=}'[write to a file]:file:_files' \
 		'*'{-g+,--group-by=}"[split by these keys]:key:_sequence compadd - $keys" \
 		'*'{-w+,--where=}'[keep only these samples]:KEY=VALUE: ' \
@@ -70,6 +74,9 @@ report)
 	;;
 info)
 	_arguments $help '--json[print one JSON object]' ':spool:_files'
+	;;
+import)
+	_arguments $help '(-o --output)'{-o+,--output=}'[the spool]:file:_files' ':UCX profile:_files'
 	;;
 status)
 	_arguments $help '--json[print one JSON object]'

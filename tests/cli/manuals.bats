@@ -59,7 +59,7 @@ zsh_describes() {
 	for command in $commands; do
 		diff <(options_of "$command") <({
 			manual_options_of "$command"
-			[[ $command != attach ]] || manual_options_of record | grep -vx -- --user
+			[[ $command != attach ]] || manual_options_of record | grep -vxE -- '--user|--itt'
 		} | sort -u)
 	done
 }
