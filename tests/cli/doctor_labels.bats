@@ -6,7 +6,8 @@
 bats_require_minimum_version 1.5.0
 
 setup() {
-	cd "$STACKPULSE_BUILD/tests/labels" && [[ -e built ]] || { echo "run make label-tests" && false; }
+	[[ -e $STACKPULSE_BUILD/tests/labels/built ]] || { echo "run make label-tests" && return 1; }
+	cd "$STACKPULSE_BUILD/tests/labels" || return
 }
 
 # diagnosis STATUS PROGRAM PATTERN

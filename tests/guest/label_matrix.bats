@@ -22,7 +22,8 @@ load labels
 	local matrix=$LABELS/matrix
 	cp "$LABELS/reload" dynamic
 	cp "$LABELS/reload" static
-	spctl record --no-symbolize -- sh -c './dynamic "$0" "$1" "$2"; ./static "$0" "$3" "$4"' \
+	spctl record -e cpu-clock --no-symbolize -- sh -c \
+		'./dynamic "$0" "$1" "$2"; ./static "$0" "$3" "$4"' \
 		$((15 * STEPS)) "$matrix/glibc-v1-gd.so" "$LABELS/decoy-dynamic.so" \
 		"$matrix/glibc-v1-ie.so" "$LABELS/decoy-static.so"
 	judge
@@ -32,7 +33,7 @@ load labels
 @test "a command has its labels from its first sample" {
 	local program
 	for program in glibc-v1-static glibc-v1-gd musl-v0-desc; do
-		spctl record -F 4999 --no-symbolize -- "$LABELS/matrix/$program" 0 brief
+		spctl record -e cpu-clock -F 1999 --no-symbolize -- "$LABELS/matrix/$program" 0 brief
 		judge
 		all_seen '=M' $program
 		run -1 grep unknown verdicts

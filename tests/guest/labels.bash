@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2154,SC2034
 # For programs that tell by their threads' names what labels to expect: see tests/labels/publish.h.
 
 LABELS=$STACKPULSE_BUILD/tests/labels
@@ -9,7 +9,7 @@ STEPS=6000000
 # Writes lines of "PROGRAM THREAD-NAME VERDICT COUNT" to `verdicts`, and fails if any is wrong. No
 # program sets the key `absent`, so it is (none) just where all labels are known.
 judge() {
-	fold --group-by @exe,@comm,case,absent "$@"
+	fold --group-by @exe,@comm,case,absent
 	awk -F ';' '$2 ~ /^@comm=[-=].$/ {
 		sub(/.*\//, "", $1)
 		# In Go, a thread may be between goroutines at any time.
@@ -42,10 +42,10 @@ all_seen() {
 	}' verdicts
 }
 
-# A page is absent for a moment while it is copied after a fork.
+# A page is absent while it is copied after a fork, and so is TLS that a thread has yet to touch.
 few_unknown() {
-	grep unknown verdicts || true
-	holds "200 * $(verdicts ' unknown ') <= $(verdicts ' right ')"
+	grep ' =. unknown' verdicts || true
+	holds "200 * $(verdicts ' =. unknown ') <= $(verdicts ' =. right ')"
 }
 
 # check_subjects PROGRAM...: each labels all its threads, in one recording.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bats disable=SC2154,SC2030,SC2031,SC2016
+# shellcheck shell=bats disable=SC2154,SC2153,SC2030,SC2031,SC2016
 # `make label-tests` builds the programs.
 
 load helpers
@@ -22,7 +22,7 @@ scaled() {
 	run -0 spctl record --no-symbolize -- sh -c '
 		for program in version7 version7 no_version future_go no_context unexported; do
 			"$0/$program" "$1" brief
-		done' "$LABELS" $STEPS
+		done' "$LABELS" "$STEPS"
 	[[ $(grep -c 'cannot read the labels' <<<"$output") == 3 ]]
 	[[ $output == *"version7: its custom-labels version is not 0 or 1"* ]]
 	[[ $output == *"no_version: it lacks custom_labels_abi_version"* ]]
@@ -56,14 +56,14 @@ scaled() {
 		"$0/glibc-v1-ie" "$2" brief
 		exec "$0/glibc-v0-exe" "$2" brief' "$LABELS/matrix" "$LABELS/decoy-static.so" $((8 * STEPS))
 	judge
-	all_seen =M glibc-v1-ie glibc-v0-exe
+	all_seen '=M' glibc-v1-ie glibc-v0-exe
 	no_sample 'case=Z'
 }
 
 @test "Go's labels may be literals that the program never touches" {
 	spctl record -- "$LABELS/matrix/go-1.19-pie" $((20 * STEPS)) literal
 	judge
-	all_seen =M go-1.19-pie
+	all_seen '=M' go-1.19-pie
 }
 
 @test "64 labels of 100 bytes and one of 4 KiB arrive whole, and the 65th is cut" {
@@ -72,7 +72,7 @@ scaled() {
 		keys+=k$i,
 		printf -v labels '%sk%d=%0100d;' "$labels" $i $i
 	done
-	spctl record --no-symbolize -- "$LABELS/wide" $STEPS
+	spctl record --no-symbolize -- "$LABELS/wide" "$STEPS"
 	fold --group-by "@comm,${keys}k64,big"
 	cut -d ';' -f 1-67 folded | grep '^@comm==' | sort -u >found
 	diff - found <<-END
@@ -85,7 +85,7 @@ scaled() {
 
 @test "only the keys that are kept, and not dropped, are stored" {
 	spctl record --no-symbolize --keep-labels 'k1, k2' --keep-labels=big,k3 --drop-labels k2 -- \
-		"$LABELS/wide" $STEPS
+		"$LABELS/wide" "$STEPS"
 	fold --group-by @comm,k1,k2,k3,k10
 	holds "$(samples '^@comm==W;k1=0+1;k2=.none.;k3=0+3;k10=.none.;') > 0"
 	no_sample 'k(2|10)=0'

@@ -233,22 +233,22 @@ static void add_otel_labels(struct sp_processes *processes, struct sp_process *p
 			    struct sp_sample *sample)
 {
 	struct sp_process_labels *labels = &process->labels;
-	struct stackpulse_sample *public = &sample->public;
+	struct stackpulse_sample *result = &sample->public;
 	enum stackpulse_label_state state;
 
 	/* These labels come last, so one that is missing might have overridden them. */
-	if (!is_whole(public->label_state))
+	if (!is_whole(result->label_state))
 		return;
 	/* Samples come in batches, so this is seldom true. */
-	if (!process->stale && public->record->header.time > labels->otel_read_at)
+	if (!process->stale && result->record->header.time > labels->otel_read_at)
 		read_otel(processes, labels, &process->identity);
 	state = sp_otel_add_labels(process->stale ? NULL : labels->otel.context, sample,
 				   &labels->otel_ids);
 	if (state == STACKPULSE_LABELS_READ && !labels->otel_known)
 		state = STACKPULSE_LABELS_NOT_REGISTERED;
-	if (state == STACKPULSE_LABELS_READ && !public->label_count)
+	if (state == STACKPULSE_LABELS_READ && !result->label_count)
 		state = STACKPULSE_LABELS_NONE;
-	public->label_state = state;
+	result->label_state = state;
 }
 
 /* A goroutine's bound shows that its runtime was read, so it was a label that failed. */
@@ -286,31 +286,31 @@ bool sp_labels_on_sample(struct sp_processes *processes, struct sp_process *proc
 			 struct sp_sample *sample)
 {
 	struct sp_process_labels *labels = &process->labels;
-	struct stackpulse_sample *public = &sample->public;
-	const struct stackpulse_sample_record *record = public->record;
+	struct stackpulse_sample *result = &sample->public;
+	const struct stackpulse_sample_record *record = result->record;
 	bool known = !process->stale && !process->in_doubt;
 	enum sp_label_verdict verdict =
 		sp_label_judge(known ? &labels->history : NULL, record->label_tag);
 
-	public->label_state = record->label_state;
+	result->label_state = record->label_state;
 	if (verdict == SP_VERDICT_NO_ABI && record->user_state != STACKPULSE_USER_32_BIT) {
-		public->label_count = 0;
-		public->label_state = STACKPULSE_LABELS_NONE;
+		result->label_count = 0;
+		result->label_state = STACKPULSE_LABELS_NONE;
 		return false;
 	}
 	if (record->user_state != STACKPULSE_USER_TAKEN)
 		return false;
 	if (verdict == SP_VERDICT_VOID) {
-		public->label_count = 0;
-		public->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
+		result->label_count = 0;
+		result->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
 		return false;
 	}
 	if (!record->source_count)
-	public->label_state = STACKPULSE_LABELS_NONE;
+		result->label_state = STACKPULSE_LABELS_NONE;
 	if (record->source_count && (labels->history.has_otel || sample->otel_context))
 		add_otel_labels(processes, process, sample);
-	if (verdict == SP_VERDICT_PARTIAL && is_whole(public->label_state))
-	public->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
+	if (verdict == SP_VERDICT_PARTIAL && is_whole(result->label_state))
+		result->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
 	if (record->label_state != STACKPULSE_LABELS_UNREADABLE || !known)
 		return false;
 	mend_go_labels(process, record);
