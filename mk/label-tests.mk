@@ -15,9 +15,14 @@ $(LABEL_TESTS)/churn $(LABEL_TESTS)/cost: $(LABEL_TESTS)/%: $(BUILD)/obj/tests/l
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIB_LIBS) $(LABELS_EXPORTS)
 
+# The same program with no label ABI.
+$(LABEL_TESTS)/cost-unexported: $(BUILD)/obj/tests/labels/cost.o $(LABELS_ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^
+
 .PHONY: label-tests label-tests-arm64
 label-tests: $(LABEL_TESTS)/built $(LABEL_TESTS)/churn
-programs: $(LABEL_TESTS)/cost
+programs: $(LABEL_TESTS)/cost $(LABEL_TESTS)/cost-unexported
 
 label-tests-arm64:
 	scripts/setup guest-arm64
