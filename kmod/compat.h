@@ -4,6 +4,7 @@
 
 /* Every difference between supported kernels. */
 
+#include <linux/fs.h>
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/version.h>
@@ -38,6 +39,15 @@
 #if !defined(rdmsrq) && defined(rdmsrl)
 #define rdmsrq rdmsrl
 #endif
+#endif
+
+#ifndef HAVE_INODE_GET_MTIME
+#define inode_get_mtime(inode) ((inode)->i_mtime)
+#endif
+
+/* Before, a file that overlayfs had mapped kept the path that it was opened by. */
+#ifndef HAVE_FILE_USER_INODE
+#define file_user_inode(file) d_inode((file)->f_path.dentry)
 #endif
 
 #ifndef HAVE_VM_FLAGS_MOD

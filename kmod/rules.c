@@ -142,9 +142,12 @@ int sp_rules_add(struct sp_rules *rules, const void *ranges, size_t count)
 	return i == count ? 0 : -ENOMEM;
 }
 
+/* One pass, which a writer can only make miss: latch_tree_find() would retry while it goes on. */
 const struct stackpulse_range *sp_rules_find(struct sp_rules *rules, u32 file, u64 offset)
 {
-	struct sp_rule_node *rule = find_overlap(rules, (struct rule_key){ file, offset, offset });
+	struct rule_key key = { file, offset, offset };
+	int half = raw_read_seqcount_latch(&rules->tree.seq) & 1;
+	struct latch_tree_node *node = __lt_find(&key, &rules->tree, half, compare_rule);
 
-	return rule ? &rule->range : NULL;
+	return node ? &rule_node(node)->range : NULL;
 }

@@ -7,6 +7,7 @@
 #include <linux/mm.h>
 #include <linux/slab.h>
 
+#include "compat.h"
 #include "view.h"
 
 static struct workqueue_struct *retirements;
@@ -100,12 +101,14 @@ static void unwatch_unmapping(struct sp_view *view)
 #endif
 
 /* Under overlayfs, perf and /proc give either the real inode or the one that the path leads to. */
-static bool maps_inode(const struct vm_area_struct *vma, u32 inode)
+static bool is_same_file(struct file *file, const struct stackpulse_code *code)
 {
-	const struct file *file = vma->vm_file;
+	struct timespec64 modified = inode_get_mtime(file_inode(file));
 
-	return (u32)file_inode(file)->i_ino == inode ||
-	       (u32)d_inode(file->f_path.dentry)->i_ino == inode;
+	/* A file that is written over, or made anew, may keep its number. */
+	return timespec64_to_ns(&modified) == code->modified &&
+	       ((u32)file_inode(file)->i_ino == code->inode ||
+		(u32)file_user_inode(file)->i_ino == code->inode);
 }
 
 static bool holds_code(const struct vm_area_struct *vma, const struct stackpulse_code *code)
@@ -116,7 +119,7 @@ static bool holds_code(const struct vm_area_struct *vma, const struct stackpulse
 		return !code->inode && vma->vm_start == base &&
 		       base == (unsigned long)vma->vm_mm->context.vdso;
 	return vma->vm_start - ((u64)vma->vm_pgoff << PAGE_SHIFT) == base &&
-	       maps_inode(vma, code->inode);
+	       is_same_file(vma->vm_file, code);
 }
 
 /* mprotect() may have split it into several. */

@@ -305,5 +305,8 @@ void sp_walk_frame_pointers(struct sp_draft *draft, struct pt_regs *user)
 		count = follow_frame_records(cursor_at(user), (u64 *)(section + 1), room);
 		sp_user_end();
 	}
+	/* No copy follows, whose failure would say that the ring cut the walk short. */
+	if (count == room && room < STACKPULSE_MAX_USER_FRAMES)
+		draft->overflowed = true;
 	close_frames(draft, section, count);
 }

@@ -326,7 +326,8 @@ struct stackpulse_code {
 	__u64 end;
 	__u64 offset;
 	__u32 file;
-	__u32 inode; /* the low half of its number; 0 for the vDSO */
+	__u32 inode;	/* the low half of its number; 0 for the vDSO */
+	__s64 modified; /* its mtime when the rules were read, in ns */
 };
 
 /* All are u64. TAKEN counts overflows that hit a member, and is always RECORDED plus LOST. */

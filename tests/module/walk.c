@@ -55,7 +55,7 @@ struct walked {
 	uint64_t stack_address;
 };
 
-static uint32_t map_new_code(void)
+static struct stat map_new_code(void)
 {
 	int file = memfd_create("code", 0);
 	struct stat status;
@@ -64,7 +64,7 @@ static uint32_t map_new_code(void)
 	code = mmap(code, CODE_SIZE, PROT_READ, MAP_PRIVATE | (code ? MAP_FIXED : 0), file, 0);
 	assert_ptr_not_equal(code, MAP_FAILED);
 	close(file);
-	return status.st_ino;
+	return status;
 }
 
 static void on_signal(int signal)
@@ -91,18 +91,26 @@ static void signal_target(pid_t target, int signal)
 	WAIT_UNTIL(board->go);
 }
 
+static int64_t modified(const struct stat *status)
+{
+	return status->st_mtim.tv_sec * 1000000000 + status->st_mtim.tv_nsec;
+}
+
 static void make_up_stack(void)
 {
-	uint32_t inode = map_new_code();
+	struct stat made_up = map_new_code();
 	uint64_t page = (uintptr_t)spinning & -PAGE;
 	struct stat status;
 
 	stat("/proc/self/exe", &status);
-	codes[0] =
-		(struct stackpulse_code){ page, page + PAGE, page - (uintptr_t)__executable_start,
-					  OWN_FILE, status.st_ino };
-	codes[1] = (struct stackpulse_code){ (uintptr_t)code, (uintptr_t)code + CODE_SIZE, 0,
-					     CODE_FILE, inode };
+	codes[0] = (struct stackpulse_code){
+		page,	  page + PAGE,	 page - (uintptr_t)__executable_start,
+		OWN_FILE, status.st_ino, modified(&status)
+	};
+	codes[1] = (struct stackpulse_code){
+		(uintptr_t)code, (uintptr_t)code + CODE_SIZE, 0, CODE_FILE,
+		made_up.st_ino,	 modified(&made_up)
+	};
 	for (size_t i = 0; i < STACK_FRAMES; i++) {
 		stack.words[FRAME_WORDS * i + FRAME_WORDS - 1] = (uintptr_t)code + RETURN_OFFSET(i);
 		stack.words[FRAME_WORDS * i + FRAME_WORDS - 2] = SAVED_VALUE(i);
@@ -308,6 +316,11 @@ TEST(a_mapping_counts_only_while_the_process_has_that_file_there)
 	assert_int_equal(set_mappings(capture, identity, codes, 2), 0);
 	expect_walk(capture, target, STACKPULSE_WALK_NO_MAPPING, 1);
 
+	/* As if the file had been written over since its rules were read. */
+	codes[0].modified--;
+	assert_int_equal(set_mappings(capture, identity, codes, 2), 0);
+	expect_walk(capture, target, STACKPULSE_WALK_NO_MAPPING, 0);
+	codes[0].modified++;
 	codes[0].offset += PAGE;
 	assert_int_equal(set_mappings(capture, identity, codes, 2), 0);
 	expect_walk(capture, target, STACKPULSE_WALK_NO_MAPPING, 0);

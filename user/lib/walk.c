@@ -12,6 +12,7 @@
 #define MISSES_TO_SHARE 8
 /* The same list may be news, after a library was unloaded and came back to its place. */
 #define REPEAT_INTERVAL NS_PER_SECOND
+#define MAX_REPEAT_SHIFT 8
 /* Well within a socket's buffer. */
 #define RANGES_PER_REQUEST 512
 
@@ -44,9 +45,14 @@ static size_t list_codes(const struct sp_space *space, struct stackpulse_code *c
 
 		if (!file->handed_out || file->public.fd < 0)
 			continue;
-		codes[count++] =
-			(struct stackpulse_code){ mapping->start, mapping->end, mapping->offset,
-						  file->public.index, file->inode };
+		codes[count++] = (struct stackpulse_code){
+			mapping->start,
+			mapping->end,
+			mapping->offset,
+			file->public.index,
+			file->inode,
+			file->modified.tv_sec * (int64_t)NS_PER_SECOND + file->modified.tv_nsec
+		};
 		*digest = (*digest ^ mapping->start ^ file->public.index) * 0x9e3779b97f4a7c15;
 	}
 	return count;
@@ -61,14 +67,17 @@ static void share_mappings(struct stackpulse *capture, struct sp_process *proces
 	uint64_t digest = process->public.image;
 	size_t count = list_codes(&process->space, codes, &digest);
 
-	if (!count || (digest == shared->digest &&
-		       capture->processes.replayed < shared->time + REPEAT_INTERVAL))
+	if (!count ||
+	    (digest == shared->digest &&
+	     capture->processes.replayed <
+		     shared->time + (REPEAT_INTERVAL << MIN(shared->repeats, MAX_REPEAT_SHIFT))))
 		return;
 	if (!sp_request_begin(&capture->control, &request, STACKPULSE_CMD_SET_MAPPINGS))
 		return;
 	sp_request_put_identity(&request, &process->identity);
 	if (sp_request_put_array(&request, STACKPULSE_A_MAPPINGS, codes, count * sizeof(*codes)))
 		sp_request_finish(&capture->control, &request, NULL);
+	shared->repeats = digest == shared->digest ? shared->repeats + 1 : 0;
 	shared->digest = digest;
 	shared->time = stackpulse_now(capture);
 }

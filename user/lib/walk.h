@@ -11,7 +11,8 @@ struct stackpulse;
 struct sp_shared_mappings {
 	uint64_t digest;
 	uint64_t time;
-	unsigned int misses; /* samples since then that met an address outside them */
+	unsigned int repeats; /* of the same list, which the module may be refusing */
+	unsigned int misses;  /* samples since then that met an address outside them */
 };
 
 /* Tells the module again, once that has happened often enough to be worth it. */
