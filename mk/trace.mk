@@ -12,8 +12,8 @@ TRACE_EXPORTS := -Wl,--export-dynamic-symbol=stackpulse_trace_current_set
 ITT_OBJECTS := $(call objects,$(wildcard user/trace/itt/*.c))
 ITT_COLLECTOR := $(BUILD)/stackpulse/libstackpulse-itt.so
 
-# As for the labels: older glibc's resolver for TLS descriptors clobbers vector registers.
-$(TRACE_OBJECTS): COMPILE += $(TLS_DESCRIPTORS) -mgeneral-regs-only -fno-semantic-interposition
+# A call through a TLS descriptor would be half a record's cost. glibc keeps room for dlopen.
+$(TRACE_OBJECTS): COMPILE += -ftls-model=initial-exec -fno-semantic-interposition
 $(ITT_OBJECTS): COMPILE += -fvisibility=hidden
 
 $(TRACE_ARCHIVE): $(TRACE_OBJECTS)

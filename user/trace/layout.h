@@ -6,7 +6,9 @@
  * each thread, at its first record, makes a sealed buffer and sends it to the socket that the
  * invitation names. A buffer has one writer and one reader, and describes its own locations.
  */
-#pragma once
+/* A guard, because sparse takes one file by two paths for two files. */
+#ifndef TRACE_LAYOUT_H
+#define TRACE_LAYOUT_H
 
 #include <stddef.h>
 #include <stdint.h>
@@ -198,3 +200,5 @@ static inline uint64_t trace_hash(const char *name, const char *file, const char
 
 	return trace_hash_text(trace_hash_text(hash, file), function) | 1;
 }
+
+#endif

@@ -1,14 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The path of a record: no lock, no locked instruction and no system call. */
+/*
+ * The path of a record: no lock, no locked instruction and no system call. Each call first tries
+ * the usual case, which calls nothing and so saves no registers.
+ */
 #include "private.h"
 #include "thread.h"
 
 /* Kept free, so that each open scope can end in the log, with a gap on either side. */
 #define RESERVED_RECORDS (2 * TRACE_DEPTH + 2)
+#define PREFETCHED_RECORDS 16
 /* A handle's low byte is its scope's depth, counted from 1. */
 #define HANDLE_STEP 256
 
-static NOINLINE struct thread *prepare(struct stackpulse_trace_location *location)
+/* Marks the thread busy, and returns true, if nothing is unusual about a record at @id. */
+static ALWAYS_INLINE bool enter_quickly(struct thread *self, uint16_t id)
+{
+	if (UNLIKELY(!self) || UNLIKELY(LOAD(self->busy)))
+		return false;
+	set_busy(self, true);
+	if (LIKELY(self->head < self->limit) && LIKELY(self->described[id]) &&
+	    LIKELY(self->serial == LOAD(stackpulse_trace_recording)) &&
+	    LIKELY(!LOAD(self->buffer->closed)))
+		return true;
+	set_busy(self, false);
+	return false;
+}
+
+/* Returns the thread, marked busy and ready to record at @location; or NULL. */
+static struct thread *enter_slowly(struct stackpulse_trace_location *location)
 {
 	struct thread *self = stackpulse_trace_join();
 
@@ -21,100 +40,125 @@ static NOINLINE struct thread *prepare(struct stackpulse_trace_location *locatio
 	return NULL;
 }
 
-/* Returns the thread, marked busy and ready to record at @location; or NULL. */
-static ALWAYS_INLINE struct thread *enter(struct stackpulse_trace_location *location)
-{
-	struct thread *self = stackpulse_trace_current_set;
-
-	if (UNLIKELY(!self || LOAD(self->busy)))
-		return prepare(location);
-	set_busy(self, true);
-	if (LIKELY(is_current(self) && self->described[LOAD(location->id)]))
-		return self;
-	set_busy(self, false);
-	return prepare(location);
-}
-
 static ALWAYS_INLINE void append(struct thread *self, struct trace_record record)
 {
-	uint64_t head = self->head;
 	struct trace_buffer *buffer = self->buffer;
+	uint64_t head = self->head;
+	struct trace_record *place = &buffer->records[head & self->mask];
 
-	buffer->records[head & self->mask] = record;
+	__builtin_prefetch(place + PREFETCHED_RECORDS, 1);
+	*place = record;
 	self->head = head + 1;
-	self->in_gap = record.phase == TRACE_GAP;
 	__atomic_store_n(&buffer->head, head + 1, __ATOMIC_RELEASE);
 }
 
-/* Nothing inside a dropped scope is logged, or it would seem to lie in the scope around that. */
-static NOINLINE bool find_room(struct thread *self, uint64_t time)
+/*
+ * Says whether a record can go into the log, and sets how far quick ones may follow. Nothing inside
+ * a dropped scope is logged, or it would seem to lie in the scope around that.
+ */
+static bool find_room(struct thread *self, uint64_t time)
 {
-	if (!self->unlogged) {
-		self->limit = __atomic_load_n(&self->buffer->tail, __ATOMIC_ACQUIRE) + self->mask -
-			      RESERVED_RECORDS;
-		if (self->head < self->limit)
-			return true;
-	}
-	if (!self->in_gap)
+	uint64_t tail = __atomic_load_n(&self->buffer->tail, __ATOMIC_ACQUIRE);
+	uint64_t limit = self->unlogged ? 0 : tail + self->mask - RESERVED_RECORDS;
+
+	self->limit = self->mode & TRACE_COUNTER ? limit : 0;
+	if (!(self->mode & TRACE_LOG))
+		return false;
+	if (self->head < limit)
+		return true;
+	if (self->head != self->after_gap)
 		append(self, (struct trace_record){ .time = time, .phase = TRACE_GAP });
+	self->after_gap = self->head;
 	ADD(self->buffer->dropped, 1);
 	return false;
 }
 
-static ALWAYS_INLINE bool log_start(struct thread *self, uint16_t location, uint64_t time,
-				    uint32_t param32, uint64_t param64)
+static NOINLINE void mark_slowly(struct stackpulse_trace_location *location, uint32_t param32,
+				 uint64_t param64)
 {
-	if (UNLIKELY(self->head >= self->limit) && !find_room(self, time))
-		return false;
-	append(self, (struct trace_record){ time, param64, param32, location, TRACE_START });
-	return true;
-}
-
-void stackpulse_trace_mark(struct stackpulse_trace_location *location, uint32_t param32,
-			   uint64_t param64)
-{
-	struct thread *self = enter(location);
-
-	if (UNLIKELY(!self))
-		return;
-	ADD(self->buffer->totals[location->id].count, 1);
-	if (self->mode & TRACE_LOG)
-		log_start(self, location->id, trace_time(self->mode), param32, param64);
-	set_busy(self, false);
-}
-
-void stackpulse_trace_frame(struct stackpulse_trace_location *location, uint64_t length)
-{
-	struct thread *self = enter(location);
+	struct thread *self = enter_slowly(location);
 	struct trace_total *total;
+	uint64_t time;
 
 	if (!self)
 		return;
 	total = &self->buffer->totals[location->id];
 	ADD(total->count, 1);
-	ADD(total->timed, 1);
-	ADD(total->time, length);
-	if (self->mode & TRACE_LOG)
-		log_start(self, location->id, trace_time(self->mode), 0, length);
+	if (location->kind == TRACE_KIND_FRAME) {
+		ADD(total->timed, 1);
+		ADD(total->time, param64);
+	}
+	time = self->mode & TRACE_LOG ? trace_time(self->mode) : 0;
+	if (find_room(self, time))
+		append(self,
+		       (struct trace_record){ time, param64, param32, location->id, TRACE_START });
 	set_busy(self, false);
 }
 
-/* The first scope that is too deep takes the last place, and its end closes all inside it. */
-static NOINLINE stackpulse_trace_scope begin_too_deep(struct thread *self)
+void stackpulse_trace_mark(struct stackpulse_trace_location *location, uint32_t param32,
+			   uint64_t param64)
 {
-	stackpulse_trace_scope handle = 0;
+	struct thread *self = stackpulse_trace_current_set;
+	uint16_t id = LOAD(location->id);
 
-	ADD(self->buffer->too_deep, 1);
-	if (self->depth == TRACE_DEPTH) {
-		self->last_handle += HANDLE_STEP;
-		handle = self->last_handle + TRACE_DEPTH + 1;
-		self->scopes[TRACE_DEPTH] = (struct open_scope){ .handle = handle };
+	if (!enter_quickly(self, id)) {
+		mark_slowly(location, param32, param64);
+		return;
+	}
+	ADD(self->buffer->totals[id].count, 1);
+	if (LIKELY(self->mode & TRACE_LOG))
+		append(self,
+		       (struct trace_record){ trace_counter(), param64, param32, id, TRACE_START });
+	set_busy(self, false);
+}
+
+void stackpulse_trace_frame(struct stackpulse_trace_location *location, uint64_t length)
+{
+	mark_slowly(location, 0, length);
+}
+
+static ALWAYS_INLINE struct open_scope *push(struct thread *self, uint16_t id, uint64_t hash)
+{
+	uint32_t depth = self->depth;
+	struct open_scope *scope = &self->scopes[depth];
+
+	self->last_handle += HANDLE_STEP;
+	scope->handle = self->last_handle + depth + 1;
+	scope->location = id;
+	self->hashes[depth] = hash;
+	set_depth(self, depth + 1);
+	return scope;
+}
+
+/* The first scope that is too deep takes the last place, and its end closes all inside it. */
+static NOINLINE stackpulse_trace_scope begin_slowly(struct stackpulse_trace_location *location,
+						    uint32_t param32, uint64_t param64)
+{
+	struct thread *self = enter_slowly(location);
+	struct open_scope *scope = NULL;
+	stackpulse_trace_scope handle;
+	uint64_t time;
+
+	if (!self)
+		return 0;
+	ADD(self->buffer->totals[location->id].count, 1);
+	ADD(self->buffer->too_deep, self->depth >= TRACE_DEPTH);
+	if (self->depth < TRACE_DEPTH)
+		scope = push(self, location->id, LOAD(location->hash));
+	else if (self->depth == TRACE_DEPTH)
+		scope = push(self, 0, 0);
+	time = trace_time(self->mode);
+	self->unlogged += scope && !scope->location;
+	if (find_room(self, time)) {
+		append(self,
+		       (struct trace_record){ time, param64, param32, location->id, TRACE_START });
+	} else if (scope && scope->location && self->mode & TRACE_LOG) {
 		self->unlogged++;
 		self->limit = 0;
-		set_depth(self, TRACE_DEPTH + 1);
 	}
-	if (self->mode & TRACE_LOG)
-		find_room(self, trace_time(self->mode));
+	if (scope)
+		scope->start = time;
+	handle = scope ? scope->handle : 0;
 	set_busy(self, false);
 	return handle;
 }
@@ -122,90 +166,91 @@ static NOINLINE stackpulse_trace_scope begin_too_deep(struct thread *self)
 stackpulse_trace_scope stackpulse_trace_begin(struct stackpulse_trace_location *location,
 					      uint32_t param32, uint64_t param64)
 {
-	struct thread *self = enter(location);
+	struct thread *self = stackpulse_trace_current_set;
+	uint16_t id = LOAD(location->id);
 	stackpulse_trace_scope handle;
 	struct open_scope *scope;
-	uint32_t depth;
-	uint16_t id;
 
-	if (UNLIKELY(!self))
-		return 0;
-	id = location->id;
-	depth = self->depth;
+	if (UNLIKELY(!self) || UNLIKELY(self->depth >= TRACE_DEPTH) || !enter_quickly(self, id))
+		return begin_slowly(location, param32, param64);
 	ADD(self->buffer->totals[id].count, 1);
-	if (UNLIKELY(depth >= TRACE_DEPTH))
-		return begin_too_deep(self);
-	self->last_handle += HANDLE_STEP;
-	handle = self->last_handle + depth + 1;
-	scope = &self->scopes[depth];
-	scope->handle = handle;
-	scope->location = id;
-	self->hashes[depth] = LOAD(location->hash);
-	set_depth(self, depth + 1);
-	scope->start = trace_time(self->mode);
-	if (self->mode & TRACE_LOG) {
-		scope->logged = log_start(self, id, scope->start, param32, param64);
-		if (UNLIKELY(!scope->logged)) {
-			self->unlogged++;
-			self->limit = 0;
-		}
-	}
+	scope = push(self, id, LOAD(location->hash));
+	handle = scope->handle;
+	scope->start = trace_counter();
+	if (LIKELY(self->mode & TRACE_LOG))
+		append(self,
+		       (struct trace_record){ scope->start, param64, param32, id, TRACE_START });
 	set_busy(self, false);
 	return handle;
 }
 
-static ALWAYS_INLINE void close_innermost(struct thread *self, uint64_t time,
-					  enum trace_phase phase)
+static ALWAYS_INLINE void pop(struct thread *self, uint64_t time, enum trace_phase phase,
+			      bool logged)
 {
 	const struct open_scope *scope = &self->scopes[self->depth - 1];
-	struct trace_total *total = &self->buffer->totals[scope->location];
+	uint16_t id = scope->location;
+	struct trace_total *total = &self->buffer->totals[id];
 
 	set_depth(self, self->depth - 1);
 	if (phase == TRACE_END) {
 		ADD(total->timed, 1);
 		/* A thread that changes CPU may find the counter a few ticks behind. */
-		ADD(total->time, LIKELY(time > scope->start) ? time - scope->start : 0);
+		if (LIKELY(time > scope->start))
+			ADD(total->time, time - scope->start);
 	}
-	if (!(self->mode & TRACE_LOG))
-		return;
-	if (LIKELY(scope->logged)) {
-		append(self, (struct trace_record){ time, 0, 0, scope->location, phase });
-	} else {
-		self->unlogged--;
-		ADD(self->buffer->dropped, 1);
-	}
+	if (LIKELY(logged))
+		append(self, (struct trace_record){ time, 0, 0, id, phase });
 }
 
-static NOINLINE void abandon_above(struct thread *self, uint32_t depth, uint64_t time)
+static bool is_open(const struct thread *self, stackpulse_trace_scope handle)
 {
-	while (self->depth > depth)
-		close_innermost(self, time, TRACE_ABANDONED);
-}
-
-static ALWAYS_INLINE void close_scope(stackpulse_trace_scope handle, enum trace_phase phase)
-{
-	struct thread *self = stackpulse_trace_current_set;
 	uint32_t depth = handle % HANDLE_STEP;
 
-	if (UNLIKELY(!self || LOAD(self->busy)))
+	return depth - 1 < self->depth && self->scopes[depth - 1].handle == handle;
+}
+
+/* The scopes that are not in the log are the innermost. */
+static NOINLINE void end_slowly(stackpulse_trace_scope handle, enum trace_phase phase)
+{
+	struct thread *self = stackpulse_trace_current_set;
+	uint64_t time;
+
+	if (!self || LOAD(self->busy))
 		return;
 	set_busy(self, true);
-	if (LIKELY(depth - 1 < self->depth && self->scopes[depth - 1].handle == handle)) {
-		uint64_t time = trace_time(self->mode);
+	time = trace_time(self->mode);
+	while (is_open(self, handle)) {
+		bool logs = self->mode & TRACE_LOG;
 
-		if (UNLIKELY(self->depth > depth))
-			abandon_above(self, depth, time);
-		close_innermost(self, time, phase);
+		pop(self, time, self->depth == handle % HANDLE_STEP ? phase : TRACE_ABANDONED,
+		    logs && !self->unlogged);
+		if (self->unlogged) {
+			self->unlogged--;
+			ADD(self->buffer->dropped, logs);
+		}
 	}
 	set_busy(self, false);
 }
 
 void stackpulse_trace_end(stackpulse_trace_scope scope)
 {
-	close_scope(scope, TRACE_END);
+	struct thread *self = stackpulse_trace_current_set;
+
+	if (LIKELY(self) && LIKELY(!LOAD(self->busy))) {
+		set_busy(self, true);
+		/* There is a limit only while the clock is the counter, and all is logged. */
+		if (LIKELY(self->limit) && LIKELY(self->depth) &&
+		    LIKELY(self->scopes[self->depth - 1].handle == scope)) {
+			pop(self, trace_counter(), TRACE_END, self->mode & TRACE_LOG);
+			set_busy(self, false);
+			return;
+		}
+		set_busy(self, false);
+	}
+	end_slowly(scope, TRACE_END);
 }
 
 void stackpulse_trace_abandon(stackpulse_trace_scope scope)
 {
-	close_scope(scope, TRACE_ABANDONED);
+	end_slowly(scope, TRACE_ABANDONED);
 }

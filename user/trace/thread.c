@@ -21,6 +21,7 @@ static void drop_buffer(struct thread *self)
 {
 	STORE(self->set.count, 0);
 	self->serial = 0;
+	self->limit = 0;
 	set_depth(self, 0);
 	if (self->buffer)
 		munmap(self->buffer, self->buffer_size);
@@ -178,8 +179,8 @@ static void start_recording(struct thread *self, const struct trace_invitation *
 	self->serial = invitation->serial;
 	self->mode = invitation->mode;
 	self->mask = invitation->records - 1;
-	self->head = self->limit = self->unlogged = 0;
-	self->in_gap = false;
+	self->head = self->unlogged = 0;
+	self->after_gap = UINT64_MAX;
 	/* Handles from before a fork, or from another thread, must not match. */
 	self->last_handle = self->buffer->identity.start * 0x9e3779b97f4a7c15 << 8;
 	memset(self->described, 0, sizeof(self->described));

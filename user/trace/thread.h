@@ -23,7 +23,6 @@ struct open_scope {
 	stackpulse_trace_scope handle;
 	uint64_t start;
 	uint16_t location;
-	bool logged;
 };
 
 /* All zeros is a thread with no buffer, which is what a fork leaves of it. */
@@ -47,8 +46,9 @@ struct thread {
 	uint32_t depth;	   /* at most TRACE_DEPTH + 1; the last stands for all that are too deep */
 	uint32_t unlogged; /* open scopes that are not in the log */
 	bool busy;	   /* a signal handler must keep out */
-	bool in_gap;
-	uint64_t head, limit, mask;
+	uint64_t head, mask;
+	uint64_t limit; /* of @head, for records that need no further thought; 0 if all do */
+	uint64_t after_gap;
 	uint64_t last_handle;
 	size_t buffer_size;
 
