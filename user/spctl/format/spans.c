@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "format/format.h"
+#include "profile/text.h"
 
 #define MAX_INDENT (2 * TRACE_DEPTH)
 
@@ -69,7 +70,8 @@ static void print_row(const struct profile *profile, const struct span_row *row,
 		fprintf(out, "%10" PRIu64, row->samples * profile->sample_ns / 1000);
 	else
 		fprintf(out, "%10s", "-");
-	fprintf(out, "  %-7s  %s", kind_names[location->kind], location->name);
+	fprintf(out, "  %-7s  %s", kind_names[location->kind],
+		*location->name ? location->name : TEXT_EMPTY);
 	print_place(out, location);
 	if ((is_scope || total->timed) && total->timed < total->count)
 		fprintf(out, "  (%" PRIu64 " not timed)", total->count - total->timed);

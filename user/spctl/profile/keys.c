@@ -228,7 +228,8 @@ void profile_check_query(struct profile *profile, const struct spool *spool,
 	size_t earlier = warnings->len;
 	char *warning;
 
-	warning = profile->span_paths ? check_spans(profile, spool) : NULL;
+	warning = query->of_spans || query_has_kind(query, KEY_SPAN) ? check_spans(profile, spool)
+								     : NULL;
 	if (warning)
 		g_ptr_array_add(warnings, warning);
 	if (query->of_spans)

@@ -39,17 +39,20 @@ enum step_kind {
 
 /* Something that bears on requests. */
 struct step {
-	uint32_t pid;
+	const struct profile_track *track;
 	uint32_t kind;
 	const struct span_record *record;
 	struct span_link *link;
+	struct step *other; /* another thread's open request with this key */
 };
 
 static void collect_steps(const struct profile_spans *spans, const struct profile_track *track,
 			  GArray *steps)
 {
 	for (uint32_t i = 0; i < track->log->len; i++) {
-		struct step step = { track->pid, 0, span_record_at(track, i), &track->links[i] };
+		struct step step = { .track = track,
+				     .record = span_record_at(track, i),
+				     .link = &track->links[i] };
 		uint32_t kind = span_location_at(spans, step.record->location)->kind;
 
 		if (i && step.record[-1].phase == TRACE_GAP) {
@@ -70,28 +73,49 @@ static int compare_steps(const void *left, const void *right)
 {
 	const struct step *a = left, *b = right;
 
-	if (a->pid != b->pid)
-		return a->pid < b->pid ? -1 : 1;
+	if (a->track->pid != b->track->pid)
+		return a->track->pid < b->track->pid ? -1 : 1;
 	return (a->record->time_ns > b->record->time_ns) -
 	       (a->record->time_ns < b->record->time_ns);
+}
+
+/*
+ * Threads may use one key at once, as they can in UCX. A thread then means its own request, and if
+ * it has none, nothing tells which it means. Returns a place in @list, which holds NULL for none.
+ */
+static struct step **find_request(struct step **list, const struct step *step)
+{
+	struct step **place = list;
+
+	if (step->kind != STEP_NEW && *list && !(*list)->other)
+		return list;
+	while (*place && (*place)->track != step->track)
+		place = &(*place)->other;
+	return place;
 }
 
 static void link_request(GHashTable *open, struct step *step, uint32_t *count)
 {
 	void *key = (void *)&step->record->param64;
-	const struct step *first = g_hash_table_lookup(open, key);
+	struct step *list = g_hash_table_lookup(open, key);
+	struct step **place = find_request(&list, step), *first = *place;
 
 	if (step->kind == STEP_NEW) {
 		step->link->request = ++*count;
-		g_hash_table_replace(open, key, step);
+		step->other = first ? first->other : NULL;
+		*place = step;
 	} else if (first) {
 		step->link->request = first->link->request;
 		step->link->length_ns = step->record->time_ns - first->record->time_ns;
-		if (step->kind == STEP_FREE) {
-			first->link->length_ns = step->link->length_ns;
-			g_hash_table_remove(open, key);
-		}
 	}
+	if (step->kind == STEP_FREE && first) {
+		first->link->length_ns = step->link->length_ns;
+		*place = first->other;
+	}
+	if (list)
+		g_hash_table_insert(open, key, list);
+	else
+		g_hash_table_remove(open, key);
 }
 
 /* In a gap, on any thread, a key may have been freed and used again. So no link crosses one. */
@@ -105,7 +129,7 @@ static void link_requests(GArray *steps)
 	for (size_t i = 0; i < steps->len; i++) {
 		struct step *step = &g_array_index(steps, struct step, i);
 
-		if (i && step->pid != step[-1].pid) {
+		if (i && step->track->pid != step[-1].track->pid) {
 			g_hash_table_remove_all(open);
 			gaps = 0;
 		}

@@ -37,7 +37,7 @@ struct spans {
 	GHashTable *targets; /* the pids that --no-children lets in */
 	GHashTable *warned;  /* pids */
 	struct recent_pid recent[RECENT_PIDS];
-	uint64_t dropped, unrecorded;
+	uint64_t dropped, unrecorded, too_deep;
 	void (*warn)(void *context, const char *message);
 	void *context;
 };
@@ -275,6 +275,7 @@ static void settle_all(struct spans *spans, bool is_last)
 			continue;
 		spans->dropped += track_state(track)->dropped;
 		spans->unrecorded += track_state(track)->unrecorded;
+		spans->too_deep += track_state(track)->too_deep;
 		g_ptr_array_remove_index_fast(spans->tracks, i);
 	}
 }
@@ -288,7 +289,11 @@ void spans_flush(struct spans *spans)
 
 static void warn_of_losses(const struct spans *spans)
 {
-	if (spans->dropped)
+	if (spans->too_deep)
+		warn(spans, "%" PRIu64 " scopes lay inside %d others, and were only counted",
+		     spans->too_deep, TRACE_DEPTH);
+	/* A scope that is too deep costs the log up to two records. */
+	if (spans->dropped > 2 * spans->too_deep)
 		warn(spans, "the log of spans lacks %" PRIu64 " records; %s", spans->dropped,
 		     spans->options.modes & SPAN_ACCUM
 			     ? "counts and totals are whole; for a whole log, raise --span-buffer"

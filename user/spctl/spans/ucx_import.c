@@ -30,7 +30,7 @@ struct import {
 	uint64_t start_ns, end_ns;
 };
 
-static bool G_GNUC_PRINTF(2, 3) refuse(const struct import *import, const char *format, ...)
+static void G_GNUC_PRINTF(2, 3) complain(const struct import *import, const char *format, ...)
 {
 	g_autofree char *cause = NULL;
 	va_list arguments;
@@ -39,9 +39,9 @@ static bool G_GNUC_PRINTF(2, 3) refuse(const struct import *import, const char *
 	cause = g_strdup_vprintf(format, arguments);
 	va_end(arguments);
 	g_set_error(import->error, SPOOL_ERROR, 0, "cannot import %s: %s", import->name, cause);
-	return false;
 }
 
+#define refuse(...) (complain(__VA_ARGS__), false)
 #define DAMAGED "; the file is damaged, so copy or record it again"
 
 /* Returns @count things of @size bytes, or NULL. */
@@ -51,10 +51,10 @@ static const void *take(const struct import *import, struct part *part, uint64_t
 	const void *start = part->next;
 
 	if (count > part->left / size) {
-		refuse(import,
-		       "it is cut short, or a count is impossible: only %" PRIu64
-		       " bytes are left for %" PRIu64 " %s; copy or record it again",
-		       part->left, count, what);
+		complain(import,
+			 "it is cut short, or a count is impossible: only %" PRIu64
+			 " bytes are left for %" PRIu64 " %s; copy or record it again",
+			 part->left, count, what);
 		return NULL;
 	}
 	part->next += count * size;
