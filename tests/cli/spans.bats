@@ -19,6 +19,7 @@ record() {
 @test "four threads: exact counts, and each sample has its span" {
 	record -- "$SPANS/marks" threads
 	check_threads
+	no_sample '^@span=.unknown'
 	holds "$(cell inner p50) >= 9 && $(cell inner p99) >= $(cell inner p50) && $(cell inner Max) >= $(cell inner p99)"
 	tabulate --group-by @tid
 	holds "$(grep -cE '^ +10000 .* inner ' table) == 4"
@@ -82,7 +83,7 @@ record() {
 	grep 'raise --span-buffer' messages
 	tabulate
 	counted wave 200000 drop 200000
-	spctl report --format log >log
+	spctl report -o log --format log
 	gaps=$(grep -c 'records are missing here' log)
 	info_holds ".spans.dropped > 0 and .spans.logged - $gaps + .spans.dropped == 800000"
 	holds "$(grep -c ' {' log) == $(grep -c ' } ' log)"

@@ -24,18 +24,18 @@ static void read_invitation(void)
 static void send_buffer(int fd, uint64_t error_in_secret)
 {
 	uint64_t secret[] = { invitation.secret[0], invitation.secret[1] ^ error_in_secret };
-	struct {
-		struct cmsghdr header;
-		int fd;
-	} rights = { { CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS }, fd };
+	char control[CMSG_SPACE(sizeof(fd))] __attribute__((aligned(8))) = { 0 };
 	struct msghdr message = { .msg_iov = &(struct iovec){ secret, sizeof(secret) },
 				  .msg_iovlen = 1,
-				  .msg_control = &rights,
-				  .msg_controllen = sizeof(rights) };
+				  .msg_control = control,
+				  .msg_controllen = sizeof(control) };
 	struct sockaddr_un address;
 	socklen_t size = trace_socket_address(&invitation, &address);
 	int recorder = socket(AF_UNIX, SOCK_SEQPACKET, 0);
 
+	*(struct cmsghdr *)control =
+		(struct cmsghdr){ CMSG_LEN(sizeof(fd)), SOL_SOCKET, SCM_RIGHTS };
+	memcpy(CMSG_DATA((struct cmsghdr *)control), &fd, sizeof(fd));
 	if (connect(recorder, (struct sockaddr *)&address, size) ||
 	    sendmsg(recorder, &message, 0) < 0 || read(recorder, secret, 1) > 0)
 		abort();

@@ -30,9 +30,11 @@ counted() {
 check_nesting() {
 	fold --group-by @span "$@"
 	holds "$(samples '^@span=inner;.*;in_inner') >= 10 && $(samples '^@span=outer;.*;in_outer') >= 10"
-	no_sample ';in_inner' '^@span=inner;'
-	no_sample ';in_outer' '^@span=outer;'
-	no_sample ';in_nothing' '^@span=\(none\);'
+	no_sample ';in_inner' '^@span=(inner|\(unknown\));'
+	no_sample ';in_outer' '^@span=(outer|\(unknown\));'
+	no_sample ';in_nothing' '^@span=\((none|unknown)\);'
+	# Labels are registered a moment after an exec.
+	holds "5 * $(samples '^@span=\(unknown\);') <= $(samples .)"
 }
 
 check_threads() {

@@ -121,7 +121,9 @@ static void run_generated_code(void *library)
 			       sizeof(countdown) };
 
 	memcpy(code, countdown, sizeof(countdown));
+#ifdef __aarch64__
 	__builtin___clear_cache(code, code + sizeof(countdown));
+#endif
 	notify(13, method);
 	for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 5;)
 		((void (*)(long))code)(1000000);

@@ -157,7 +157,7 @@ static void signals(void)
 {
 	long scopes = 0;
 
-	(void)signal(SIGALRM, interrupt);
+	sigaction(SIGALRM, &(struct sigaction){ .sa_handler = interrupt }, NULL);
 	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 500 }, { 0, 500 } }, NULL);
 	for (; interruptions < 100; scopes++) {
 		STACKPULSE_SCOPE("interrupted");
@@ -170,7 +170,8 @@ static void signals(void)
 static void serve(void)
 {
 	for (int round = 1; printf("ready %d\n", round) && !fflush(stdout); round++) {
-		while (!stackpulse_trace_is_recording())
+		/* The spool gets its name once sampling has begun too. */
+		while (!stackpulse_trace_is_recording() || access("stackpulse.spool", F_OK))
 			usleep(1000);
 		for (int i = 0; i < 2000; i++)
 			nest_once(i);
