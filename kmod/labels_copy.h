@@ -24,10 +24,6 @@ struct sp_label_copy {
 	size_t duplicate_bytes;
 };
 
-/* Copies one label from user space, unless its key is there already. */
-enum stackpulse_label_state sp_label_add(struct sp_label_copy *copy, u64 key, u64 key_size,
-					 u64 value, u64 value_size);
-
 enum stackpulse_label_state sp_labels_copy_custom(struct sp_label_copy *copy, u64 set_address);
 enum stackpulse_label_state sp_labels_copy_go(struct sp_label_copy *copy,
 					      const struct sp_label_source *source, u64 g,

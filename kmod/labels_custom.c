@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The custom-labels ABI. v1 appends a capacity to the set, which readers ignore. */
-#include "labels_copy.h"
+#include "labels_entry.h"
 
 struct custom_slot {
 	u64 key_size;

@@ -6,7 +6,7 @@
  */
 #include <linux/sched/signal.h>
 
-#include "labels_copy.h"
+#include "labels_entry.h"
 #include "thread.h"
 
 /* The offsets that all supported versions share. */

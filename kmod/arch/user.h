@@ -42,14 +42,26 @@ static __always_inline bool sp_user_range(u64 *address, size_t size)
 	return *address <= TASK_SIZE_MAX - size;
 }
 
+/* Like user_access_begin(), for a range that sp_user_range() has passed. */
+static __always_inline bool sp_user_open(const void __user *start, size_t size)
+{
+#ifdef CONFIG_X86_64
+	__uaccess_begin_nospec();
+	return true;
+#else
+	return user_access_begin(start, size);
+#endif
+}
+
 /* Reads a structure of a few words; @size is a constant multiple of 8. */
 static __always_inline bool sp_user_read_words(void *to, u64 from, size_t size)
 {
 	u64 *words = to;
 	size_t i;
 
-	if (!sp_user_range(&from, size) || !user_access_begin((const void __user *)from, size))
+	if (!sp_user_range(&from, size) || !sp_user_open((const void __user *)from, size))
 		return false;
+#pragma GCC unroll 4
 	for (i = 0; i < size / sizeof(u64); i++)
 		unsafe_get_user(words[i], (const u64 __user *)from + i, fault);
 	user_access_end();
@@ -75,7 +87,7 @@ static __always_inline bool sp_user_read(void *to, u64 from, size_t size)
 	if (!sp_user_range(&from, size))
 		return false;
 	source = (const void __user *)from;
-	if (!user_access_begin(source, size))
+	if (!sp_user_open(source, size))
 		return false;
 	if (size > SP_USER_SHORT_READ) {
 		/* Beginning was still needed, as the barrier against a mispredicted range check. */

@@ -1,13 +1,18 @@
-// SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Appends one label to a sample, within the limits. */
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef STACKPULSE_LABELS_ENTRY_H
+#define STACKPULSE_LABELS_ENTRY_H
+
+/* Appends one label to a sample, within the limits. Inline, since a sample pays for each label. */
+
 #include <linux/string.h>
 
 #include "labels_copy.h"
 #include "ring.h"
 
-#define MAX_DUPLICATE_BYTES STACKPULSE_MAX_LABEL_BYTES
+#define SP_MAX_DUPLICATE_BYTES STACKPULSE_MAX_LABEL_BYTES
 
-static bool is_duplicate(const struct sp_label_copy *copy, const struct stackpulse_label_entry *new)
+static inline bool sp_label_is_duplicate(const struct sp_label_copy *copy,
+					 const struct stackpulse_label_entry *new)
 {
 	const struct stackpulse_label_entry *old = copy->first;
 
@@ -19,8 +24,9 @@ static bool is_duplicate(const struct sp_label_copy *copy, const struct stackpul
 	return false;
 }
 
-enum stackpulse_label_state sp_label_add(struct sp_label_copy *copy, u64 key, u64 key_size,
-					 u64 value, u64 value_size)
+/* Copies one label from user space, unless its key is there already. */
+static __always_inline enum stackpulse_label_state
+sp_label_add(struct sp_label_copy *copy, u64 key, u64 key_size, u64 value, u64 value_size)
 {
 	size_t room = STACKPULSE_MAX_LABEL_BYTES - copy->bytes;
 	enum stackpulse_label_state state = STACKPULSE_LABELS_CUT;
@@ -38,9 +44,9 @@ enum stackpulse_label_state sp_label_add(struct sp_label_copy *copy, u64 key, u6
 		goto unreadable;
 
 	/* A writer replaces a value by adding the new one first; the lowest index is in force. */
-	if (is_duplicate(copy, entry)) {
+	if (sp_label_is_duplicate(copy, entry)) {
 		copy->duplicate_bytes += key_size;
-		if (copy->duplicate_bytes <= MAX_DUPLICATE_BYTES)
+		if (copy->duplicate_bytes <= SP_MAX_DUPLICATE_BYTES)
 			state = STACKPULSE_LABELS_READ;
 		goto discard;
 	}
@@ -64,3 +70,5 @@ discard:
 	sp_draft_rewind(copy->draft, entry);
 	return state;
 }
+
+#endif
