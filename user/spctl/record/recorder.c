@@ -2,13 +2,17 @@
 #include "record/recorder.h"
 
 #include "spool/span_model.h"
+#include "spool/table.h"
+
+#define LABEL_CACHE_BYTES (1 << 20)
 
 struct recorder {
 	struct spool_writer *writer;
 	struct stacks *stacks;
 	struct recorder_totals totals;
 	const struct label_filter *filter;
-	uint32_t no_labels; /* every sample's label set, if the source has none */
+	struct table label_sets; /* by their bytes in the ring */
+	uint32_t no_labels;	 /* every sample's label set, if the source has none */
 };
 
 struct recorder *recorder_new(struct spool_writer *writer, const struct label_filter *filter,
@@ -31,6 +35,7 @@ void recorder_free(struct recorder *recorder)
 	if (!recorder)
 		return;
 	stacks_free(recorder->stacks);
+	table_release(&recorder->label_sets);
 	g_free(recorder->totals.first_key);
 	g_free(recorder);
 }
@@ -78,6 +83,36 @@ static uint32_t intern_labels(struct recorder *recorder, const struct stackpulse
 	return spool_intern_labels(recorder->writer, state, labels, count);
 }
 
+/* Most samples repeat a set, which then needs no filtering or encoding. */
+static uint32_t recall_labels(struct recorder *recorder, const struct stackpulse_sample *sample)
+{
+	const struct stackpulse_label *last;
+	uint64_t labelled = recorder->totals.labelled;
+	const char *start;
+	uint32_t *known, id;
+
+	if (sample->label_state != STACKPULSE_LABELS_READ || !sample->label_count)
+		return intern_labels(recorder, sample);
+	/* Labels that the library adds come last, and their keys are not in the record. */
+	last = &sample->labels[sample->label_count - 1];
+	if ((uintptr_t)last->key - (uintptr_t)sample->record >= sample->record->header.size)
+		return intern_labels(recorder, sample);
+
+	if (recorder->label_sets.keys.size > LABEL_CACHE_BYTES)
+		table_release(&recorder->label_sets);
+	start = sample->labels[0].key - sizeof(struct stackpulse_label_entry);
+	known = table_id(&recorder->label_sets, start, last->value + last->value_size - start);
+	if (*known) {
+		recorder->totals.labelled++;
+		return *known;
+	}
+	id = intern_labels(recorder, sample);
+	/* A set that the filter empties must not count as labelled next time. */
+	if (recorder->totals.labelled > labelled)
+		*known = id;
+	return id;
+}
+
 static uint32_t intern_thread(struct recorder *recorder, const struct stackpulse_sample *sample)
 {
 	struct stackpulse_process *process = sample->process;
@@ -99,7 +134,7 @@ void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sam
 		.cpu = sample->record->cpu,
 		.thread = intern_thread(recorder, sample),
 		.stack = stacks_intern(recorder->stacks, sample),
-		.labels = recorder->no_labels ?: intern_labels(recorder, sample),
+		.labels = recorder->no_labels ?: recall_labels(recorder, sample),
 	};
 
 	spool_add_sample(recorder->writer, &entry);
