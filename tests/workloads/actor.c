@@ -9,20 +9,23 @@
  *   name=NAME, title=TEXT, cgroup=FOLDER   renames itself, or moves there, making the folder
  *   rmdir=FOLDER, touch=FILE, await=FILE   the last waits until the file exists
  *   child=N, thread=N   a new one does the next N steps, and this one skips them
- *   pid=PID       makes that the next pid to be given out
+ *   pid=PID       gives the next child that pid, which must be free
  *   wait          for all children and the last thread
  *   exec          goes on in a new image
  *   ready         prints that, and its thread's id
  */
 #include <err.h>
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +37,7 @@
 
 static char *program, *title;
 static size_t title_size;
+static pid_t next_pid;
 static __thread pthread_t last_thread;
 
 static void *act(void *steps);
@@ -89,22 +93,17 @@ static void set_title(const char *text)
 	strncpy(title, text, title_size - 1);
 }
 
-static void write_number(const char *path, long number)
-{
-	int fd = open(path, O_WRONLY);
-
-	if (dprintf(fd, "%ld", number) < 0)
-		err(1, "%s", path);
-	close(fd);
-}
-
 static void enter_cgroup(const char *folder)
 {
 	char path[4096];
+	int fd;
 
 	mkdir(folder, 0755);
 	snprintf(path, sizeof(path), "%s/cgroup.procs", folder);
-	write_number(path, 0);
+	fd = open(path, O_WRONLY);
+	if (write(fd, "0", 1) < 0)
+		err(1, "%s", path);
+	close(fd);
 }
 
 static void remove_folder(const char *folder)
@@ -126,7 +125,7 @@ static void await(const char *path)
 
 static void set_next_pid(const char *pid)
 {
-	write_number("/proc/sys/kernel/ns_last_pid", strtol(pid, NULL, 10) - 1);
+	next_pid = strtol(pid, NULL, 10);
 }
 
 static void wait_for_all(const char *unused)
@@ -184,6 +183,20 @@ static char **copy_of(char **words, size_t count)
 	return copy;
 }
 
+/* Unlike ns_last_pid, clone3 has no race, and every kernel has it. */
+static pid_t fork_as_next_pid(void)
+{
+	struct clone_args arguments = { .exit_signal = SIGCHLD,
+					.set_tid = (uintptr_t)&next_pid,
+					.set_tid_size = 1 };
+	pid_t child = next_pid ? syscall(SYS_clone3, &arguments, sizeof(arguments)) : fork();
+
+	if (child < 0)
+		err(1, "cannot start a child");
+	next_pid = 0;
+	return child;
+}
+
 /* Returns how many steps it has handed over. */
 static size_t delegate(char **step)
 {
@@ -192,7 +205,7 @@ static size_t delegate(char **step)
 	if (after(*step, "thread=")) {
 		if (pthread_create(&last_thread, NULL, act, copy_of(step + 1, count)))
 			errx(1, "cannot start a thread");
-	} else if (!fork()) {
+	} else if (!fork_as_next_pid()) {
 		last_thread = 0;
 		step[count + 1] = NULL;
 		act(step + 1);
