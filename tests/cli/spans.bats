@@ -109,6 +109,36 @@ record() {
 	attach_twice --source perf
 }
 
+@test "attach to a program in namespaces of its own" {
+	[[ -z $NO_PERF ]] || record
+	unshare --net --pid --fork true || skip "no namespaces can be made here"
+	start_target unshare --net --pid --fork --kill-child "$SPANS/marks" serve
+	attach_twice --source perf
+	check_nesting
+}
+
+@test "where the kernel does not trust the CPU's counter" {
+	[[ -z $NO_PERF ]] || record
+	unshare --mount true || skip "no namespaces can be made here"
+	echo hpet >source
+	# shellcheck disable=SC2016
+	unshare --mount sh -c 'mount --bind source /sys/devices/system/clocksource/clocksource0/current_clocksource &&
+		exec spctl record --source perf -e cpu-clock:u -- "$0" threads' "$SPANS/marks"
+	check_threads
+}
+
+@test "a command of another user, which clears its environment" {
+	[[ -z $NO_PERF ]] || record
+	((EUID == 0)) || skip "only root can change user"
+	# By descriptor, since the checkout may be closed to that user.
+	record --user nobody -- /proc/self/fd/7 brief 7<"$SPANS/marks-static"
+	tabulate
+	counted brief 1
+	record --user nobody -- env -i /proc/self/fd/7 await brief 7<"$SPANS/marks-static"
+	tabulate
+	counted brief 1
+}
+
 @test "attach after a recorder was killed, but not beside one" {
 	[[ -z $NO_PERF ]] || record
 	start_target "$SPANS/marks" serve

@@ -189,6 +189,13 @@ static void serve(void)
 	}
 }
 
+/* Gives up after 20 s of CPU time. */
+static void await(void)
+{
+	while (!stackpulse_trace_is_recording() && clock() < 20 * CLOCKS_PER_SEC)
+		in_nothing(1000000);
+}
+
 static void limited(void)
 {
 	STACKPULSE_POINT("before the limit");
@@ -208,9 +215,9 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*play)(void);
-	} scenes[] = { SCENE(threads), SCENE(requests), SCENE(deep),   SCENE(jump),
-		       SCENE(crash),   SCENE(brief),	SCENE(family), SCENE(flood),
-		       SCENE(signals), SCENE(serve),	SCENE(limited) };
+	} scenes[] = { SCENE(threads), SCENE(requests), SCENE(deep),	SCENE(jump),
+		       SCENE(crash),   SCENE(brief),	SCENE(family),	SCENE(flood),
+		       SCENE(signals), SCENE(serve),	SCENE(limited), SCENE(await) };
 	pid_t pid = getpid();
 
 	for (int i = 1; i < argc && getpid() == pid; i++)
