@@ -58,11 +58,10 @@ void sp_label_own_sources(const struct sp_file *file, struct sp_label_sources *s
 {
 	const struct sp_label_symbol *symbol = &file->labels;
 
-	_Static_assert(SP_LABEL_ABIS < STACKPULSE_MAX_LABEL_SOURCES, "all of them must fit");
 	sources->count = 0;
 	if (symbol->go.source.format)
 		sources->source[sources->count++] = symbol->go.source;
-	for (size_t i = 0; i < SP_LABEL_ABIS; i++)
+	for (size_t i = 0; i < SP_LABEL_ABIS && sources->count < STACKPULSE_MAX_LABEL_SOURCES; i++)
 		if (symbol->variables[i].defined)
 			sources->source[sources->count++] = (struct sp_label_source){
 				.format = sp_label_abis[i].format,

@@ -11,6 +11,7 @@ const struct sp_label_abi sp_label_abis[SP_LABEL_ABIS] = {
 	{ "custom_labels_thread_local_data", STACKPULSE_FORMAT_CUSTOM_LABELS_V0 },
 	{ "custom_labels_current_set", STACKPULSE_FORMAT_CUSTOM_LABELS_V1 },
 	{ "otel_thread_ctx_v1", STACKPULSE_FORMAT_OTEL_V1 },
+	{ "stackpulse_trace_current_set", STACKPULSE_FORMAT_CUSTOM_LABELS_V1 },
 };
 
 static bool is_marked_pie(Elf *elf)

@@ -7,7 +7,7 @@
 #include "tls.h"
 
 /* The ABIs that are a thread-local variable, in the order in which their labels win. */
-#define SP_LABEL_ABIS 3
+#define SP_LABEL_ABIS 4
 #define SP_LABEL_ABI_OTEL 2
 
 extern const struct sp_label_abi {
