@@ -5,16 +5,24 @@
 load helpers
 load ../corpus/corpus
 
+walks_agree() {
+	[[ ${STACKPULSE_RECORD_OPTIONS-} == *compare* ]] || return 0
+	info_holds '.unwind_compared > 100 and .unwind_differences == 0'
+	jq -r '"# \(.unwind_compared) of \(.recorded) compared"' info.json >&3
+}
+
 @test "C from each compiler, linker and C library, and code that replaces other code" {
 	mapfile -t programs < <(c_programs)
 	((${#programs[@]} >= 8))
 	record_corpus module 2000 12 "${programs[@]}" mappings
 	# Stack switches and first touches of a coroutine's stack are slow in an emulator.
 	check_corpus 0.3
+	walks_agree
 }
 
 @test "Rust, and Go across its stack switches" {
 	[[ $STACKPULSE_ARCH == x86_64 ]] || skip "they are built only for x86-64"
 	record_corpus module 2000 100 rust go go-stripped
 	check_corpus 1
+	walks_agree
 }
