@@ -55,8 +55,7 @@ static struct mm_struct *get_process_mm(struct sp_capture *capture, u32 pid)
 	rcu_read_lock();
 	leader = pid_task(find_pid_ns(pid, capture->pid_ns), PIDTYPE_TGID);
 	if (leader) {
-		for_each_thread(leader, thread)
-		{
+		for_each_thread(leader, thread) {
 			mm = get_task_mm(thread);
 			if (mm)
 				break;

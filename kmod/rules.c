@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Keeps the unwind rules that the client has sent, in a tree that an NMI can search. */
+#include <linux/rbtree.h>
+#ifdef __CHECKER__
+/* The kernel's helper publishes through a link that lacks __rcu, which sparse refuses. */
+#define rb_link_node_rcu rb_link_node
+#endif
 #include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -68,8 +73,7 @@ void sp_rules_destroy(struct sp_rules *rules)
 {
 	struct sp_rule_node *rule, *next;
 
-	list_for_each_entry_safe(rule, next, &rules->by_age, by_age)
-	{
+	list_for_each_entry_safe(rule, next, &rules->by_age, by_age) {
 		kfree(rule);
 		cond_resched();
 	}

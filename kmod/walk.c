@@ -209,11 +209,12 @@ unsigned int sp_walk(struct sp_walker *walker, struct sp_draft *draft, const str
 	*end = STACKPULSE_WALK_STUCK;
 	if (sp_user_begin()) {
 		/* A rule that was just cached is found, so each round takes at least one step. */
-		do
-			*end = walk_cached(walker)
-				       ?: fill_cache(walker, rule_address(walker->cursor.pc,
-									  walker->count));
-		while (*end == CACHE_MISS);
+		do {
+			*end = walk_cached(walker);
+			if (!*end)
+				*end = fill_cache(walker,
+						  rule_address(walker->cursor.pc, walker->count));
+		} while (*end == CACHE_MISS);
 		sp_user_end();
 	}
 	close_frames(draft, section, walker->count);

@@ -16,7 +16,7 @@
 #define SP_ARCH_PC 16
 #define SP_ARCH_SAVED_REGISTERS 5
 #define sp_arch_saved_register(index) ((index) ? 11 + (index) : 3)
-#define sp_arch_link_register(user) 0
+#define sp_arch_link_register(user) ((void)(user), 0)
 #define sp_arch_code_mask() U64_MAX
 #else
 #define SP_ARCH_REGISTERS 33
