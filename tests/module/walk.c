@@ -78,7 +78,7 @@ static void on_signal(int signal)
 
 static void run_target(void *unused UNUSED)
 {
-	signal(SIGUSR1, on_signal);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	signal(SIGUSR2, on_signal);
 	board->ready = true;
 	spin_on(stack.words);
