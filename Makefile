@@ -13,7 +13,11 @@ include mk/install.mk
 include mk/package.mk
 include mk/tests.mk
 include mk/module-tests.mk
--include mk/labels.mk mk/trace.mk mk/label-tests.mk mk/corpus.mk mk/fuzz.mk
+include mk/labels.mk
+include mk/trace.mk
+include mk/label-tests.mk
+include mk/corpus.mk
+include mk/fuzz.mk
 include mk/check.mk
 
 .PHONY: clean
