@@ -32,14 +32,19 @@ static inline void sp_user_end(void)
 	pagefault_enable();
 }
 
-/* Drops arm64's tag. False unless @size bytes from there, at most a few MiB, are in user space. */
+/* False unless @size bytes from there, at most a few MiB, are in user space. */
 static __always_inline bool sp_user_range(u64 *address, size_t size)
 {
+	u64 plain = *address;
+
 #ifdef CONFIG_ARM64
-	*address = untagged_addr(*address);
+	plain = untagged_addr(plain);
+	/* Only with this flag does access_ok() take a tag, or may MTE demand it. */
+	if (!test_thread_flag(TIF_TAGGED_ADDR))
+		*address = plain;
 #endif
 	/* Some kernels' access_ok() lets non-canonical addresses through to the CPU. */
-	return *address <= TASK_SIZE_MAX - size;
+	return plain <= TASK_SIZE_MAX - size;
 }
 
 /* Like user_access_begin(), for a range that sp_user_range() has passed. */
