@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "file.h"
 
+#include <dirent.h>
 #include <elf.h>
 #include <fcntl.h>
 #include <inttypes.h>
@@ -69,6 +70,28 @@ static int open_in_root_of(uint32_t tid, const struct sp_area *area)
 	return open_checked(path, area);
 }
 
+/* The loader trims and splits its first mapping, after which the name that it had is gone. */
+static int open_any_piece(uint32_t tid, const struct sp_area *area)
+{
+	const struct dirent *entry;
+	char path[NAME_MAX + 32];
+	DIR *mappings;
+	int fd = -1;
+
+	snprintf(path, sizeof(path), "/proc/%u/map_files", tid);
+	mappings = opendir(path);
+	if (!mappings)
+		return -1;
+	while (fd < 0 && (entry = readdir(mappings))) {
+		if (strtoull(entry->d_name, NULL, 16) - area->start >= area->end - area->start)
+			continue;
+		snprintf(path, sizeof(path), "/proc/%u/map_files/%s", tid, entry->d_name);
+		fd = open_checked(path, area);
+	}
+	closedir(mappings);
+	return fd;
+}
+
 /* The mapping itself reaches deleted files; the paths still work once the process is gone. */
 static int open_mapped(uint32_t tid, const struct sp_area *area)
 {
@@ -81,6 +104,8 @@ static int open_mapped(uint32_t tid, const struct sp_area *area)
 	if (fd >= 0)
 		return fd;
 	fd = open_in_root_of(tid, area);
+	if (fd < 0)
+		fd = open_any_piece(tid, area);
 	if (fd < 0 && area->relative)
 		fd = open_in_root_of(area->relative, area);
 	return fd >= 0 ? fd : open_checked(area->path, area);
