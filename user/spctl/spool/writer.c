@@ -414,13 +414,15 @@ bool spool_name_file(struct spool_writer *writer, uint32_t file, int fd, int deb
 	/* Naming takes long, and the samples must not wait for it. */
 	if (!spool_flush(writer, NULL, error))
 		return false;
-	return !written->frames->len || !look_up(batch, written, fd, debug_fd) ||
-	       spool_write_batch(writer, file, batch, error);
-}
+	if (!written->frames->len || !look_up(batch, written, fd, debug_fd))
+		return true;
+	if (batch->problem) {
+		g_autofree char *note = g_strdup_printf("names may be missing for %s: %s",
+							written->path, batch->problem);
 
-bool spool_write_names(struct spool_writer *writer, uint32_t file, int fd, GError **error)
-{
-	return spool_name_file(writer, file, fd, -1, error);
+		spool_add_note(writer, note);
+	}
+	return spool_write_batch(writer, file, batch, error);
 }
 
 bool spool_finish(struct spool_writer *writer, GError **error)
