@@ -64,7 +64,7 @@ static int level_of_unit(const struct sp_selector *selector, struct cgroup *cgro
 
 		if (!strcmp(name, selector->name))
 			return level;
-		if (strcmp(strrchr(name, '.') ?: "", ".slice"))
+		if (strcmp(strrchr(name, '.') ?: "", ".slice") != 0)
 			break;
 	}
 	return -1;

@@ -79,7 +79,7 @@ static void on_signal(int signal)
 static void run_target(void *unused UNUSED)
 {
 	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = on_signal }, NULL);
-	signal(SIGUSR2, on_signal);
+	sigaction(SIGUSR2, &(struct sigaction){ .sa_handler = on_signal }, NULL);
 	board->ready = true;
 	spin_on(stack.words);
 }
