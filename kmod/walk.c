@@ -42,7 +42,7 @@ struct cached_rule {
 	u64 epoch;
 	struct stackpulse_rule rule;
 	s8 saved[STACKPULSE_SAVED_REGISTERS];
-};
+} __aligned(64);
 
 struct sp_walker {
 	struct sp_rules *rules;
@@ -134,7 +134,7 @@ static noinline enum stackpulse_walk_end walk_cached(struct sp_walker *walker)
 			break;
 		}
 		frames[count] = cursor.pc;
-		if (rule->kind != STACKPULSE_RULE_FROM_SP) {
+		if (unlikely(rule->kind != STACKPULSE_RULE_FROM_SP)) {
 			if (rule->kind == STACKPULSE_RULE_ROOT) {
 				end = STACKPULSE_WALK_ROOT;
 				count++;

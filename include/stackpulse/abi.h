@@ -442,7 +442,7 @@ enum stackpulse_stack_bound {
 	STACKPULSE_BOUND_MAIN = 1,   /* the process's initial stack pointer */
 	STACKPULSE_BOUND_THREAD = 2, /* the thread pointer, which C libraries put above the stack */
 	STACKPULSE_BOUND_SIGNAL = 3, /* the signal stack's; the stack beneath it was not found */
-	STACKPULSE_BOUND_GOROUTINE = 4, /* the running goroutine's; needs a Go label source */
+	STACKPULSE_BOUND_GOROUTINE = 4, /* a goroutine's or Go's own; needs a Go source */
 };
 
 /* Why the copy ends. It starts at the stack pointer, less x86-64's 128-byte red zone. */

@@ -28,7 +28,7 @@ stackpulse_step(const struct stackpulse_rule *rule, __u64 base, STACKPULSE_STACK
 {
 	__u64 cfa = base + rule->cfa_offset, word;
 
-	if (rule->return_offset) {
+	if (__builtin_expect(!!rule->return_offset, 1)) {
 		if (cfa <= cursor->sp)
 			return STACKPULSE_STEP_BACKWARDS;
 		if (!stackpulse_read_stack(stack, cfa + rule->return_offset, &word))
