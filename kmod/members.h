@@ -19,11 +19,6 @@ struct sp_identity {
 	u32 pid;
 };
 
-static inline bool sp_same_image(const struct sp_identity *a, const struct sp_identity *b)
-{
-	return a->cookie == b->cookie && a->generation == b->generation;
-}
-
 /* Beside STACKPULSE_ATTACH_*, which mean something only with SP_MEMBER_TARGET. */
 #define SP_MEMBER_TARGET BIT(8)	      /* by its id or by descent, whatever names say */
 #define SP_MEMBER_THREAD BIT(9)	      /* it stands for one thread */

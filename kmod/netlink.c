@@ -15,19 +15,6 @@ static const struct nla_policy capture_policy[] = {
 	[STACKPULSE_A_CAPTURE] = { .type = NLA_S32 },
 };
 
-bool sp_parse_whole_nest(struct nlattr **attrs, int first, int end, const struct nlattr *nest)
-{
-	int type;
-
-	if (!nest ||
-	    nla_parse_deprecated(attrs, end - 1, nla_data(nest), nla_len(nest), NULL, NULL))
-		return false;
-	for (type = first; type < end; type++)
-		if (!attrs[type])
-			return false;
-	return true;
-}
-
 const struct nla_policy sp_process_policy[__STACKPULSE_PROCESS_A_END] = {
 	/* Accepted so that an answer can be sent back as it came. */
 	[STACKPULSE_PROCESS_A_PAD] = { .type = NLA_FLAG },
@@ -38,10 +25,13 @@ const struct nla_policy sp_process_policy[__STACKPULSE_PROCESS_A_END] = {
 
 int sp_parse_identity(struct genl_info *info, struct sp_identity *identity)
 {
+	const struct nlattr *nest = info->attrs[STACKPULSE_A_PROCESS];
 	struct nlattr *attrs[__STACKPULSE_PROCESS_A_END];
 
-	if (!sp_parse_whole_nest(attrs, STACKPULSE_PROCESS_A_PID, ARRAY_SIZE(attrs),
-				 info->attrs[STACKPULSE_A_PROCESS]))
+	if (!nest ||
+	    nla_parse(attrs, ARRAY_SIZE(attrs) - 1, nla_data(nest), nla_len(nest), NULL, NULL) ||
+	    !attrs[STACKPULSE_PROCESS_A_PID] || !attrs[STACKPULSE_PROCESS_A_COOKIE] ||
+	    !attrs[STACKPULSE_PROCESS_A_GENERATION])
 		return sp_refuse(info, -EINVAL, "a pid, cookie and generation are required");
 	identity->pid = nla_get_u32(attrs[STACKPULSE_PROCESS_A_PID]);
 	identity->cookie = nla_get_u64(attrs[STACKPULSE_PROCESS_A_COOKIE]);

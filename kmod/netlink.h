@@ -22,9 +22,6 @@ static inline u32 sp_optional_u32(const struct genl_info *info, int type, u32 ab
 	return info->attrs[type] ? nla_get_u32(info->attrs[type]) : absent;
 }
 
-/* Parses a nest, which the policy has vetted, and demands all attributes from @first to @end. */
-bool sp_parse_whole_nest(struct nlattr **attrs, int first, int end, const struct nlattr *nest);
-
 extern const struct nla_policy sp_process_policy[__STACKPULSE_PROCESS_A_END];
 int sp_parse_identity(struct genl_info *info, struct sp_identity *identity);
 

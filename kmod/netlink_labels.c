@@ -6,14 +6,6 @@
 #include "capture.h"
 #include "netlink_labels.h"
 
-static const struct nla_policy process_policy[__STACKPULSE_PROCESS_A_END] = {
-	/* Accepted so that an answer can be sent back as it came. */
-	[STACKPULSE_PROCESS_A_PAD] = { .type = NLA_FLAG },
-	[STACKPULSE_PROCESS_A_PID] = { .type = NLA_U32 },
-	[STACKPULSE_PROCESS_A_COOKIE] = { .type = NLA_U64 },
-	[STACKPULSE_PROCESS_A_GENERATION] = { .type = NLA_U32 },
-};
-
 static const struct nla_policy source_policy[__STACKPULSE_SOURCE_A_END] = {
 	[STACKPULSE_SOURCE_A_FORMAT] = NLA_POLICY_RANGE(NLA_U32, STACKPULSE_FORMAT_CUSTOM_LABELS_V0,
 							STACKPULSE_FORMAT_GO_SLICE),
@@ -31,7 +23,7 @@ static const struct nla_policy source_policy[__STACKPULSE_SOURCE_A_END] = {
 
 const struct nla_policy sp_labels_policy[STACKPULSE_A_LABEL_TAG + 1] = {
 	[STACKPULSE_A_CAPTURE] = { .type = NLA_S32 },
-	[STACKPULSE_A_PROCESS] = NLA_POLICY_NESTED(process_policy),
+	[STACKPULSE_A_PROCESS] = NLA_POLICY_NESTED(sp_process_policy),
 	[STACKPULSE_A_LABEL_SOURCES] = NLA_POLICY_NESTED_ARRAY(source_policy),
 	[STACKPULSE_A_LABEL_TAG] = { .type = NLA_U64 },
 };
@@ -122,19 +114,10 @@ static int parse_sources(struct genl_info *info, struct sp_label_sources *source
 
 int sp_netlink_set_labels(struct sp_capture *capture, struct genl_info *info)
 {
-	struct nlattr *attrs[__STACKPULSE_PROCESS_A_END];
 	struct sp_label_sources sources = {};
 	struct sp_identity identity;
-	int err;
+	int err = sp_parse_identity(info, &identity) ?: parse_sources(info, &sources);
 
-	if (!sp_parse_whole_nest(attrs, STACKPULSE_PROCESS_A_PID, ARRAY_SIZE(attrs),
-				 info->attrs[STACKPULSE_A_PROCESS]))
-		return sp_refuse(info, -EINVAL, "a pid, cookie and generation are required");
-	identity.pid = nla_get_u32(attrs[STACKPULSE_PROCESS_A_PID]);
-	identity.cookie = nla_get_u64(attrs[STACKPULSE_PROCESS_A_COOKIE]);
-	identity.generation = nla_get_u32(attrs[STACKPULSE_PROCESS_A_GENERATION]);
-
-	err = parse_sources(info, &sources);
 	if (err)
 		return err;
 	return sp_explain_process_error(

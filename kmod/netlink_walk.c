@@ -65,28 +65,6 @@ static struct mm_struct *get_process_mm(struct sp_capture *capture, u32 pid)
 	return mm;
 }
 
-static int install_view(struct sp_capture *capture, const struct sp_identity *identity,
-			struct sp_view *view)
-{
-	struct sp_members *members = &capture->targets.members;
-	struct sp_member *member = NULL;
-	struct task_struct *leader;
-	int err = -ESRCH;
-
-	rcu_read_lock();
-	leader = pid_task(find_pid_ns(identity->pid, capture->pid_ns), PIDTYPE_TGID);
-	raw_spin_lock_irq(&members->lock);
-	if (leader)
-		member = sp_members_find(members, leader->signal);
-	if (member)
-		err = sp_same_image(&member->identity, identity) ? 0 : -ESTALE;
-	if (!err)
-		sp_member_set_view(member, view);
-	raw_spin_unlock_irq(&members->lock);
-	rcu_read_unlock();
-	return err;
-}
-
 static int refuse_view(struct genl_info *info, int err)
 {
 	if (err == -EINVAL)
@@ -120,7 +98,7 @@ int sp_netlink_set_mappings(struct sp_capture *capture, struct genl_info *info)
 	if (IS_ERR(view))
 		return refuse_view(info, PTR_ERR(view));
 
-	err = install_view(capture, &identity, view);
+	err = sp_targets_set_view(&capture->targets, &identity, view);
 	if (err)
 		sp_view_retire(view);
 	return sp_explain_process_error(info, err);

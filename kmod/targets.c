@@ -252,19 +252,36 @@ int sp_targets_identify(struct sp_targets *targets, u32 pid, struct sp_identity 
 	return err;
 }
 
+static int check_image(const struct sp_member *member, const struct sp_identity *identity)
+{
+	if (!member)
+		return -ESRCH;
+	return member->identity.cookie == identity->cookie &&
+			       member->identity.generation == identity->generation
+		       ? 0
+		       : -ESTALE;
+}
+
 int sp_targets_set_labels(struct sp_targets *targets, const struct sp_identity *identity,
 			  const struct sp_label_sources *sources)
 {
 	struct sp_member *member = lock_member(targets, identity->pid, NULL);
-	int err = 0;
+	int err = check_image(member, identity);
 
-	if (!member)
-		err = -ESRCH;
-	else if (member->identity.cookie != identity->cookie ||
-		 member->identity.generation != identity->generation)
-		err = -ESTALE;
-	else
+	if (!err)
 		sp_member_set_sources(member, sources);
+	unlock_member(targets);
+	return err;
+}
+
+int sp_targets_set_view(struct sp_targets *targets, const struct sp_identity *identity,
+			struct sp_view *view)
+{
+	struct sp_member *member = lock_member(targets, identity->pid, NULL);
+	int err = check_image(member, identity);
+
+	if (!err)
+		sp_member_set_view(member, view);
 	unlock_member(targets);
 	return err;
 }

@@ -44,15 +44,10 @@ int sp_control_set_labels(struct sp_control *control, const struct sp_identity *
 			  const struct sp_label_sources *sources, uint64_t tag)
 {
 	struct sp_request request = { .purpose = "register labels" };
-	struct nlattr *nest;
 
 	if (!sp_request_begin(control, &request, STACKPULSE_CMD_SET_LABELS))
 		return -ENOMEM;
-	nest = nla_nest_start(request.message, STACKPULSE_A_PROCESS);
-	nla_put_u32(request.message, STACKPULSE_PROCESS_A_PID, identity->pid);
-	nla_put_u64(request.message, STACKPULSE_PROCESS_A_COOKIE, identity->cookie);
-	nla_put_u32(request.message, STACKPULSE_PROCESS_A_GENERATION, identity->generation);
-	nla_nest_end(request.message, nest);
+	sp_request_put_identity(&request, identity);
 	put_sources(request.message, sources, tag, true);
 	return sp_request_finish(control, &request, NULL);
 }
