@@ -76,7 +76,7 @@ static __always_inline u64 read_limit(void)
 
 static __always_inline bool open_access(void)
 {
-	return user_access_begin((const void __user *)PAGE_SIZE, sizeof(u64));
+	return sp_user_open((const void __user *)PAGE_SIZE, sizeof(u64));
 }
 
 /* The epoch keeps forked processes, whose addresses agree, out of each other's slots. */
@@ -86,8 +86,7 @@ static __always_inline struct cached_rule *cache_slot(struct cached_rule *cache,
 	return cache + ((u32)(address + (epoch >> 24)) * GOLDEN_RATIO_32 >> (32 - CACHE_BITS));
 }
 
-/* Returns CACHE_MISS if the cache lacked the rule but now has it, and otherwise why there is none.
- */
+/* Returns CACHE_MISS once the cache has the rule, and otherwise why there is none. */
 static enum stackpulse_walk_end fill_cache(struct sp_walker *walker, u64 address)
 {
 	struct cached_rule *slot = cache_slot(walker->cache, walker->epoch, address);

@@ -128,7 +128,9 @@ static void compare_walks(Dwfl *dwfl, struct unwinder *unwinder)
 {
 	static uint32_t frames[UNWIND_MAX_FRAMES];
 	static uint8_t bytes[MAX_STACK];
-	struct unwind_input input = { read_registers(), UINT64_MAX, .find_mapping = find_mapping };
+	struct unwind_input input = { .registers = read_registers(),
+				      .code_mask = UINT64_MAX,
+				      .find_mapping = find_mapping };
 	struct unwind_segment stack = { input.registers.value[REGISTER_SP] - 128, 0, bytes };
 	ssize_t size = pread(memory, bytes, sizeof(bytes), (off_t)stack.address);
 	enum unwind_end end;
