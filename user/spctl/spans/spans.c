@@ -12,20 +12,12 @@
 #include "../../lib/clock.h"
 #include "../../lib/procfs.h"
 #include "spans/invite.h"
+#include "spans/looks.h"
 #include "spans/track.h"
 
 #define DRAIN_INTERVAL_NS (10 * NS_PER_MS)
 /* Each is a mapping, of which a process may have 65,530. */
 #define MAX_TRACKS 32768
-#define RECENT_PIDS 1024
-/* A program may load the library at any time, so it is looked at less and less often. */
-#define FIRST_LOOK_NS (50 * NS_PER_MS)
-#define LAST_LOOK_NS (10 * NS_PER_SECOND)
-
-struct recent_pid {
-	uint64_t image;
-	uint64_t due_ns, interval_ns;
-};
 
 struct spans {
 	struct span_options options;
@@ -36,7 +28,7 @@ struct spans {
 	GPtrArray *tracks;
 	GHashTable *targets; /* the pids that --no-children lets in */
 	GHashTable *warned;  /* pids */
-	struct recent_pid recent[RECENT_PIDS];
+	struct looks looks;
 	uint64_t dropped, unrecorded, too_deep;
 	void (*warn)(void *context, const char *message);
 	void *context;
@@ -158,8 +150,10 @@ void spans_begin(struct spans *spans, struct spool_writer *writer,
 
 static void invite(struct spans *spans, uint32_t pid)
 {
+	uint64_t start = sp_clock_read(CLOCK_THREAD_CPUTIME_ID);
 	const char *problem = invite_process(&spans->sink.invitation, spans->door, pid);
 
+	looks_note_cost(&spans->looks, pid, sp_clock_read(CLOCK_THREAD_CPUTIME_ID) - start);
 	if (problem && g_hash_table_add(spans->warned, GUINT_TO_POINTER(pid)))
 		warn(spans, "process %u's spans are not recorded: %s", pid, problem);
 }
@@ -192,32 +186,22 @@ void spans_add_target(struct spans *spans, uint32_t id, bool is_thread)
 		invite_family(spans, pid);
 }
 
-static G_GNUC_NO_INLINE void look_at(struct spans *spans, struct recent_pid *recent,
-				     const struct stackpulse_process *process, uint64_t now)
+static G_GNUC_NO_INLINE void look_at(struct spans *spans, const struct stackpulse_sample *sample)
 {
-	bool is_new = recent->image != process->image;
+	const struct stackpulse_process *process = sample->process;
 
 	if (!process->image || !spans->door)
 		return;
-	recent->image = process->image;
-	recent->interval_ns = is_new ? FIRST_LOOK_NS : MIN(2 * recent->interval_ns, LAST_LOOK_NS);
-	recent->due_ns = now + recent->interval_ns;
 	if (spans->options.no_children)
 		g_hash_table_add(spans->targets, GUINT_TO_POINTER(process->pid));
-	/* What we launched has its invitation, unless something cleared its environment. */
-	if (!is_new || !spans->options.launches)
+	if (looks_take_turn(&spans->looks, sample, spans->options.launches))
 		invite(spans, process->pid);
 }
 
 void spans_see_sample(struct spans *spans, const struct stackpulse_sample *sample)
 {
-	const struct stackpulse_process *process = sample->process;
-	uint64_t now = sample->record->header.time;
-	struct recent_pid *recent = spans ? &spans->recent[process->pid % RECENT_PIDS] : NULL;
-
-	/* Of two processes that share an entry, the older waits until it is due. */
-	if (recent && (now >= recent->due_ns || recent->image < process->image))
-		look_at(spans, recent, process, now);
+	if (spans && looks_is_due(&spans->looks, sample))
+		look_at(spans, sample);
 }
 
 int spans_fd(const struct spans *spans)
