@@ -55,12 +55,12 @@ $(CORPUS)/%.so: tests/corpus/plugin.c
 	$(CC) $(CORPUS_FLAGS) -DNAME=plugin_$* -DFRAME_SIZE=$(FRAME_SIZE_$*) -shared -fPIC \
 		-z separate-code -z max-page-size=4096 -o $@ $<
 
-$(CORPUS)/mappings $(CORPUS)/generated: $(CORPUS)/%: tests/corpus/%.c $(CORPUS_HEADERS)
+$(addprefix $(CORPUS)/,mappings generated contexts): $(CORPUS)/%: tests/corpus/%.c $(CORPUS_HEADERS)
 	@mkdir -p $(@D)
 	$(CC) $(CORPUS_FLAGS) -o $@ $<
 
 .PHONY: corpus
-corpus: $(addprefix $(CORPUS)/,gcc-debug-file gcc-broken-index mappings generated a.so b.so)
+corpus: $(addprefix $(CORPUS)/,gcc-debug-file gcc-broken-index mappings generated contexts a.so b.so)
 
 # The other tools are set up only for this machine's own architecture.
 ifndef CROSS_COMPILE

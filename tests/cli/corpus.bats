@@ -23,6 +23,13 @@ setup() {
 	check_corpus
 }
 
+@test "a switch to a new coroutine has no false caller" {
+	record_corpus perf 8000 600 contexts
+	check_corpus 50
+	callers=$(grep -v '^[^;]*;\[incomplete' folded | grep -oE '[^;]+;(swap|set)context' | sort -u)
+	diff - <(echo "$callers") <<<$'in_coroutine;setcontext\nmain;swapcontext'
+}
+
 @test "Rust" {
 	record_corpus perf 4000 200 rust
 	check_corpus

@@ -35,7 +35,8 @@ has_chain() {
 }
 
 @test "a stack past --stack-size says so, and keeps its leaf end" {
-	has_chain '^\[incomplete: stack size\](;recurse)+' "recursion 1000" --stack-size 4k
+	has_chain '^\[incomplete: stack size\](;recurse)+' "recursion 1000" --stack-size 4k \
+		--unwind client
 }
 
 @test "kernel frames lie on top of the user stack, without the handler's own" {

@@ -31,6 +31,9 @@ bool unwind_arch_in_sigreturn(struct unwind_text *text, uint64_t position);
 /* Whether @position is where makecontext() has a coroutine return to. */
 bool unwind_arch_is_context_start(struct unwind_text *text, uint64_t position);
 
+/* Where setcontext() or swapcontext() has just loaded SP, if shortly before @position; or 0. */
+uint64_t unwind_arch_context_load(struct unwind_text *text, uint64_t position);
+
 /* Whether both threads run the code at @position after clone(), told apart by its result. */
 bool unwind_arch_is_after_clone(struct unwind_text *text, uint64_t position);
 

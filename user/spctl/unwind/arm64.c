@@ -3,6 +3,7 @@
 
 #ifdef __aarch64__
 
+#include <glib.h>
 #include <signal.h>
 #include <ucontext.h>
 
@@ -214,6 +215,13 @@ bool unwind_arch_is_context_start(struct unwind_text *text, uint64_t position)
 	return fetch(text, position) == 0xaa1303e0 &&
 	       (fetch(text, position + LENGTH) & 0xff00001f) == 0xb5000000 &&
 	       (fetch(text, position + 2 * LENGTH) & 0xfc000000) == 0x14000000;
+}
+
+/* There the link register names the caller, and a new coroutine has its own. */
+uint64_t unwind_arch_context_load(G_GNUC_UNUSED struct unwind_text *text,
+				  G_GNUC_UNUSED uint64_t position)
+{
+	return 0;
 }
 
 bool unwind_arch_is_after_clone(struct unwind_text *text, uint64_t position)

@@ -117,6 +117,26 @@ static void refine_go_rule(struct unwind_site *site, struct unwind_text *text, b
 	}
 }
 
+/*
+ * Once glibc has loaded a context's SP, its CFI names as the caller whatever lies there, or the
+ * function before a new coroutine's.
+ */
+static void check_for_context_switch(struct unwind_site *site, struct unwind_text *text)
+{
+	const struct stackpulse_rule *rule = &site->rule;
+	uint64_t load;
+
+	if (rule->kind != RULE_GENERAL && (rule->kind != RULE_FROM_SP || rule->cfa_offset > 8))
+		return;
+	load = unwind_arch_context_load(text, site->row->end);
+	site->row->loads_no_context = !load;
+	if (load && load <= site->offset && site->offset < unwind_straight_line_end(text, load))
+		site->rule.kind = RULE_BETWEEN_STACKS;
+	/* The row does not hold to its end, so the module must not be given all of it. */
+	if (load > site->row->start && rule->kind != RULE_GENERAL)
+		site->row = NULL;
+}
+
 /* Returns whether the site is a trampoline. */
 static bool describe(struct unwind_site *site, bool is_caller)
 {
@@ -143,6 +163,8 @@ static bool describe(struct unwind_site *site, bool is_caller)
 	else if (site->rule.kind == RULE_GO_VDSO || site->rule.kind == RULE_GO_CLONE ||
 		 site->rule.kind == RULE_GO_LOST)
 		refine_go_rule(site, &text, is_caller);
+	else if (row->has_cfi && !row->loads_no_context)
+		check_for_context_switch(site, &text);
 	return false;
 }
 

@@ -21,6 +21,7 @@ enum rule_kind {
 	RULE_SIGNAL,  /* likewise, and the caller was interrupted rather than calling */
 	RULE_UNKNOWN, /* only a guess can go on */
 	RULE_FILE_UNREADABLE,
+	RULE_BETWEEN_STACKS,
 
 	/* Parts of Go's runtime. The offsets are from SP, and hold on the goroutine's stack. */
 	RULE_GO_INJECTED,    /* a signal handler made the interrupted code call it */

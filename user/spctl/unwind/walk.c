@@ -152,6 +152,8 @@ static enum unwind_end step_unusual(struct walk *walk, struct unwind_cursor *cur
 		return UNWIND_ROOT;
 	case RULE_FILE_UNREADABLE:
 		return UNWIND_FILE_UNREADABLE;
+	case RULE_BETWEEN_STACKS:
+		return UNWIND_OTHER_STACK;
 	case RULE_FROM_SP:
 	case RULE_FROM_FP:
 		return step_by_link_register(walk, site, cursor);

@@ -4,9 +4,12 @@
 #ifdef __x86_64__
 
 #include <Zydis/Zydis.h>
+#include <glib.h>
+#include <string.h>
 #include <ucontext.h>
 
 #define WORD 8
+#define CONTEXT_LOAD_REACH 384
 #define LONGEST_CALL 8
 
 struct instruction {
@@ -266,6 +269,18 @@ static uint64_t find_before(struct unwind_text *text, uint64_t position, unsigne
 		if (unwind_text_holds(text, position - back, code, size))
 			return position - back;
 	return 0;
+}
+
+uint64_t unwind_arch_context_load(struct unwind_text *text, uint64_t position)
+{
+	/* mov 0xa0(%rdx),%rsp */
+	static const uint8_t code[] = { 0x48, 0x8b, 0xa2, 0xa0, 0, 0, 0 };
+	uint8_t before[CONTEXT_LOAD_REACH];
+	size_t size = MIN(sizeof(before), position - text->start);
+	const uint8_t *found = memmem(before, unwind_text_read(text, position - size, before, size),
+				      code, sizeof(code));
+
+	return found ? position - size + (found - before) + sizeof(code) : 0;
 }
 
 /* musl's clone(): syscall; test %eax,%eax; jne ... */
