@@ -109,6 +109,12 @@ record() {
 	attach_twice --source perf
 }
 
+@test "doctor does not take spans for labels" {
+	start_target "$SPANS/marks" serve
+	run -0 spctl doctor --pid "$target"
+	[[ $output == *"open spans, as @span"* && $output != *custom-labels* ]]
+}
+
 @test "attach to a program in namespaces of its own" {
 	[[ -z $NO_PERF ]] || record
 	unshare --net --pid --fork true || skip "no namespaces can be made here"

@@ -65,6 +65,7 @@ void sp_label_own_sources(const struct sp_file *file, struct sp_label_sources *s
 		if (symbol->variables[i].defined)
 			sources->source[sources->count++] = (struct sp_label_source){
 				.format = sp_label_abis[i].format,
+				.of_spans = i == SP_LABEL_ABI_SPANS,
 				.access = STACKPULSE_ACCESS_STATIC_TLS,
 				.offset = (int64_t)(symbol->executable_block +
 						    symbol->variables[i].value),
@@ -166,6 +167,7 @@ static void follow_relocation(struct survey *survey, const struct stackpulse_map
 	}
 	source = (struct sp_label_source){
 		.format = sp_label_abis[abi].format,
+		.of_spans = abi == SP_LABEL_ABI_SPANS,
 		.access = STACKPULSE_ACCESS_STATIC_TLS,
 		.offset = place.offset,
 		.module = place.module,

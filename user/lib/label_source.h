@@ -10,6 +10,7 @@
 struct sp_label_source {
 	enum stackpulse_label_format format; /* 0 for no source */
 	enum stackpulse_label_access access;
+	bool of_spans; /* it is the trace library's, and the module is not told so */
 	int64_t offset;
 	uint32_t module;
 	uint64_t generation;

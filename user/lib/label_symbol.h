@@ -9,6 +9,7 @@
 /* The ABIs that are a thread-local variable, in the order in which their labels win. */
 #define SP_LABEL_ABIS 4
 #define SP_LABEL_ABI_OTEL 2
+#define SP_LABEL_ABI_SPANS 3
 
 extern const struct sp_label_abi {
 	const char *variable;

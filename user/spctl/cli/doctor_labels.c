@@ -75,7 +75,8 @@ static void describe_source(struct doctor *doctor, const struct sp_label_source 
 			   source->access == STACKPULSE_ACCESS_REGISTER ? "x28" : "static TLS",
 			   file->public.path);
 	else
-		doctor_say(doctor, VERDICT_OK, SUBJECT, "%s, %s, %s, in %s", names[source->format],
+		doctor_say(doctor, VERDICT_OK, SUBJECT, "%s, %s, %s, in %s",
+			   source->of_spans ? "open spans, as @span" : names[source->format],
 			   model_name(origin->model), place_name(source->access),
 			   file->public.path);
 }
@@ -132,11 +133,12 @@ static void check_labels(struct target *target, const char *exe)
 		.complain = complain,
 		.data = target,
 	};
-	bool has_otel = false;
+	bool has_otel = false, has_labels = false;
 
 	sp_label_search_run(&search);
 	for (unsigned int i = 0; i < search.sources.count; i++) {
 		describe_source(target->doctor, &search.sources.source[i], &search.origins[i]);
+		has_labels |= !search.sources.source[i].of_spans;
 		has_otel |= search.sources.source[i].format == STACKPULSE_FORMAT_OTEL_V1;
 	}
 	if (has_otel)
@@ -149,7 +151,7 @@ static void check_labels(struct target *target, const char *exe)
 		doctor_say(target->doctor, VERDICT_PROBLEM, SUBJECT,
 			   "a label library is not relocated yet, or the process's memory cannot "
 			   "be read; try again, as root");
-	else if (!search.sources.count && !target->findings)
+	else if (!has_labels && !target->findings)
 		doctor_say(target->doctor, VERDICT_WARNING, SUBJECT,
 			   "no file of %s exports a label ABI; if it is stripped, link it with "
 			   "-Wl,--export-dynamic-symbol='custom_labels_*', or else see labels.md",
