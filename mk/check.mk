@@ -16,10 +16,11 @@ test-kernels:
 
 bench:
 	@scripts/setup bench
-	@$(MAKE) -s programs
+	@$(MAKE) -s all programs label-tests
 	@for figures in overhead bytes labels targets; do \
 		scripts/vm --count-instructions --timeout 30m -- tests/bench/$$figures || exit; done
 	@tests/bench/label_writer
+	@tests/bench/spans
 	@tests/bench/naming
 	@tests/bench/stacks module
 	@tests/bench/stacks perf

@@ -35,11 +35,6 @@ $(WORKLOADS)/libcustomlabels-v%.so: $(LABEL_WRITER)
 	@mkdir -p $(@D)
 	$(WORKLOAD_CC) -DLABEL_ABI=$* -shared -fPIC $(TLS_DESCRIPTORS) -o $@ $<
 
-# Outside the ABI, which asks for descriptors.
-$(WORKLOADS)/libcustomlabels-v1-initial-exec.so: $(LABEL_WRITER)
-	@mkdir -p $(@D)
-	$(WORKLOAD_CC) -DLABEL_ABI=1 -shared -fPIC -ftls-model=initial-exec -o $@ $<
-
 $(WORKLOADS)/server-v%-library: tests/workloads/server.c $(WORKLOADS)/libcustomlabels-v%.so $(WORK)
 	$(WORKLOAD_CC) -DLABEL_ABI=1 -o $@ $< -L$(@D) -lcustomlabels-v$* -Wl,-rpath,'$$ORIGIN'
 
@@ -62,5 +57,4 @@ $(WORKLOADS)/%-static: tests/workloads/%.c $(WORK)
 
 programs: $(addprefix $(WORKLOADS)/,stacks family storm deep_loop actor crowd-static remap \
 	plugin_a.so plugin_b.so \
-	$(foreach abi,0 1,server-v$(abi)-executable server-v$(abi)-library) \
-	server-v7-executable server-v1-initial-exec-library)
+	$(foreach abi,0 1,server-v$(abi)-executable server-v$(abi)-library))

@@ -3,7 +3,7 @@
  * Many short or idle tasks.
  *   crowd forks COUNT MS      children, two at a time, that each burn that long
  *   crowd execs COUNT MS      the same, but each execs this program first
- *   crowd threads COUNT STEPS prints "ready" once the threads exist. After a line on standard
+ *   crowd threads COUNT STEPS prints "ready" once the threads exist. After each line on standard
  *                             input they share that work, and it prints the nanoseconds taken.
  */
 #include <err.h>
@@ -50,13 +50,10 @@ static DISTINCT void start_children(long count, char **argv)
 	}
 }
 
-static void *take_a_turn(void *steps)
+static void *take_turns(void *steps)
 {
-	sem_post(&done);
-	sem_wait(&turn);
-	burn((uintptr_t)steps);
-	sem_post(&done);
-	pause();
+	while (!sem_post(&done) && !sem_wait(&turn))
+		burn((uintptr_t)steps);
 	return NULL;
 }
 
@@ -64,28 +61,28 @@ static void share_work(long count, uint64_t steps)
 {
 	pthread_attr_t small;
 	pthread_t thread;
-	uint64_t start;
 
 	sem_init(&turn, 0, 0);
 	sem_init(&done, 0, 0);
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, THREAD_STACK);
 	for (long i = 0; i < count; i++) {
-		if (pthread_create(&thread, &small, take_a_turn, (void *)(steps / count)))
+		if (pthread_create(&thread, &small, take_turns, (void *)(steps / count)))
 			errx(1, "cannot start thread %ld", i);
 		sem_wait(&done);
 	}
 	puts("ready");
 	fflush(stdout);
-	getchar();
-	start = clock_ns(CLOCK_MONOTONIC);
-	for (long i = 0; i < count; i++) {
-		sem_post(&turn);
-		sem_wait(&done);
+	while (getchar() == '\n') {
+		uint64_t start = clock_ns(CLOCK_MONOTONIC);
+
+		for (long i = 0; i < count; i++) {
+			sem_post(&turn);
+			sem_wait(&done);
+		}
+		printf("%llu\n", (unsigned long long)(clock_ns(CLOCK_MONOTONIC) - start));
+		fflush(stdout);
 	}
-	printf("%llu\n", (unsigned long long)(clock_ns(CLOCK_MONOTONIC) - start));
-	fflush(stdout);
-	getchar();
 }
 
 int main(int argc, char **argv)
