@@ -136,6 +136,21 @@ static void check_samples(const struct spool *spool)
 	}
 }
 
+static void check_waits(const struct spool *spool)
+{
+	for (size_t i = 0; i < spool->waits->len; i++) {
+		const struct spool_wait *wait = spool_wait_at(spool, i);
+
+		g_assert(wait->thread && wait->thread < spool->threads->len);
+		g_assert(wait->stack && wait->stack < spool->nodes->len);
+		g_assert(wait->labels && wait->labels < spool->label_sets->len);
+		g_assert(wait->waker_thread < spool->threads->len);
+		g_assert(wait->waker_labels < spool->label_sets->len);
+		g_assert(!wait->waker_thread == !wait->waker_labels);
+		g_assert(spool_wait_charge(wait, wait->blocked_ns) >= wait->blocked_ns);
+	}
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	g_autoptr(GByteArray) file = envelop(data, size);
@@ -148,6 +163,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (spool) {
 		check_code(spool);
 		check_samples(spool);
+		check_waits(spool);
 	}
 	close(fd);
 	return 0;

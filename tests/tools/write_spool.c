@@ -6,7 +6,15 @@
  *
  * Labels are percent-encoded. Frames are outermost first: a symbol, a hexadecimal address,
  * kernel:ADDRESS, vdso:SYMBOL or jit:NAME. A sample stands for 1 ms, or for --period of --event,
- *and is on CPU TID % 2. Thread N has the Nth --cgroup and the Nth --cmdline.
+ * and is on CPU TID % 2. Thread N has the Nth --cgroup and the Nth --cmdline.
+ *
+ * In place of COUNT, a wait has these words, of which all but the first are optional:
+ *
+ *	wait blocked=US runnable=US weight=2.5 at=US waker=TID waker-state=N
+ *waker-labels=KEY=VALUE,... before-attach unfinished interrupt preempted
+ *
+ * It starts at that time, or else when the line before ended. `COUNT at=US` places samples
+ *likewise.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -25,8 +33,8 @@ struct binary {
 	struct elf_image *image;
 };
 
-static gboolean no_names, unfinished, estimated, other_boot;
-static int lost;
+static gboolean no_names, unfinished, estimated, other_boot, off_cpu;
+static int lost, lost_waits;
 static gint64 period = 1000000;
 static char *event, *source, **cgroups, **cmdlines;
 static const char *exe;
@@ -34,7 +42,8 @@ static struct symbol_batch *jit_names;
 static struct spool_writer *writer;
 static struct binary program, vdso;
 static uint32_t kernel, anonymous;
-static uint64_t now;
+static uint64_t now, latest;
+static GPtrArray *lines;
 
 static struct binary add_binary(const char *path, int fd)
 {
@@ -145,24 +154,76 @@ static const char *nth(char **list, uint32_t n, const char *otherwise)
 	return list && n - 1 < g_strv_length(list) ? list[n - 1] : otherwise;
 }
 
-static void add_samples(const char *line)
+static uint32_t intern_thread(uint32_t tid)
 {
-	g_auto(GStrv) fields = g_strsplit(line, "|", 6);
-	uint32_t tid = strtol(fields[3], NULL, 10);
 	struct spool_process process = { 100, exe, nth(cmdlines, tid, "program") };
 	struct spool_thread thread = { spool_add_process(writer, &process), tid, "worker",
 				       nth(cgroups, tid, NULL), tid };
+
+	return spool_intern_thread(writer, &thread);
+}
+
+/* What follows @prefix in the word that starts with it. */
+static const char *word(char **words, const char *prefix, const char *otherwise)
+{
+	for (; *words; words++)
+		if (g_str_has_prefix(*words, prefix))
+			return *words + strlen(prefix);
+	return otherwise;
+}
+
+static double number(char **words, const char *prefix, const char *otherwise)
+{
+	return g_ascii_strtod(word(words, prefix, otherwise), NULL);
+}
+
+static void add_wait(char **words, const struct spool_sample *sample)
+{
+	static const char *const flags[] = { "before-attach", "unfinished", "interrupt",
+					     "preempted" };
+	struct spool_wait wait = {
+		.time_ns = now,
+		.blocked_ns = number(words, "blocked=", "0") * 1000,
+		.runnable_ns = number(words, "runnable=", "0") * 1000,
+		.weight = number(words, "weight=", "1") * SPOOL_WEIGHT_ONE,
+		.cpu = sample->cpu,
+		.thread = sample->thread,
+		.stack = sample->stack,
+		.labels = sample->labels,
+	};
+
+	for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+		wait.flags |= (word(words, flags[i], NULL) != NULL) << i;
+	if (word(words, "waker=", NULL)) {
+		wait.waker_thread = intern_thread(number(words, "waker=", NULL));
+		wait.waker_labels = intern_labels(number(words, "waker-state=", "0"),
+						  word(words, "waker-labels=", ""));
+	}
+	spool_add_wait(writer, &wait);
+	now += wait.blocked_ns + wait.runnable_ns;
+}
+
+static void add_line(const char *line)
+{
+	g_auto(GStrv) fields = g_strsplit(line, "|", 6);
+	g_auto(GStrv) words = g_strsplit(fields[0], " ", 0);
+	uint32_t tid = strtol(fields[3], NULL, 10);
 	struct spool_sample sample = {
-		.cpu = thread.tid % 2,
-		.thread = spool_intern_thread(writer, &thread),
+		.cpu = tid % 2,
+		.thread = intern_thread(tid),
 		.stack = intern_stack(strtol(fields[1], NULL, 10), fields[5]),
 		.labels = intern_labels(strtol(fields[2], NULL, 10), fields[4]),
 	};
 
+	if (word(words, "at=", NULL))
+		now = number(words, "at=", NULL) * 1000;
+	if (g_str_has_prefix(line, "wait"))
+		add_wait(words, &sample);
 	for (int left = strtol(fields[0], NULL, 10); left; left--) {
 		sample.time_ns = now += 1000000;
 		spool_add_sample(writer, &sample);
 	}
+	latest = MAX(latest, now);
 }
 
 static void begin(const char *path, const char *binary)
@@ -176,6 +237,7 @@ static void begin(const char *path, const char *binary)
 		.stack_size = 131072,
 		.command = "spctl record -- program",
 		.unwind = "auto",
+		.off_cpu = off_cpu,
 	};
 	g_autofree char *boot_id = NULL;
 
@@ -195,7 +257,9 @@ static void begin(const char *path, const char *binary)
 
 static bool end(void)
 {
-	struct spool_counters counters = { .time_ns = now, .lost_ring_full = lost };
+	struct spool_counters counters = { .time_ns = latest,
+					   .lost_ring_full = lost,
+					   .lost_waits = lost_waits };
 
 	return spool_flush(writer, &counters, NULL) &&
 	       spool_write_batch(writer, anonymous, jit_names, NULL) &&
@@ -213,6 +277,8 @@ int main(int argc, char **argv)
 		{ "estimated", .arg_data = &estimated },
 		{ "other-boot", .arg_data = &other_boot },
 		{ "lost", .arg = G_OPTION_ARG_INT, .arg_data = &lost },
+		{ "lost-waits", .arg = G_OPTION_ARG_INT, .arg_data = &lost_waits },
+		{ "off-cpu", .arg_data = &off_cpu },
 		{ "period", .arg = G_OPTION_ARG_INT64, .arg_data = &period },
 		{ "event", .arg = G_OPTION_ARG_FILENAME, .arg_data = &event },
 		{ "source", .arg = G_OPTION_ARG_FILENAME, .arg_data = &source },
@@ -227,8 +293,13 @@ int main(int argc, char **argv)
 	g_option_context_add_main_entries(context, entries, NULL);
 	if (!g_option_context_parse(context, &argc, &argv, NULL) || argc != 3)
 		return 2;
+	lines = g_ptr_array_new();
+	while (getline(&line, &capacity, stdin) > 0) {
+		off_cpu |= g_str_has_prefix(line, "wait");
+		g_ptr_array_add(lines, g_strdup(g_strchomp(line)));
+	}
 	begin(argv[1], argv[2]);
-	while (getline(&line, &capacity, stdin) > 0)
-		add_samples(g_strchomp(line));
+	for (size_t i = 0; i < lines->len; i++)
+		add_line(lines->pdata[i]);
 	return !end();
 }

@@ -76,6 +76,7 @@ static void decode_data(struct decoder *decoder, struct cursor *streams)
 		decode_path(decoder, &streams[STREAM_PATHS], &streams[STREAM_PATH_FRAMES]);
 	while (cursor_more(&streams[STREAM_SAMPLE_CPUS]))
 		decode_sample(decoder, streams);
+	decode_waits(&decoder->waits, streams, decoder->spool);
 	for (int kind = STREAM_RECORDS; kind <= STREAM_SAMPLE_LABELS; kind++)
 		cursor_check(&streams[kind], !streams[kind].left, "its columns differ in length");
 }

@@ -5,6 +5,7 @@
 #include "spool/cursor.h"
 #include "spool/layout.h"
 #include "spool/reader.h"
+#include "spool/waits.h"
 
 /* What carries over from one chunk to the next. */
 struct decoder {
@@ -12,6 +13,7 @@ struct decoder {
 	bool has_info;
 	uint32_t highest_frame, highest_node, highest_thread, highest_labels;
 	uint64_t clocks[SPOOL_CLOCKS];
+	struct wait_coder waits;
 };
 
 void decode_chunk(struct decoder *decoder, enum chunk_kind kind, struct cursor body);

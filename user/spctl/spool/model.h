@@ -23,6 +23,7 @@ struct spool_info {
 	uint64_t start_ns;	 /* CLOCK_MONOTONIC, the samples' clock */
 	uint64_t start_epoch_ns; /* CLOCK_REALTIME at the same moment */
 	const char *unwind;	 /* "auto", "client", "fp" or "compare" */
+	bool off_cpu;		 /* waits were recorded too */
 };
 
 enum spool_file_kind {
@@ -113,4 +114,6 @@ struct spool_counters {
 	uint64_t unwind_compared;     /* samples unwound by both the kernel and the client */
 	uint64_t unwind_differences;  /* those of them on which the two disagreed */
 	uint64_t walked_in_kernel;    /* samples whose user stack the kernel walked */
+	uint64_t lost_waits;	      /* for any cause; they are not among the samples */
+	uint64_t untracked_threads;   /* threads whose waits were left out of a full table */
 };

@@ -27,6 +27,7 @@ static struct spool *spool_new(void)
 	spool->lines = new_array(sizeof(struct symbol_line), 0);
 	spool->labels = new_array(sizeof(struct spool_label), 0);
 	spool->samples = new_array(sizeof(struct spool_sample), 0);
+	spool->waits = new_array(sizeof(struct spool_wait), 0);
 	spool->notes = g_ptr_array_new();
 	spool->strings = g_string_chunk_new(1 << 16);
 	spool->allocations = g_ptr_array_new_with_free_func(g_free);
@@ -35,9 +36,9 @@ static struct spool *spool_new(void)
 
 void spool_free(struct spool *spool)
 {
-	GArray *arrays[] = { spool->files,   spool->frames,	    spool->nodes, spool->processes,
-			     spool->threads, spool->label_sets,	    spool->lines, spool->labels,
-			     spool->samples, spool->span_locations, spool->tracks };
+	GArray *arrays[] = { spool->files,   spool->frames,	    spool->nodes,  spool->processes,
+			     spool->threads, spool->label_sets,	    spool->lines,  spool->labels,
+			     spool->samples, spool->span_locations, spool->tracks, spool->waits };
 
 	for (uint32_t id = 1; id < spool->tracks->len; id++) {
 		g_array_unref(spool_track_at(spool, id)->totals);

@@ -6,6 +6,7 @@
 
 #include "spool/model.h"
 #include "spool/span_model.h"
+#include "spool/wait_model.h"
 #include "symbol/symbol.h"
 
 struct spool_stored_file {
@@ -64,6 +65,7 @@ typedef struct spool {
 	GArray *lines;	 /* struct symbol_line */
 	GArray *labels;	 /* struct spool_label */
 	GArray *samples; /* struct spool_sample */
+	GArray *waits;	 /* struct spool_wait, in about the order of their ends */
 	GPtrArray *notes;
 
 	char *damage; /* NULL for a whole file, and otherwise a warning for the user */
@@ -87,6 +89,7 @@ typedef struct spool {
 #define spool_line_at(spool, i) (&g_array_index((spool)->lines, struct symbol_line, i))
 #define spool_label_at(spool, i) (&g_array_index((spool)->labels, struct spool_label, i))
 #define spool_sample_at(spool, i) (&g_array_index((spool)->samples, struct spool_sample, i))
+#define spool_wait_at(spool, i) (&g_array_index((spool)->waits, struct spool_wait, i))
 
 /* Reads up to the first chunk that is cut or damaged. Impossible contents are an error. */
 struct spool *spool_read(const char *path, GError **error);

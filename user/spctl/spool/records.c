@@ -39,6 +39,7 @@ static void decode_info(struct decoder *decoder, struct cursor *record)
 	info->start_ns = cursor_number(record);
 	info->start_epoch_ns = cursor_number(record);
 	info->unwind = cursor_more(record) ? decode_string(spool, record) : "client";
+	info->off_cpu = cursor_more(record) && cursor_number(record);
 	for (int i = 0; i < SPOOL_CLOCKS; i++)
 		decoder->clocks[i] = info->start_ns;
 	decoder->has_info = true;
@@ -133,6 +134,10 @@ static void decode_counters(struct spool *spool, struct cursor *record)
 		counters->unwind_compared = cursor_number(record);
 		counters->unwind_differences = cursor_number(record);
 		counters->walked_in_kernel = cursor_number(record);
+	}
+	if (cursor_more(record)) {
+		counters->lost_waits = cursor_number(record);
+		counters->untracked_threads = cursor_number(record);
 	}
 	cursor_check(record, (counters->lost_ring_full | counters->lost_nested) >> 62 == 0,
 		     "the count of lost samples is impossible");

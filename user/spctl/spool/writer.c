@@ -5,6 +5,7 @@
 #include "spool/names.h"
 #include "spool/nodes.h"
 #include "spool/table.h"
+#include "spool/waits.h"
 
 #define CACHE_BYTES (4u << 20)
 #define CACHE_RECORDS 12000
@@ -50,6 +51,7 @@ struct spool_writer {
 	struct recent_thread recent_threads[RECENT_THREADS];
 	uint64_t sample_ns;
 	uint64_t clocks[SPOOL_CLOCKS];
+	struct wait_coder waits;
 };
 
 static struct buffer *begin_record(struct spool_writer *writer)
@@ -99,6 +101,7 @@ static void add_info(struct spool_writer *writer, const struct spool_info *info)
 	buffer_put_number(record, info->start_ns);
 	buffer_put_number(record, info->start_epoch_ns);
 	buffer_put_string(record, info->unwind);
+	buffer_put_number(record, info->off_cpu);
 	end_record(writer, RECORD_INFO);
 }
 
@@ -340,6 +343,11 @@ void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sa
 			     &writer->labels.highest_referenced);
 }
 
+void spool_add_wait(struct spool_writer *writer, const struct spool_wait *wait)
+{
+	encode_wait(&writer->waits, writer->streams, wait);
+}
+
 void spool_add_record(struct spool_writer *writer, enum record_kind kind,
 		      const struct buffer *record)
 {
@@ -366,6 +374,8 @@ static void add_counters(struct spool_writer *writer, const struct spool_counter
 	buffer_put_number(record, counters->unwind_compared);
 	buffer_put_number(record, counters->unwind_differences);
 	buffer_put_number(record, counters->walked_in_kernel);
+	buffer_put_number(record, counters->lost_waits);
+	buffer_put_number(record, counters->untracked_threads);
 	end_record(writer, RECORD_COUNTERS);
 }
 

@@ -6,6 +6,7 @@
 
 #include "spool/layout.h"
 #include "spool/model.h"
+#include "spool/wait_model.h"
 
 struct buffer;
 struct spool_writer;
@@ -34,6 +35,7 @@ uint32_t spool_intern_stack(struct spool_writer *writer, enum spool_root root,
 uint32_t spool_intern_labels(struct spool_writer *writer, enum spool_label_state state,
 			     const struct spool_label *labels, size_t count);
 void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sample);
+void spool_add_wait(struct spool_writer *writer, const struct spool_wait *wait);
 
 /*
  * Interns @frames, leaf first, on top of @base_node, and returns the innermost node. nodes[i]

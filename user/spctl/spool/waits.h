@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The columns of waits, both ways. */
+#pragma once
+
+#include "spool/buffer.h"
+#include "spool/cursor.h"
+#include "spool/layout.h"
+#include "spool/wait_model.h"
+
+struct spool;
+
+/* What carries over from one wait to the next. Starts as zeros. */
+struct wait_coder {
+	uint64_t end_ns;
+	uint32_t thread, stack, labels, waker_thread, waker_labels; /* the highest of each */
+};
+
+void encode_wait(struct wait_coder *coder, struct buffer streams[STREAM_COUNT],
+		 const struct spool_wait *wait);
+void decode_waits(struct wait_coder *coder, struct cursor streams[STREAM_COUNT],
+		  struct spool *spool);
