@@ -28,6 +28,7 @@ local -a sampling=(
 	'--unwind=[how to walk stacks]:mode:(auto client fp compare)'
 	'*--keep-labels=[store only the labels with these keys]:keys: '
 	'*--drop-labels=[store no labels with these keys]:keys: '
+	'*--tag=[store this with the recording]:KEY=VALUE: '
 	'--spans=[what to keep of spans]:modes:(accum log accum,log none)'
 	'--span-buffer=[the buffer of each thread for spans]:size, such as 6M: '
 	'--stack-size=[the most stack to copy for a sample]:size, such as 128K: '

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "cli/progress.h"
 #include "profile/text.h"
 #include "spool/chunk.h"
 
@@ -14,6 +15,7 @@ static void G_GNUC_PRINTF(2, 0) say(const char *prefix, const char *format, va_l
 	g_autofree char *message = g_strdup_vprintf(format, arguments);
 	g_autofree char *safe = text_safe(message);
 
+	progress_clear();
 	fprintf(stderr, "%s%s\n", prefix, safe);
 }
 

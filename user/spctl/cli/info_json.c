@@ -14,6 +14,17 @@ static void add_list(json_object *object, const char *key, const GPtrArray *stri
 		json_object_array_add(list, json_text(strings->pdata[i]));
 }
 
+static void add_tags(json_object *root, const struct spool_info *info)
+{
+	json_object *tags = json_add(root, "tags", json_object_new_object());
+
+	for (size_t i = 0; i < info->tag_count; i++) {
+		g_autofree char *key = text_safe(info->tags[i].key);
+
+		json_add_text(tags, key, info->tags[i].value);
+	}
+}
+
 static void add_setting(json_object *root, const struct spool *spool)
 {
 	const struct spool_info *info = &spool->info;
@@ -29,6 +40,7 @@ static void add_setting(json_object *root, const struct spool *spool)
 	json_add_text(root, "unwind", info->unwind);
 	json_add_text(root, "command", info->command);
 	json_add_text(root, "host", info->host);
+	add_tags(root, info);
 	json_add_text(root, "boot_id", info->boot_id);
 	json_add_text(root, "kernel", info->kernel);
 	json_add_text(root, "arch", info->arch);

@@ -52,6 +52,8 @@ static void print_setting(const struct spool *spool)
 
 	print_row("Command", "%s", info->command);
 	print_row("Host", "%s, Linux %s, %s", info->host, info->kernel, info->arch);
+	for (size_t i = 0; i < info->tag_count; i++)
+		print_row(i ? "" : "Tags", "%s=%s", info->tags[i].key, info->tags[i].value);
 	print_row("Time", "%.2f s from %s", spool_duration_ns(spool) / 1e9, start);
 	print_event(spool);
 	print_row("File", "%" PRIu64 " bytes, %" PRIu64 " of them names; %s", spool->bytes,

@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "cli/progress.h"
+#include "symbol/symbol.h"
 
 static const struct command {
 	const char *name;
@@ -52,6 +54,7 @@ int main(int argc, char **argv)
 {
 	/* Only the character set: scripts read our numbers, whatever the user's language. */
 	setlocale(LC_CTYPE, "");
+	symbol_set_progress(progress_of_naming);
 	if (argc < 2) {
 		print_usage(stderr);
 		return EXIT_MISUSE;

@@ -7,10 +7,12 @@
 
 #include "cli/cli.h"
 #include "cli/output.h"
+#include "cli/progress.h"
 #include "cli/record_options.h"
 #include "cli/summary.h"
 #include "record/hold.h"
 #include "record/targets.h"
+#include "symbol/symbol.h"
 
 struct recording {
 	struct record_options options;
@@ -68,18 +70,34 @@ static bool start(struct recording *recording, GError **error)
 	       output_publish(recording->output, error);
 }
 
+/* A command writes to the same terminal. */
+static void show_status(const struct recording *recording)
+{
+	g_autofree char *status = describe_status(&recording->session);
+
+	(recording->child.pid ? progress_pin : progress_show)("%s", status);
+}
+
 static bool run(struct recording *recording, GError **error)
 {
+	struct session *session = &recording->session;
 	struct watch *watch = &recording->watch;
+	uint64_t duration_ns = recording->options.duration_ns;
+	uint64_t deadline = duration_ns ? session->start_ns + duration_ns : UINT64_MAX;
 
-	while (watch->running && !watch->signal) {
-		if (!session_run(&recording->session, watch->fd, recording->options.duration_ns,
-				 error))
+	while (watch->running && !watch->signal && stackpulse_now(session->capture) < deadline) {
+		uint64_t flushed_ns = session->flushed_ns;
+		bool called;
+
+		if (!session_step(session, watch->fd, deadline, &called, error))
 			return false;
-		if (!watch_update(watch, 0))
-			break;
+		if (called)
+			watch_update(watch, 0);
+		if (session->writer && session->flushed_ns != flushed_ns)
+			show_status(recording);
 	}
-	return session_stop(&recording->session, error);
+	progress_clear();
+	return session_stop(session, error);
 }
 
 static void forward_signal(struct recording *recording)
@@ -125,6 +143,7 @@ static bool record(struct recording *recording, GError **error)
 	prepare_process();
 	recording->session.warn = warn;
 	recording->session.labels = &options->labels;
+	recording->session.tags = options->tags;
 	if (!watch_open(&recording->watch, error) ||
 	    !session_open(&recording->session, &options->capture, error))
 		return false;
@@ -133,6 +152,9 @@ static bool record(struct recording *recording, GError **error)
 	if (!start(recording, error) || !run(recording, error))
 		return false;
 	end_child(recording);
+	/* The command may still be writing its last words. */
+	if (recording->child.pid && recording->watch.running)
+		symbol_set_progress(NULL);
 	if (!session_finish(&recording->session, !options->no_symbolize, error))
 		return false;
 	if (options->export_path &&

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/tags.h"
 #include "cli/target_options.h"
 #include "cli/units.h"
 
@@ -22,6 +23,7 @@ struct texts {
 	char *span_buffer;
 	char **keep_labels;
 	char **drop_labels;
+	char **tags;
 };
 
 struct quantity {
@@ -136,6 +138,9 @@ static bool parse_texts(struct record_options *options, const struct texts *text
 	    !parse_quantity(&stack_size, texts->stack_size, &stack_bytes) ||
 	    !parse_quantity(&ring_size, texts->ring_size, &ring_bytes))
 		return false;
+	options->tags = tags_parse(texts->tags);
+	if (!options->tags)
+		return false;
 	if (hertz && events) {
 		cli_misuse("-F and -c both say how often to sample; give one");
 		return false;
@@ -196,6 +201,8 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 		  "store only the labels with these keys", "KEY[,KEY...]" },
 		{ "drop-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts.drop_labels,
 		  "store no labels with these keys", "KEY[,KEY...]" },
+		{ "tag", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts.tags,
+		  "store this with the recording, to tell it from others", "KEY=VALUE" },
 		{ "spans", 0, 0, G_OPTION_ARG_FILENAME, &texts.spans,
 		  "what to keep of spans: accum,log (the default), one of them, or none", "MODES" },
 		{ "span-buffer", 0, 0, G_OPTION_ARG_FILENAME, &texts.span_buffer,
@@ -225,6 +232,7 @@ static bool parse_shared(struct record_options *options, GOptionContext *context
 	g_free(texts.span_buffer);
 	g_strfreev(texts.keep_labels);
 	g_strfreev(texts.drop_labels);
+	g_strfreev(texts.tags);
 	return parsed;
 }
 
@@ -320,6 +328,6 @@ void record_options_clear(struct record_options *options)
 	g_free(options->spool_path);
 	g_free(options->export_path);
 	g_free(options->command_line);
-	if (options->targets)
-		g_array_unref(options->targets);
+	g_clear_pointer(&options->tags, g_array_unref);
+	g_clear_pointer(&options->targets, g_array_unref);
 }

@@ -22,6 +22,7 @@ struct record_options {
 	gboolean no_children;
 	gboolean no_symbolize;
 	struct label_filter labels;
+	GArray *tags; /* struct spool_tag */
 	struct span_options spans;
 	char **command;		   /* record's */
 	const struct passwd *user; /* record's, or NULL */

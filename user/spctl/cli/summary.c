@@ -29,6 +29,27 @@ static char *describe_amount(const struct stackpulse_settings *settings, uint64_
 			       (double)samples * settings->sample_ns / 1e9);
 }
 
+static char *describe_quality(const struct session *session)
+{
+	const struct recorder_totals *totals = recorder_totals(session->recorder);
+
+	return g_strdup_printf(
+		"lost %" PRIu64 ", whole stacks %.1f%%, labelled %.1f%%",
+		session->counters.lost_ring_full + session->counters.lost_nested,
+		cli_percent(totals->stacks->complete, totals->stacks->with_user_stack),
+		cli_percent(totals->labelled, totals->samples));
+}
+
+char *describe_status(const struct session *session)
+{
+	uint64_t samples = recorder_totals(session->recorder)->samples;
+	unsigned int seconds = (session->flushed_ns - session->start_ns) / 1000000000;
+	g_autofree char *quality = samples ? describe_quality(session) : g_strdup("targets idle");
+
+	return g_strdup_printf("Recording %u:%02u  %" PRIu64 " samples, %s", seconds / 60,
+			       seconds % 60, samples, quality);
+}
+
 void print_summary(const struct session *session, const char *spool_path, const char *export_path)
 {
 	const struct stackpulse_settings *settings = stackpulse_get_settings(session->capture);
@@ -38,6 +59,7 @@ void print_summary(const struct session *session, const char *spool_path, const 
 	bool has_key = totals->first_key && is_plain(totals->first_key);
 	g_autofree char *path = path_argument(spool_path);
 	g_autofree char *amount = describe_amount(settings, totals->samples);
+	g_autofree char *quality = describe_quality(session);
 
 	cli_say("Recorded %" PRIu64 " samples (%s) in %s%s%s", totals->samples, amount, spool_path,
 		export_path ? " and " : "", export_path ? export_path : "");
@@ -47,9 +69,7 @@ void print_summary(const struct session *session, const char *spool_path, const 
 		cli_say("The targets did almost nothing; record for longer, or while they are busy.");
 		return;
 	}
-	cli_say("  lost %" PRIu64 ", whole stacks %.1f%%, labelled %.1f%%", lost,
-		cli_percent(totals->stacks->complete, totals->stacks->with_user_stack),
-		cli_percent(totals->labelled, totals->samples));
+	cli_say("  %s", quality);
 	if (session->options->source == STACKPULSE_SOURCE_PERF)
 		cli_say("  --source perf gives no labels, and at most 64 KiB of each stack");
 	if (lost || totals->stacks->complete < totals->stacks->with_user_stack ||

@@ -94,6 +94,8 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 		.kernel = system.release,
 		.arch = system.machine,
 		.command = command,
+		.tags = (const struct spool_tag *)session->tags->data,
+		.tag_count = session->tags->len,
 	};
 
 	uname(&system);
@@ -164,29 +166,26 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 	return spool_flush(session->writer, &session->counters, error);
 }
 
-bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GError **error)
+bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, bool *called,
+		  GError **error)
 {
-	struct pollfd watched[] = { { stop_fd, POLLIN, 0 },
+	struct pollfd watched[] = { { other_fd, POLLIN, 0 },
 				    { stackpulse_fd(session->capture), POLLIN, 0 },
 				    { spans_fd(session->spans), POLLIN, 0 } };
-	uint64_t deadline = duration_ns ? session->start_ns + duration_ns : UINT64_MAX;
 	uint64_t now = stackpulse_now(session->capture);
+	uint64_t patience = MIN(deadline_ns - MIN(now, deadline_ns), FLUSH_INTERVAL_NS);
 
-	while (now < deadline) {
-		poll(watched, G_N_ELEMENTS(watched),
-		     MIN(deadline - now, FLUSH_INTERVAL_NS) / NS_PER_MS + 1);
-		if (watched[0].revents)
-			break;
-		if (!session_drain(session, error))
-			return false;
-		now = stackpulse_now(session->capture);
-		if (now >= session->flushed_ns + FLUSH_INTERVAL_NS) {
-			if (!flush(session, now, error))
-				return false;
-			session->flushed_ns = now;
-		}
-	}
-	return true;
+	poll(watched, G_N_ELEMENTS(watched), (patience + NS_PER_MS - 1) / NS_PER_MS);
+	*called = watched[0].revents;
+	if (*called)
+		return true;
+	if (!session_drain(session, error))
+		return false;
+	now = stackpulse_now(session->capture);
+	if (now < session->flushed_ns + FLUSH_INTERVAL_NS)
+		return true;
+	session->flushed_ns = now;
+	return flush(session, now, error);
 }
 
 bool session_stop(struct session *session, GError **error)

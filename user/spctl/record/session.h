@@ -13,6 +13,7 @@ struct session {
 	struct spool_counters counters;
 	const struct stackpulse_options *options;
 	const struct label_filter *labels;
+	const GArray *tags; /* struct spool_tag */
 	uint64_t start_ns;
 	uint64_t flushed_ns;
 	void (*warn)(const char *message);
@@ -39,8 +40,12 @@ bool session_start(struct session *session, GError **error);
 /* Stores the samples taken so far, and registers the labels that are due. */
 bool session_drain(struct session *session, GError **error);
 
-/* Records until @stop_fd is readable, or for @duration_ns unless that is 0. */
-bool session_run(struct session *session, int stop_fd, uint64_t duration_ns, GError **error);
+/*
+ * Waits for samples, but not past @deadline_ns, and drains. Returns at once, and sets *@called, if
+ * @other_fd is readable. It comes back at least ten times a second.
+ */
+bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, bool *called,
+		  GError **error);
 
 /* Stops sampling, and stores what is left. */
 bool session_stop(struct session *session, GError **error);

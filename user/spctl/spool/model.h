@@ -8,6 +8,12 @@
 
 #include "elf/image.h"
 
+/* Said of a whole recording, by --tag. Keys are distinct. */
+struct spool_tag {
+	const char *key;
+	const char *value;
+};
+
 struct spool_info {
 	const char *source;  /* "module" or "perf" */
 	const char *event;   /* as -e names it: "cpu-clock", "page-faults:u" */
@@ -24,6 +30,8 @@ struct spool_info {
 	uint64_t start_epoch_ns; /* CLOCK_REALTIME at the same moment */
 	const char *unwind;	 /* "auto", "client", "fp" or "compare" */
 	bool off_cpu;		 /* waits were recorded too */
+	const struct spool_tag *tags;
+	size_t tag_count;
 };
 
 enum spool_file_kind {

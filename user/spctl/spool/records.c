@@ -20,6 +20,22 @@ const char *decode_string(struct spool *spool, struct cursor *cursor)
 	return keep_bytes(spool, cursor, &size);
 }
 
+static void decode_tags(struct spool *spool, struct cursor *record)
+{
+	GArray *tags = g_array_new(FALSE, FALSE, sizeof(struct spool_tag));
+
+	for (uint64_t left = cursor_number(record); left && cursor_ok(record); left--) {
+		struct spool_tag tag;
+
+		tag.key = decode_string(spool, record);
+		tag.value = decode_string(spool, record);
+		g_array_append_val(tags, tag);
+	}
+	spool->info.tag_count = tags->len;
+	spool->info.tags = (struct spool_tag *)g_array_free(tags, FALSE);
+	g_ptr_array_add(spool->allocations, (void *)spool->info.tags);
+}
+
 static void decode_info(struct decoder *decoder, struct cursor *record)
 {
 	struct spool *spool = decoder->spool;
@@ -40,6 +56,8 @@ static void decode_info(struct decoder *decoder, struct cursor *record)
 	info->start_epoch_ns = cursor_number(record);
 	info->unwind = cursor_more(record) ? decode_string(spool, record) : "client";
 	info->off_cpu = cursor_more(record) && cursor_number(record);
+	if (cursor_more(record))
+		decode_tags(spool, record);
 	for (int i = 0; i < SPOOL_CLOCKS; i++)
 		decoder->clocks[i] = info->start_ns;
 	decoder->has_info = true;

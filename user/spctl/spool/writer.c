@@ -102,6 +102,11 @@ static void add_info(struct spool_writer *writer, const struct spool_info *info)
 	buffer_put_number(record, info->start_epoch_ns);
 	buffer_put_string(record, info->unwind);
 	buffer_put_number(record, info->off_cpu);
+	buffer_put_number(record, info->tag_count);
+	for (size_t i = 0; i < info->tag_count; i++) {
+		buffer_put_string(record, info->tags[i].key);
+		buffer_put_string(record, info->tags[i].value);
+	}
 	end_record(writer, RECORD_INFO);
 }
 

@@ -1,6 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "symbol/internal.h"
 
+static void (*progress)(const char *path);
+
+void symbol_set_progress(void (*tell)(const char *path))
+{
+	progress = tell;
+}
+
+void tell_progress(const char *path)
+{
+	if (progress)
+		progress(path);
+}
+
 struct symbol_batch *symbol_batch_new(void)
 {
 	struct symbol_batch *batch = g_new0(struct symbol_batch, 1);

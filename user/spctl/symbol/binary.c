@@ -87,6 +87,7 @@ bool symbol_name_fds(struct symbol_batch *batch, int fd, int debug_fd, const cha
 	const struct elf_image *debug = sources.debug.image;
 	bool named = false;
 
+	tell_progress(path);
 	/* Even a file that was held open may have been overwritten in place. */
 	if (debug && debug->build_id_size && !image_has_build_id(debug, id))
 		located_close(&sources.debug);
@@ -95,6 +96,7 @@ bool symbol_name_fds(struct symbol_batch *batch, int fd, int debug_fd, const cha
 		named = name_from(batch, &sources, sources.binary.image);
 	}
 	close_sources(&sources);
+	tell_progress(NULL);
 	return named;
 }
 
@@ -107,11 +109,13 @@ bool symbol_name_file(struct symbol_batch *batch, const struct symbol_file *file
 					  .segment_count = file->segment_count };
 	bool named = false;
 
+	tell_progress(file->path);
 	if (!sources.binary.image)
 		sources.binary = locate_in_debug_dirs(&file->id, true);
 	find_debug_file(batch, &sources, file->path, &file->id);
 	if (sources.debug.image || (sources.binary.image && !file->needs_debug_file))
 		named = name_from(batch, &sources, &layout);
 	close_sources(&sources);
+	tell_progress(NULL);
 	return named;
 }

@@ -6,6 +6,7 @@
 
 #include "symbol/symbol.h"
 
+void tell_progress(const char *path);
 void batch_sort(struct symbol_batch *batch);
 void batch_forget_names(struct symbol_batch *batch);
 

@@ -164,6 +164,7 @@ bool symbol_name_kernel(struct symbol_batch *batch, const char *kallsyms_path)
 
 	if (!file)
 		return false;
+	tell_progress(kallsyms_path);
 	setvbuf(file, block, _IOFBF, sizeof(block));
 	batch_sort(batch);
 	readable = read_symbols(file, batch, gaps) && !ferror(file);
@@ -172,5 +173,6 @@ bool symbol_name_kernel(struct symbol_batch *batch, const char *kallsyms_path)
 		name_queries(batch, gaps);
 	for (size_t i = 0; i < gap_count; i++)
 		g_free(gaps[i].highest.name);
+	tell_progress(NULL);
 	return readable;
 }

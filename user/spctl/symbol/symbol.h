@@ -44,6 +44,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(symbol_batch, symbol_batch_free)
 /* @offset is a file offset, or for the kernel an address. */
 void symbol_batch_add(struct symbol_batch *batch, uint64_t offset, uint32_t id);
 
+/* @tell, if not NULL, is given each file's path as its naming begins, and NULL as that ends. */
+void symbol_set_progress(void (*tell)(const char *path));
+
 /* Adds a folder to search for debug files: as a .build-id tree, and then file by file. */
 void symbol_add_debug_dir(const char *dir);
 
