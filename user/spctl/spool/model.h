@@ -8,6 +8,12 @@
 
 #include "elf/image.h"
 
+/* Said of a whole recording, by --tag. Keys are distinct. */
+struct spool_tag {
+	const char *key;
+	const char *value;
+};
+
 struct spool_info {
 	const char *source;  /* "module" or "perf" */
 	const char *event;   /* as -e names it: "cpu-clock", "page-faults:u" */
@@ -23,6 +29,9 @@ struct spool_info {
 	uint64_t start_ns;	 /* CLOCK_MONOTONIC, the samples' clock */
 	uint64_t start_epoch_ns; /* CLOCK_REALTIME at the same moment */
 	const char *unwind;	 /* "auto", "client", "fp" or "compare" */
+	bool off_cpu;		 /* waits were recorded too */
+	const struct spool_tag *tags;
+	size_t tag_count;
 };
 
 enum spool_file_kind {
@@ -113,4 +122,6 @@ struct spool_counters {
 	uint64_t unwind_compared;     /* samples unwound by both the kernel and the client */
 	uint64_t unwind_differences;  /* those of them on which the two disagreed */
 	uint64_t walked_in_kernel;    /* samples whose user stack the kernel walked */
+	uint64_t lost_waits;	      /* for any cause; they are not among the samples */
+	uint64_t untracked_threads;   /* threads whose waits were left out of a full table */
 };
