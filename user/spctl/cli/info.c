@@ -60,11 +60,10 @@ char *info_start_time(const struct spool *spool)
 static void describe(const struct spool *spool, bool json)
 {
 	g_autofree uint32_t *unnamed = g_new0(uint32_t, spool->files->len);
-	g_autoptr(profile_t) labels = profile_new();
+	g_autoptr(GPtrArray) label_keys = profile_label_keys(spool);
 	g_autoptr(GArray) endings = spool_endings(spool);
-	struct info_facts facts = { spool, labels->label_keys, endings, .unnamed = unnamed };
+	struct info_facts facts = { spool, label_keys, endings, .unnamed = unnamed };
 
-	profile_add_labels(labels, spool);
 	gather(&facts);
 	if (spool->damage)
 		cli_warn("%s", spool->damage);

@@ -97,8 +97,10 @@ bool report_is_page_path(const char *path)
 bool report_export(const char *spool_path, const char *path, GError **error)
 {
 	g_autoptr(query_t) everything = query_parse(NULL, NULL, NULL);
-	g_autoptr(profile_t) profile = load_profile(spool_path, everything, error);
+	g_autoptr(profile_t) profile = NULL;
 
+	everything->needs = format_for_path(path)->needs;
+	profile = load_profile(spool_path, everything, error);
 	return profile && write_file(profile, format_for_path(path), path, error);
 }
 
@@ -185,9 +187,9 @@ static bool report(const char *path, const struct query *query, const struct for
 		g_set_error_literal(error, SPOOL_ERROR, 0, obstacle);
 	if (!profile || obstacle)
 		return false;
-	profile->debug_dirs = options->debug_dirs;
+	profile->view.debug_dirs = options->debug_dirs;
 	if (!format->shows_caveats)
-		warn_of_each(profile->spans ? profile->spans->caveats : profile->caveats,
+		warn_of_each(format->of_spans ? profile->spans->caveats : profile->caveats,
 			     "; see `spctl info`");
 	/* So that a limit on file size is an error like any other, and leaves no temporary file. */
 	signal(SIGXFSZ, SIG_IGN);
@@ -213,6 +215,7 @@ int command_report(int argc, char **argv)
 	query = query_parse(options.group_by, options.where, &error);
 	if (!query || (format->of_spans && !query_choose_spans(query, &error)))
 		return cli_misuse("%s", error->message);
+	query->needs = format->needs;
 	if (options.output && output_would_replace(options.output, path))
 		return cli_misuse("-o %s would replace the recording %s; choose another name",
 				  options.output, path);

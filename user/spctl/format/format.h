@@ -11,7 +11,8 @@ struct format {
 	const char *ending; /* of the files that it is the default for, or NULL */
 	bool binary;
 	bool shows_caveats;
-	bool of_spans; /* and not of samples */
+	bool of_spans;	/* and not of samples */
+	unsigned needs; /* enum needs */
 	/* Returns why the profile cannot be written, or NULL. Most formats have none. */
 	const char *(*check)(const struct profile *profile);
 	/* Returns false and sets errno if it failed in a way that ferror() would not tell. */

@@ -68,7 +68,7 @@ static bool is_the_systems(const char *path)
 /* As the symbolizer looks for it. */
 static bool has_debug_file(const struct profile *profile, const char *build_id)
 {
-	for (char *const *dir = profile->debug_dirs; dir && *dir; dir++) {
+	for (char *const *dir = profile->view.debug_dirs; dir && *dir; dir++) {
 		g_autofree char *path =
 			g_strdup_printf("%s/.build-id/%.2s/%s.debug", *dir, build_id, build_id + 2);
 
@@ -196,8 +196,7 @@ static void print_group(const struct marker *marker, const struct profile_group 
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct profile_row *row = &g_array_index(rows, struct profile_row, i);
 
-		fprintf(marker->out, "\n%" PRIu64 " sample%s", row->samples,
-			row->samples == 1 ? "" : "s");
+		fprintf(marker->out, "\n%u sample%s", row->samples, row->samples == 1 ? "" : "s");
 		for (size_t j = 0; j < keys->len; j++)
 			print_text(marker, "  %s=%s", (char *)keys->pdata[j], group->values[j]);
 		fputc('\n', marker->out);

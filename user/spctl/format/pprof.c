@@ -173,7 +173,7 @@ static uint64_t weight(const struct profile *profile)
 static void emit_sample(struct encoder *encoder, const struct profile_group *group,
 			const struct profile_row *row)
 {
-	int64_t values[] = { row->samples, row->samples * weight(encoder->profile) };
+	int64_t values[] = { row->samples, row->weight };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	collect_locations(encoder, row->stack);

@@ -67,7 +67,7 @@ static void print_row(const struct profile *profile, const struct span_row *row,
 	print_time(out, 12, percentile(row->lengths, 99));
 	print_time(out, 12, percentile(row->lengths, 100));
 	if (is_scope && profile->spans->has_samples)
-		fprintf(out, "%10" PRIu64, row->samples * profile->sample_ns / 1000);
+		fprintf(out, "%10" PRIu64, row->cpu_ns / 1000);
 	else
 		fprintf(out, "%10s", "-");
 	fprintf(out, "  %-7s  %s", kind_names[location->kind],

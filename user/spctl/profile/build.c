@@ -1,133 +1,147 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "profile/build.h"
-
 #include <inttypes.h>
 #include <string.h>
 
+#include "profile/builder.h"
 #include "profile/span_paths.h"
 #include "profile/text.h"
-#include "spool/table.h"
 #include "spool/tally.h"
 
-#define REJECTED UINT32_MAX
-#define UNDECIDED (UINT32_MAX - 1) /* left out only because a value is unknown */
-
-/* Groups and rows are numbered from 1 in the tables. */
-struct builder {
-	struct profile *profile;
-	const struct spool *spool;
-	GArray *where;
-	GArray *group_by;
-	struct table verdicts; /* the group of each thread, CPU, label set and span, or why none */
-	struct table groups;
-	struct table rows;
-	struct spool_tally tally;
-	uint64_t undecided;
-	uint64_t *process_samples;
-};
-
-static enum verdict judge(const struct builder *builder, const struct spool_sample *sample)
+struct builder *builder_new(const struct query *query)
 {
-	enum verdict all = VERDICT_YES;
+	struct builder *builder = g_new0(struct builder, 1);
 
-	for (size_t i = 0; i < builder->where->len && all != VERDICT_NO; i++) {
-		const struct bound_term *term = bound_term_at(builder->where, i);
-		enum verdict one =
-			query_judge(term->typed, profile_key_value(builder->profile, builder->spool,
-								   term, sample));
-
-		if (one != VERDICT_YES)
-			all = one;
-	}
-	return all;
+	builder->profile = profile_new();
+	builder->profile->metric = query->metric;
+	builder->query = query;
+	node_table_init(&builder->nodes);
+	builder->node_traits = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
+	builder->location_traits = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
+	builder->function_traits = g_hash_table_new(NULL, NULL);
+	builder->label_keys = g_hash_table_new(NULL, NULL);
+	builder->thread_weights = g_array_new(FALSE, TRUE, sizeof(uint64_t));
+	if (query->needs & NEEDS_TIMELINE)
+		builder->profile->timeline =
+			g_array_new(FALSE, FALSE, sizeof(struct profile_event));
+	builder_bind_query(builder);
+	return builder;
 }
 
-static uint32_t choose_group(struct builder *builder, const struct spool_sample *sample)
+static void builder_free(struct builder *builder)
+{
+	struct table *tables[] = { &builder->mappings,	     &builder->locations,
+				   &builder->label_sets,     &builder->threads,
+				   &builder->span_locations, &builder->verdicts,
+				   &builder->groups,	     &builder->rows,
+				   &builder->span_groups,    &builder->span_rows };
+
+	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
+		table_release(tables[i]);
+	node_table_release(&builder->nodes);
+	g_byte_array_unref(builder->node_traits);
+	g_byte_array_unref(builder->location_traits);
+	g_hash_table_unref(builder->function_traits);
+	g_hash_table_unref(builder->label_keys);
+	g_array_unref(builder->thread_weights);
+	g_array_unref(builder->where);
+	g_array_unref(builder->group_by);
+	g_free(builder);
+}
+
+static void describe_first(struct builder *builder, const struct spool_info *info)
 {
 	struct profile *profile = builder->profile;
-	size_t count = builder->group_by->len;
-	g_autofree const char **values = g_new0(const char *, count + 1);
-	enum verdict verdict = judge(builder, sample);
-	uint32_t *id;
 
-	if (verdict != VERDICT_YES)
-		return verdict == VERDICT_NO ? REJECTED : UNDECIDED;
-	for (size_t i = 0; i < count; i++)
-		values[i] = profile_key_value(profile, builder->spool,
-					      bound_term_at(builder->group_by, i), sample);
-	id = table_id(&builder->groups, values, (count + 1) * sizeof(*values));
-	if (!*id) {
-		GArray *rows = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
-		struct profile_group group = { g_steal_pointer(&values), 0, rows };
-
-		*id = g_array_append_val(profile->groups, group)->len;
-	}
-	return *id;
+	profile->event = profile_take_text(profile, text_safe(info->event));
+	profile->command = profile_take_text(profile, text_safe(info->command));
+	profile->period = info->period;
+	profile->sample_ns = info->sample_ns;
+	profile->start_ns = builder->end_ns = info->start_ns;
+	profile->start_epoch_ns = info->start_epoch_ns;
+	builder->boot_id = profile_text(profile, info->boot_id);
+	builder->epoch_offset_ns = info->start_epoch_ns - info->start_ns;
 }
 
-static void count_sample(struct builder *builder, uint32_t group_id,
-			 const struct spool_sample *sample)
+/* Clocks and cycles all stand for time. Other events add up only with their own kind. */
+static bool is_alike(const struct profile *profile, const struct spool_info *info)
 {
-	struct profile_group *group = profile_group_at(builder->profile, group_id - 1);
-	uint32_t key[] = { group_id, sample->stack, sample->labels };
-	uint32_t *row_id = table_id(&builder->rows, key, sizeof(key));
+	g_autofree char *event = text_safe(info->event);
 
-	if (!*row_id) {
-		struct profile_row row = { sample->stack, sample->labels, 0 };
-
-		*row_id = g_array_append_val(group->rows, row)->len;
-	}
-	profile_row_at(group, *row_id - 1)->samples++;
-	group->samples++;
-	builder->process_samples[spool_thread_at(builder->spool, sample->thread)->process]++;
-	spool_tally_add(&builder->tally, builder->spool, sample);
+	return profile->sample_ns ? info->sample_ns : !strcmp(event, profile->event);
 }
 
-static int compare_groups(const void *left, const void *right)
+static void add_description(struct builder *builder, struct source *source)
 {
-	const struct profile_group *a = left, *b = right;
+	const struct spool *spool = source->spool;
+	const struct spool_counters *counters = &spool->counters;
+	struct shortfalls *shortfalls = &builder->shortfalls;
 
-	if (a->samples != b->samples)
-		return a->samples > b->samples ? -1 : 1;
-	for (size_t i = 0; a->values[i]; i++)
-		if (a->values[i] != b->values[i])
-			return strcmp(a->values[i], b->values[i]);
-	return 0;
+	if (strcmp(spool->info.boot_id, builder->boot_id) != 0)
+		source->shift_ns = spool->info.start_epoch_ns - spool->info.start_ns -
+				   builder->epoch_offset_ns;
+	builder->end_ns = MAX(builder->end_ns,
+			      spool->info.start_ns + spool_duration_ns(spool) + source->shift_ns);
+	builder->has_tracks |= spool->tracks->len > 1;
+	builder->profile->time_estimated |= spool->info.time_estimated;
+	builder->profile->spool_count++;
+	shortfalls->damaged |= spool->damage != NULL;
+	shortfalls->unsampled |=
+		counters->throttled || counters->untracked_processes || counters->unsampled_cpus;
+	shortfalls->spooled += spool->samples->len;
+	shortfalls->lost += spool_lost(spool);
 }
 
-static void count_samples(struct builder *builder)
+bool builder_add(struct builder *builder, const struct spool *spool)
 {
-	const struct span_paths *paths = builder->profile->span_paths;
+	const struct query *query = builder->query;
+	struct source source = { .spool = spool };
 
-	for (size_t i = 0; i < builder->spool->samples->len; i++) {
-		const struct spool_sample *sample = spool_sample_at(builder->spool, i);
-		uint32_t key[] = { sample->thread, sample->cpu, sample->labels,
-				   paths ? paths->by_sample[i].path : 0 };
-		uint32_t *group = table_id(&builder->verdicts, key, sizeof(key));
-
-		if (!*group)
-			*group = choose_group(builder, sample);
-		if (*group == UNDECIDED)
-			builder->undecided++;
-		else if (*group != REJECTED)
-			count_sample(builder, *group, sample);
+	if (!builder->profile->spool_count)
+		describe_first(builder, &spool->info);
+	else if (!is_alike(builder->profile, &spool->info))
+		return false;
+	add_description(builder, &source);
+	builder_add_threads(builder, &source);
+	if (query->of_spans || query->needs & NEEDS_TIMELINE || query_has_kind(query, KEY_SPAN))
+		builder_add_spans(builder, &source);
+	if (!query->of_spans) {
+		builder_add_stacks(builder, &source);
+		builder_add_label_sets(builder, &source);
+		builder_add_events(builder, &source);
 	}
-	builder->profile->samples = builder->tally.samples;
-	g_array_sort(builder->profile->groups, compare_groups);
+	span_paths_free(source.span_paths);
+	g_free(source.span_locations);
+	g_free(source.threads);
+	g_free(source.label_sets);
+	g_free(source.stacks);
+	return true;
 }
 
-/* The executable of the busiest process. */
+/* The executable of the busiest thread. */
 static uint32_t find_main_mapping(const struct builder *builder)
 {
-	const struct spool *spool = builder->spool;
-	uint32_t busiest = 0;
+	const struct profile *profile = builder->profile;
+	const uint64_t *weights = (const void *)builder->thread_weights->data;
+	g_autoptr(GHashTable) programs = g_hash_table_new(NULL, NULL);
+	g_autoptr(GString) bytes = NULL;
+	g_autofree char *path = NULL;
+	const char *busiest = "";
+	size_t most = 0;
 
-	for (uint32_t id = 1; id < spool->processes->len; id++)
-		if (builder->process_samples[id] > builder->process_samples[busiest])
-			busiest = id;
-	for (uint32_t id = 1; busiest && id < spool->files->len; id++)
-		if (!strcmp(spool_file_at(spool, id)->file.path,
-			    spool_process_at(spool, busiest)->exe))
+	for (uint32_t id = 1; id < builder->thread_weights->len; id++) {
+		const char *exe = profile_thread_at(profile, id)->values[KEY_EXE];
+		size_t sum = GPOINTER_TO_SIZE(g_hash_table_lookup(programs, exe)) + weights[id];
+
+		g_hash_table_insert(programs, (void *)exe, GSIZE_TO_POINTER(sum));
+		if (sum > most) {
+			most = sum;
+			busiest = exe;
+		}
+	}
+	bytes = text_unescape(busiest);
+	path = text_safe(bytes->str);
+	for (uint32_t id = 1; id < profile->mappings->len; id++)
+		if (!strcmp(profile_mapping_at(profile, id)->path, path))
 			return id;
 	return 0;
 }
@@ -140,77 +154,68 @@ static void add_shortfall(struct profile *profile, uint64_t part, uint64_t whole
 						whole, what, 100.0 * part / whole));
 }
 
-static void add_caveats(struct profile *profile, const struct spool *spool,
-			const struct spool_tally *tally)
+static void add_caveats(struct profile *profile, const struct shortfalls *shortfalls)
 {
-	const struct spool_counters *counters = &spool->counters;
-	uint64_t lost = spool_lost(spool);
-
-	if (spool->damage)
-		g_ptr_array_add(profile->caveats, g_strdup("the end of the recording is missing"));
-	add_shortfall(profile, lost, profile->recorded + lost, "samples were lost");
-	add_shortfall(profile, tally->incomplete, spool_tally_user_stacks(tally),
+	if (shortfalls->damaged)
+		g_ptr_array_add(profile->caveats,
+				g_strdup(profile->spool_count > 1
+						 ? "the end of a recording is missing"
+						 : "the end of the recording is missing"));
+	add_shortfall(profile, shortfalls->lost, shortfalls->spooled + shortfalls->lost,
+		      "samples were lost");
+	add_shortfall(profile, shortfalls->incomplete, shortfalls->user_stacks,
 		      "stacks are incomplete");
-	if (counters->throttled || counters->untracked_processes || counters->unsampled_cpus)
+	if (shortfalls->unsampled)
 		g_ptr_array_add(profile->caveats,
 				g_strdup(profile->sample_ns ? "some CPU time was not sampled"
 							    : "some events were not sampled"));
+	add_shortfall(profile, shortfalls->undecided, profile->recorded,
+		      "samples are left out because --where cannot tell their value");
 }
 
-static void describe(const struct builder *builder)
+/* Narrows the profile's start and duration to the query's window. */
+static void set_extent(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
-	const struct spool_info *info = &builder->spool->info;
-	GString *filter = g_string_new(NULL);
+	const struct query *query = builder->query;
+	uint64_t length = builder->end_ns - MIN(builder->end_ns, profile->start_ns);
+	uint64_t skipped =
+		query->from_epoch_ns - MIN(query->from_epoch_ns, profile->start_epoch_ns);
+	uint64_t end = query->to_epoch_ns - MIN(query->to_epoch_ns, profile->start_epoch_ns);
 
-	profile->event = profile_take_text(profile, text_safe(info->event));
-	profile->command = profile_take_text(profile, text_safe(info->command));
-	profile->period = info->period;
-	profile->sample_ns = info->sample_ns;
-	profile->time_estimated = info->time_estimated;
-	profile->start_epoch_ns = info->start_epoch_ns;
-	profile->duration_ns = spool_duration_ns(builder->spool);
-	profile->recorded = builder->spool->samples->len;
-	for (size_t i = 0; i < builder->where->len; i++) {
-		const struct bound_term *term = bound_term_at(builder->where, i);
+	end = MIN(end, length);
+	skipped = MIN(skipped, end);
+	profile->start_ns += skipped;
+	profile->start_epoch_ns += skipped;
+	profile->duration_ns = end - skipped;
+	profile->windowed = query->from_epoch_ns || query->to_epoch_ns != UINT64_MAX;
+}
 
-		g_string_append_printf(filter, "%s%s%s%s", i ? " and " : "", term->key,
-				       query_operator(term->typed), term->typed->value);
+struct profile *builder_finish(struct builder *builder, GPtrArray *warnings)
+{
+	struct profile *profile = builder->profile;
+
+	set_extent(builder);
+	profile->filter = profile_take_text(profile, query_describe(builder->query));
+	text_sort_set(builder->label_keys, profile->label_keys);
+	if (profile->spans)
+		builder_finish_spans(builder);
+	if (!builder->query->of_spans) {
+		builder_finish_events(builder);
+		builder_finish_groups(builder);
+		profile->main_mapping = find_main_mapping(builder);
+		add_caveats(profile, &builder->shortfalls);
 	}
-	profile->filter = profile_take_text(profile, g_string_free(filter, FALSE));
-	for (size_t i = 0; i < builder->group_by->len; i++)
-		g_ptr_array_add(profile->group_keys,
-				(void *)bound_term_at(builder->group_by, i)->key);
+	builder_check_query(builder, warnings);
+	builder_free(builder);
+	return profile;
 }
 
 struct profile *profile_build(const struct spool *spool, const struct query *query,
 			      GPtrArray *warnings)
 {
-	struct profile *profile = profile_new();
-	g_autoptr(GArray) where = profile_bind_terms(profile, spool, query->where);
-	g_autoptr(GArray) group_by = profile_bind_terms(profile, spool, query->group_by);
-	g_autofree uint64_t *process_samples = g_new0(uint64_t, spool->processes->len);
-	struct builder builder = { profile, spool, where, group_by,
-				   .process_samples = process_samples };
+	struct builder *builder = builder_new(query);
 
-	describe(&builder);
-	if (query->of_spans || query_has_kind(query, KEY_SPAN))
-		profile->span_paths = span_paths_new(spool);
-	if (query->of_spans) {
-		profile_add_spans(profile, spool, where, group_by);
-		profile_check_query(profile, spool, query, warnings);
-		return profile;
-	}
-	profile_add_stacks(profile, spool);
-	profile_add_labels(profile, spool);
-	count_samples(&builder);
-	profile->main_mapping = find_main_mapping(&builder);
-	add_caveats(profile, spool, &builder.tally);
-	add_shortfall(profile, builder.undecided, profile->recorded,
-		      "samples are left out because --where cannot tell their value");
-	profile_check_query(profile, spool, query, warnings);
-	table_release(&builder.verdicts);
-	table_release(&builder.groups);
-	table_release(&builder.rows);
-	return profile;
+	builder_add(builder, spool);
+	return builder_finish(builder, warnings);
 }

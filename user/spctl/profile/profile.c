@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "profile/profile.h"
 
-#include "profile/span_paths.h"
 #include "profile/spans.h"
+#include "profile/text.h"
+#include "profile/timeline.h"
 
 static void clear_group(void *element)
 {
@@ -10,6 +11,11 @@ static void clear_group(void *element)
 
 	g_free(group->values);
 	g_array_unref(group->rows);
+}
+
+static GArray *new_by_id(size_t element_size)
+{
+	return g_array_set_size(g_array_new(FALSE, TRUE, element_size), 1);
 }
 
 struct profile *profile_new(void)
@@ -21,19 +27,23 @@ struct profile *profile_new(void)
 	profile->label_keys = g_ptr_array_new();
 	profile->groups = g_array_new(FALSE, TRUE, sizeof(struct profile_group));
 	g_array_set_clear_func(profile->groups, clear_group);
-	profile->mappings = g_array_new(FALSE, TRUE, sizeof(struct profile_mapping));
-	profile->locations = g_array_new(FALSE, TRUE, sizeof(struct profile_location));
-	profile->nodes = g_array_new(FALSE, TRUE, sizeof(struct profile_node));
-	profile->label_sets = g_array_new(FALSE, TRUE, sizeof(struct profile_label_set));
+	profile->mappings = new_by_id(sizeof(struct profile_mapping));
+	profile->locations = new_by_id(sizeof(struct profile_location));
+	profile->nodes = new_by_id(sizeof(struct profile_node));
+	profile->label_sets = new_by_id(sizeof(struct profile_label_set));
+	profile->threads = new_by_id(sizeof(struct profile_thread));
+	profile->waits = new_by_id(sizeof(struct profile_wait));
 	profile->lines = g_array_new(FALSE, TRUE, sizeof(struct profile_line));
 	profile->labels = g_array_new(FALSE, TRUE, sizeof(struct profile_label));
 	profile->strings = g_string_chunk_new(1 << 16);
+	profile->none = profile_text(profile, TEXT_NONE);
+	profile->unknown = profile_text(profile, TEXT_UNKNOWN);
 	return profile;
 }
 
 void profile_free(struct profile *profile)
 {
-	span_paths_free(profile->span_paths);
+	g_clear_pointer(&profile->timeline, g_array_unref);
 	profile_spans_free(profile->spans);
 	g_ptr_array_unref(profile->caveats);
 	g_ptr_array_unref(profile->group_keys);
@@ -43,15 +53,22 @@ void profile_free(struct profile *profile)
 	g_array_unref(profile->locations);
 	g_array_unref(profile->nodes);
 	g_array_unref(profile->label_sets);
+	g_array_unref(profile->threads);
+	g_array_unref(profile->waits);
 	g_array_unref(profile->lines);
 	g_array_unref(profile->labels);
 	g_string_chunk_free(profile->strings);
 	g_free(profile);
 }
 
-const char *profile_take_text(struct profile *profile, char *text)
+const char *profile_text(const struct profile *profile, const char *text)
 {
-	const char *kept = g_string_chunk_insert_const(profile->strings, text);
+	return g_string_chunk_insert_const(profile->strings, text);
+}
+
+const char *profile_take_text(const struct profile *profile, char *text)
+{
+	const char *kept = profile_text(profile, text);
 
 	g_free(text);
 	return kept;
@@ -80,13 +97,14 @@ GArray *profile_rows_by_stack(const struct profile_group *group)
 		void *stack = GUINT_TO_POINTER(row->stack);
 		size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, stack));
 
-		if (place)
+		if (place) {
 			g_array_index(merged, struct profile_row, place - 1).samples +=
 				row->samples;
-		else
-			g_hash_table_insert(
-				places, stack,
-				GUINT_TO_POINTER(g_array_append_vals(merged, row, 1)->len));
+			g_array_index(merged, struct profile_row, place - 1).weight += row->weight;
+		} else {
+			g_array_append_vals(merged, row, 1);
+			g_hash_table_insert(places, stack, GUINT_TO_POINTER(merged->len));
+		}
 	}
 	return merged;
 }

@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The samples that a report is about, counted by group, labels and stack. Every string in it is
- * safe text (see text.h), and equal strings are the same pointer.
+ * safe text (see text.h), and equal strings are the same pointer. A weight is in nanoseconds, or
+ * in events if sample_ns is 0.
  */
 #pragma once
 
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "profile/query.h"
 
 struct profile_mapping {
 	const char *path;
@@ -17,10 +20,20 @@ struct profile_mapping {
 	uint64_t offset;
 };
 
+enum frame_kind {
+	FRAME_NATIVE,
+	FRAME_KERNEL,
+	FRAME_JIT,
+	FRAME_INCOMPLETE, /* the root [incomplete: REASON] */
+	FRAME_MARKER,	  /* any other that is not code, such as [no user stack] */
+};
+
 struct profile_line {
 	const char *function; /* as shown: with _[k], or FILE+0xOFFSET, or a root's marker */
 	const char *file;
 	uint32_t number;
+	uint8_t kind; /* enum frame_kind */
+	bool inlined; /* into the next line of its location */
 };
 
 struct profile_location {
@@ -32,7 +45,7 @@ struct profile_location {
 	uint32_t line_count;   /* at least 1 */
 };
 
-/* A stack is its innermost node. */
+/* A stack is its innermost node. A parent's id is below its child's. */
 struct profile_node {
 	uint32_t parent; /* 0 in the outermost */
 	uint32_t location;
@@ -53,29 +66,50 @@ struct profile_label_set {
 struct profile_group {
 	const char **values; /* one for each key */
 	uint64_t samples;
+	uint64_t weight;
 	GArray *rows; /* struct profile_row */
 };
 
 struct profile_row {
 	uint32_t stack;
-	uint32_t label_set;
-	uint64_t samples;
+	uint32_t label_set; /* 0 without NEEDS_LABELS */
+	uint64_t weight;
+	uint32_t samples; /* or waits */
+	uint8_t kind;	  /* enum event_kind */
+	bool unlabelled;  /* as in struct profile_event */
+};
+
+struct profile_total {
+	uint64_t count;
+	uint64_t weight;
+	bool estimated;
+};
+
+/* How the user wants it shown. */
+struct profile_view {
+	char *const *debug_dirs; /* those of --debug-dir, borrowed; or NULL */
 };
 
 typedef struct profile {
 	const char *event;
 	const char *command;
-	uint64_t period;    /* the events that a sample stands for */
+	uint32_t spool_count;
+	uint64_t period;    /* the events that a sample of the first spool stands for */
 	uint64_t sample_ns; /* 0 if the event is not time */
 	bool time_estimated;
-	uint64_t start_epoch_ns;
+	enum metric metric;
+	uint64_t start_ns;	 /* of the recording, or of --from if that is later */
+	uint64_t start_epoch_ns; /* the same moment */
 	uint64_t duration_ns;
-	uint64_t recorded;  /* before --where */
-	uint64_t samples;   /* after it */
+	bool windowed;	   /* by --from or --to */
+	uint64_t recorded; /* before --where */
+	uint64_t samples;  /* after it; waits count too */
+	uint64_t weight;
+	struct profile_total by_kind[EVENT_KIND_COUNT];
 	const char *filter; /* its conditions, or "" */
 	GPtrArray *caveats; /* sentences on what the samples lack */
 
-	char *const *debug_dirs; /* those of --debug-dir, borrowed; or NULL */
+	struct profile_view view;
 
 	GPtrArray *group_keys;
 	GArray *groups;	       /* struct profile_group, largest first */
@@ -86,14 +120,17 @@ typedef struct profile {
 	GArray *locations;  /* struct profile_location */
 	GArray *nodes;	    /* struct profile_node */
 	GArray *label_sets; /* struct profile_label_set */
+	GArray *threads;    /* struct profile_thread */
+	GArray *waits;	    /* struct profile_wait */
 	uint32_t main_mapping;
 
-	struct span_paths *span_paths; /* NULL unless the query needs them */
-	struct profile_spans *spans;   /* NULL unless it is one of spans, which has no samples */
+	GArray *timeline;	     /* struct profile_event, in time order; with NEEDS_TIMELINE */
+	struct profile_spans *spans; /* with that, with @span, and in a profile of spans */
 
 	GArray *lines;	/* struct profile_line */
 	GArray *labels; /* struct profile_label */
 	GStringChunk *strings;
+	const char *none, *unknown; /* TEXT_NONE and TEXT_UNKNOWN, among the strings */
 } profile_t;
 
 #define profile_at(profile, array, type, i) (&g_array_index((profile)->array, struct type, i))
@@ -110,13 +147,14 @@ struct profile *profile_new(void);
 void profile_free(struct profile *profile);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile_t, profile_free)
 
-/* The profile's own copy of @text, which this frees. */
-const char *profile_take_text(struct profile *profile, char *text);
+/* The profile's own copy of @text. The second frees @text. */
+const char *profile_text(const struct profile *profile, const char *text);
+const char *profile_take_text(const struct profile *profile, char *text);
 
 /* Sets @functions to those of @stack, inlined ones included, innermost first. */
 void profile_functions(const struct profile *profile, uint32_t stack, GPtrArray *functions);
 
-/* @group's rows, merged where they differ only in their labels. */
+/* @group's rows, merged where they differ only in their labels or kind. */
 GArray *profile_rows_by_stack(const struct profile_group *group);
 
 /* The value of @key, which must be one of the profile's strings; or NULL. */

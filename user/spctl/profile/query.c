@@ -5,12 +5,16 @@
 
 #include "profile/text.h"
 
-static const char *const built_in_keys[KEY_LABEL + 1] = {
+#define WAKER "@waker."
+
+const char *const built_in_keys[KEY_LABEL + 1] = {
 	[KEY_PID] = "@pid",	  [KEY_TID] = "@tid",	[KEY_COMM] = "@comm",
 	[KEY_EXE] = "@exe",	  [KEY_CPU] = "@cpu",	[KEY_CMDLINE] = "@cmdline",
 	[KEY_CGROUP] = "@cgroup", [KEY_UNIT] = "@unit", [KEY_CONTAINER] = "@container",
-	[KEY_SPAN] = "@span",
+	[KEY_HOST] = "@host",	  [KEY_SPAN] = "@span", [KEY_STATE] = "@state",
 };
+
+const char *const event_kind_names[EVENT_KIND_COUNT] = { "running", "blocked", "runnable" };
 
 static bool G_GNUC_PRINTF(2, 3) refuse(GError **error, const char *format, ...)
 {
@@ -117,18 +121,26 @@ static bool add_condition(GArray *terms, const char *condition, GError **error)
 			condition);
 	g_array_set_size(terms, terms->len + 1);
 	term = query_term_at(terms, terms->len - 1);
-	*term = (struct query_term){ .negated = negated, .is_pattern = *sign == '~' };
+	*term = (struct query_term){ .negated = negated,
+				     .test = *sign == '~' ? TEST_PATTERN : TEST_EQUAL };
 	if (!parse_key(key, term, error))
 		return false;
-	if (term->is_pattern)
+	if (term->test == TEST_PATTERN)
 		return parse_pattern(sign + 1, term, error);
 	term->value = parse_value(sign + 1);
 	return true;
 }
 
+const char *query_label(const struct query_term *term)
+{
+	return term->key + (term->of_waker ? strlen(WAKER) : 0);
+}
+
 const char *query_operator(const struct query_term *term)
 {
-	if (term->is_pattern)
+	if (term->test == TEST_PRESENT)
+		return "";
+	if (term->test == TEST_PATTERN)
 		return term->negated ? "!~" : "~";
 	return term->negated ? "!=" : "=";
 }
@@ -152,18 +164,59 @@ static enum verdict search(const struct query_term *term, const char *value)
 
 enum verdict query_judge(const struct query_term *term, const char *value)
 {
-	bool asks_for_unknown = !term->is_pattern && !strcmp(term->value, TEXT_UNKNOWN);
+	bool asks_for_unknown = term->test == TEST_EQUAL && !strcmp(term->value, TEXT_UNKNOWN);
 	enum verdict verdict;
 
 	if (!asks_for_unknown && !strcmp(value, TEXT_UNKNOWN))
 		return VERDICT_UNKNOWN;
-	if (term->is_pattern)
+	if (term->test == TEST_PATTERN)
 		verdict = search(term, value);
 	else
 		verdict = strcmp(value, term->value) ? VERDICT_NO : VERDICT_YES;
 	if (!term->negated || verdict == VERDICT_UNKNOWN)
 		return verdict;
 	return verdict == VERDICT_YES ? VERDICT_NO : VERDICT_YES;
+}
+
+bool query_any_finds(const GArray *terms, const char *function)
+{
+	for (size_t i = 0; i < terms->len; i++)
+		if (search(query_term_at(terms, i), function) == VERDICT_YES)
+			return true;
+	return false;
+}
+
+bool query_takes(const struct query *query, enum event_kind kind)
+{
+	return query->needs & NEEDS_ALL_METRICS || query->metric == METRIC_WALL ||
+	       (kind == EVENT_CPU) == (query->metric == METRIC_CPU);
+}
+
+static void describe_functions(GString *text, const GArray *terms, const char *how)
+{
+	for (size_t i = 0; i < terms->len; i++) {
+		if (i)
+			g_string_append(text, " or ");
+		else
+			g_string_append_printf(text, "%sstacks %s ", text->len ? " and " : "", how);
+		g_string_append(text, query_term_at(terms, i)->value);
+	}
+}
+
+char *query_describe(const struct query *query)
+{
+	GString *text = g_string_new(NULL);
+
+	for (size_t i = 0; i < query->where->len; i++) {
+		const struct query_term *term = query_term_at(query->where, i);
+
+		g_string_append_printf(text, "%s%s%s%s%s", i ? " and " : "",
+				       term->test == TEST_PRESENT ? "with " : "", term->key,
+				       query_operator(term), term->value);
+	}
+	describe_functions(text, query->focus, "with");
+	describe_functions(text, query->ignore, "without");
+	return g_string_free(text, FALSE);
 }
 
 static void clear_term(void *element)
@@ -190,6 +243,9 @@ struct query *query_parse(char **group_by, char **where, GError **error)
 
 	query->group_by = new_terms();
 	query->where = new_terms();
+	query->focus = new_terms();
+	query->ignore = new_terms();
+	query->to_epoch_ns = UINT64_MAX;
 	for (; group_by && *group_by; group_by++)
 		if (!add_group_keys(query->group_by, *group_by, error))
 			return NULL;
@@ -214,15 +270,15 @@ bool query_has_kind(const struct query *query, enum key_kind kind)
 
 bool query_choose_spans(struct query *query, GError **error)
 {
-	static const enum key_kind absent[] = { KEY_CPU,       KEY_CGROUP, KEY_UNIT,
-						KEY_CONTAINER, KEY_SPAN,   KEY_LABEL };
+	static const enum key_kind absent[] = { KEY_CPU,  KEY_CGROUP, KEY_UNIT, KEY_CONTAINER,
+						KEY_SPAN, KEY_STATE,  KEY_LABEL };
 
 	query->of_spans = true;
 	for (size_t i = 0; i < G_N_ELEMENTS(absent); i++)
 		if (query_has_kind(query, absent[i]))
 			return refuse(
 				error,
-				"only samples have %s; spans have @pid, @tid, @comm, @exe and @cmdline",
+				"only samples have %s; spans have @pid, @tid, @comm, @exe, @cmdline and @host",
 				built_in_keys[absent[i]] ?: "labels");
 	return true;
 }
@@ -231,5 +287,7 @@ void query_free(struct query *query)
 {
 	g_array_unref(query->group_by);
 	g_array_unref(query->where);
+	g_array_unref(query->focus);
+	g_array_unref(query->ignore);
 	g_free(query);
 }

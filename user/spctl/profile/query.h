@@ -4,43 +4,90 @@
 
 #include <glib.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 enum key_kind {
 	KEY_PID,
 	KEY_TID,
 	KEY_COMM,
 	KEY_EXE,
-	KEY_CPU,
 	KEY_CMDLINE,
 	KEY_CGROUP,
 	KEY_UNIT,
 	KEY_CONTAINER,
+	KEY_HOST,
+	KEY_CPU,
 	KEY_SPAN,
+	KEY_STATE,
 	KEY_LABEL,
+};
+
+#define THREAD_KEY_COUNT KEY_CPU /* the keys before it are a thread's own */
+
+/* "@pid" and so on, by kind, ending in NULL. */
+extern const char *const built_in_keys[KEY_LABEL + 1];
+
+enum event_kind {
+	EVENT_CPU,
+	EVENT_BLOCKED,
+	EVENT_RUNNABLE,
+	EVENT_KIND_COUNT,
+};
+
+/* The values of @state. */
+extern const char *const event_kind_names[EVENT_KIND_COUNT];
+
+enum metric {
+	METRIC_CPU,
+	METRIC_OFF_CPU,
+	METRIC_WALL,
+};
+
+/* What a format wants of a profile, beyond the metric's weights by group and stack. */
+enum needs {
+	NEEDS_LABELS = 1,      /* rows by label set too */
+	NEEDS_TIMELINE = 2,    /* each event (see timeline.h), and the spans */
+	NEEDS_ALL_METRICS = 4, /* samples and waits, whatever the metric */
+};
+
+enum test {
+	TEST_EQUAL,
+	TEST_PATTERN,
+	TEST_PRESENT,
 };
 
 /* Names and values are in the form that reports show. */
 struct query_term {
 	enum key_kind kind;
+	bool of_waker;
 	char *key;
 
-	/* The rest is for --where. */
-	char *value; /* or the pattern, as typed */
+	/* The rest is for --where, --focus and --ignore. */
+	enum test test;
 	bool negated;
-	bool is_pattern;
+	char *value;	      /* or the pattern, as typed */
 	GRegex *text_pattern; /* for values that are valid UTF-8; either may be NULL */
 	GRegex *byte_pattern;
 };
 
 typedef struct query {
-	GArray *group_by; /* struct query_term */
+	GArray *group_by; /* struct query_term, as are the next three */
 	GArray *where;
-	bool of_spans; /* the report is about spans, and not samples */
+	GArray *focus;
+	GArray *ignore;
+	uint64_t from_epoch_ns; /* 0 without --from */
+	uint64_t to_epoch_ns;	/* UINT64_MAX without --to; the moment itself is left out */
+	enum metric metric;
+	unsigned needs; /* enum needs */
+	bool of_spans;	/* the report is about spans, and not samples */
 } query_t;
 
 #define query_term_at(terms, i) (&g_array_index(terms, struct query_term, i))
 
-/* "=", "!=", "~" or "!~". */
+/* Its key, without "@waker.". */
+const char *query_label(const struct query_term *term);
+
+/* "=", "!=", "~", "!~" or "". */
 const char *query_operator(const struct query_term *term);
 
 enum verdict {
@@ -51,6 +98,14 @@ enum verdict {
 
 /* Whether @value, as reports show it, meets the condition. (unknown) meets only KEY=(unknown). */
 enum verdict query_judge(const struct query_term *term, const char *value);
+
+/* Whether the pattern of one of @terms occurs in the name of @function. */
+bool query_any_finds(const GArray *terms, const char *function);
+
+bool query_takes(const struct query *query, enum event_kind kind);
+
+/* Its conditions in words, or "". */
+char *query_describe(const struct query *query);
 
 /* Makes it a query of spans, which have only their threads' keys. */
 bool query_choose_spans(struct query *query, GError **error);

@@ -119,10 +119,10 @@ static void link_request(GHashTable *open, struct step *step, uint32_t *count)
 }
 
 /* In a gap, on any thread, a key may have been freed and used again. So no link crosses one. */
-static void link_requests(GArray *steps)
+static void link_requests(GArray *steps, uint32_t *count)
 {
 	g_autoptr(GHashTable) open = g_hash_table_new(g_int64_hash, g_int64_equal);
-	uint32_t count = 0, gaps = 0;
+	uint32_t gaps = 0;
 
 	/* This sort is stable, which keeps each thread's order. */
 	g_array_sort(steps, compare_steps);
@@ -138,22 +138,22 @@ static void link_requests(GArray *steps)
 		else if (step->kind == STEP_GAP_CLOSES)
 			gaps--;
 		else
-			link_request(open, step, &count);
+			link_request(open, step, count);
 		if (gaps && g_hash_table_size(open))
 			g_hash_table_remove_all(open);
 	}
 }
 
-void profile_link_spans(struct profile_spans *spans)
+void profile_link_spans(struct profile_spans *spans, uint32_t first)
 {
 	g_autoptr(GArray) steps = g_array_new(FALSE, FALSE, sizeof(struct step));
 
-	for (uint32_t id = 1; id < spans->tracks->len; id++) {
+	for (uint32_t id = first; id < spans->tracks->len; id++) {
 		struct profile_track *track = profile_track_at(spans, id);
 
 		track->links = g_new(struct span_link, track->log->len);
 		pair_scopes(spans, track);
 		collect_steps(spans, track, steps);
 	}
-	link_requests(steps);
+	link_requests(steps, &spans->request_count);
 }

@@ -4,16 +4,17 @@
 
 #include <inttypes.h>
 
-#include "profile/build.h"
+#include "profile/builder.h"
 #include "profile/span_paths.h"
 #include "profile/text.h"
-#include "spool/table.h"
 
 struct adder {
 	struct profile *profile;
 	struct profile_spans *spans;
 	const struct spool *spool;
-	struct table groups, rows;
+	struct builder *builder;
+	struct source *source;
+	uint32_t first_track; /* the profile's id for the spool's first */
 };
 
 static void clear_row(void *row)
@@ -47,42 +48,61 @@ static const char *keep(struct adder *adder, const char *text)
 	return profile_take_text(adder->profile, text_safe(text));
 }
 
-static void add_locations(struct adder *adder)
+/* A spool's own locations stay apart, as UCX's files number them. */
+static uint32_t add_location(struct adder *adder, struct span_location location, uint32_t first_own)
 {
-	GStringChunk *strings = adder->profile->strings;
-
-	for (uint32_t id = 1; id < adder->spool->span_locations->len; id++) {
-		struct span_location location = *spool_span_location_at(adder->spool, id);
-
-		location.name = g_string_chunk_insert_const(strings, location.name);
-		location.file = g_string_chunk_insert_const(strings, location.file);
-		location.function = g_string_chunk_insert_const(strings, location.function);
-		g_array_append_val(adder->spans->raw_locations, location);
-		location.name = profile_take_text(
-			adder->profile, text_of_value(location.name, strlen(location.name)));
-		location.file = keep(adder, location.file);
-		location.function = keep(adder, location.function);
-		g_array_append_val(adder->spans->locations, location);
-	}
-}
-
-/* The keys are all a thread's, so any sample of it would do. */
-static uint32_t choose_group(struct adder *adder, uint32_t thread, const GArray *where,
-			     const GArray *group_by)
-{
-	g_autofree const char **values = g_new0(const char *, group_by->len + 1);
-	const struct spool_sample sample = { .thread = thread };
+	const struct profile *profile = adder->profile;
 	uint32_t *id;
 
-	for (size_t i = 0; i < where->len; i++)
-		if (query_judge(bound_term_at(where, i)->typed,
-				profile_key_value(adder->profile, adder->spool,
-						  bound_term_at(where, i), &sample)) != VERDICT_YES)
+	location.name = profile_text(profile, location.name);
+	location.file = profile_text(profile, location.file);
+	location.function = profile_text(profile, location.function);
+	id = table_id(&adder->builder->span_locations, &location, sizeof(location));
+	if (*id && *id < first_own)
+		return *id;
+	g_array_append_val(adder->spans->raw_locations, location);
+	location.name =
+		profile_take_text(profile, text_of_value(location.name, strlen(location.name)));
+	location.file = keep(adder, location.file);
+	location.function = keep(adder, location.function);
+	return *id = g_array_append_val(adder->spans->locations, location)->len - 1;
+}
+
+static void add_locations(struct adder *adder)
+{
+	const struct spool *spool = adder->spool;
+	uint32_t first_own = adder->spans->locations->len;
+
+	adder->source->span_locations = g_new0(uint32_t, spool->span_locations->len);
+	for (uint32_t id = 1; id < spool->span_locations->len; id++)
+		adder->source->span_locations[id] =
+			add_location(adder, *spool_span_location_at(spool, id), first_own);
+}
+
+static bool is_threads(const struct profile_key *key)
+{
+	return key->kind < THREAD_KEY_COUNT && !key->of_waker;
+}
+
+/* Only a thread's own keys count. Beside samples, the spans are all in one group. */
+static uint32_t choose_group(struct adder *adder, uint32_t thread)
+{
+	struct builder *builder = adder->builder;
+	size_t count = builder->query->of_spans ? builder->group_by->len : 0;
+	g_autofree const char **values = g_new0(const char *, count + 1);
+	const struct profile_event event = { .thread = thread };
+	uint32_t *id;
+
+	for (size_t i = 0; i < builder->where->len; i++) {
+		struct bound_term *term = bound_term_at(builder->where, i);
+
+		if (is_threads(&term->key) && builder_judge(builder, term, &event) != VERDICT_YES)
 			return 0;
-	for (size_t i = 0; i < group_by->len; i++)
-		values[i] = profile_key_value(adder->profile, adder->spool,
-					      bound_term_at(group_by, i), &sample);
-	id = table_id(&adder->groups, values, (group_by->len + 1) * sizeof(*values));
+	}
+	for (size_t i = 0; i < count; i++)
+		values[i] = profile_event_value(adder->profile,
+						&bound_term_at(builder->group_by, i)->key, &event);
+	id = table_id(&builder->span_groups, values, (count + 1) * sizeof(*values));
 	if (!*id) {
 		struct span_group group = { g_steal_pointer(&values),
 					    g_array_new(FALSE, FALSE, sizeof(struct span_row)) };
@@ -93,11 +113,32 @@ static uint32_t choose_group(struct adder *adder, uint32_t thread, const GArray 
 	return *id;
 }
 
-static void add_track(struct adder *adder, const struct spool_track *stored, uint32_t group)
+/* Gives a later spool's track the profile's locations and clock. */
+static void translate(const struct source *source, struct profile_track *track)
+{
+	GArray *log = g_array_copy(track->log);
+
+	g_array_unref(track->log);
+	track->log = log;
+	track->start_ns += source->shift_ns;
+	track->state.end_ns += source->shift_ns;
+	for (size_t i = 0; i < track->totals->len; i++)
+		span_total_at(track, i)->location =
+			source->span_locations[span_total_at(track, i)->location];
+	for (size_t i = 0; i < log->len; i++) {
+		struct span_record *record = span_record_at(track, i);
+
+		record->time_ns += source->shift_ns;
+		record->location = source->span_locations[record->location];
+	}
+}
+
+static void add_track(struct adder *adder, const struct spool_track *stored)
 {
 	const struct spool_thread *thread = spool_thread_at(adder->spool, stored->state.thread);
 	const struct spool_process *process = spool_process_at(adder->spool, thread->process);
 	struct profile_track track = {
+		.thread = adder->source->threads[stored->state.thread],
 		.pid = process->pid,
 		.tid = thread->tid,
 		.comm = keep(adder, thread->comm),
@@ -107,11 +148,13 @@ static void add_track(struct adder *adder, const struct spool_track *stored, uin
 		.state = stored->state,
 		.totals = g_array_copy(stored->totals),
 		.log = g_array_ref(stored->log),
-		.group = group,
 	};
 
+	track.group = choose_group(adder, track.thread);
+	if (adder->profile->spool_count > 1)
+		translate(adder->source, &track);
 	g_array_append_val(adder->spans->tracks, track);
-	if (group) {
+	if (track.group) {
 		adder->spans->thread_count++;
 		adder->spans->modes |= track.modes;
 	}
@@ -121,7 +164,7 @@ static struct span_row *row_of(struct adder *adder, uint32_t group_id, uint32_t 
 {
 	struct span_group *group = span_group_at(adder->spans, group_id - 1);
 	uint32_t key[] = { group_id, location };
-	uint32_t *id = table_id(&adder->rows, key, sizeof(key));
+	uint32_t *id = table_id(&adder->builder->span_rows, key, sizeof(key));
 
 	if (!*id) {
 		struct span_row row = { .total.location = location,
@@ -217,35 +260,35 @@ static void add_caveat(struct profile_spans *spans, uint64_t count, const char *
 
 static void add_samples(struct adder *adder)
 {
-	const struct span_paths *paths = adder->profile->span_paths;
+	const struct span_paths *paths = adder->source->span_paths;
 	g_autofree size_t *counted_for = g_new0(size_t, adder->spans->locations->len);
-	uint64_t unknown = 0, known = 0;
+	uint64_t sample_ns = adder->spool->info.sample_ns, unknown = 0, known = 0;
 
 	for (size_t i = 0; i < adder->spool->samples->len; i++) {
-		uint32_t group = profile_track_at(adder->spans, paths->by_sample[i].track)->group;
-		uint32_t path = paths->by_sample[i].path;
+		uint32_t track = paths->by_sample[i].track, path = paths->by_sample[i].path;
+		uint32_t group =
+			profile_track_at(adder->spans, track ? adder->first_track + track - 1 : 0)
+				->group;
 
 		if (!group)
 			continue;
 		*(path && !span_node_at(paths, path)->location ? &unknown : &known) += 1;
 		for (; path; path = span_node_at(paths, path)->parent) {
-			uint32_t location = span_node_at(paths, path)->location;
+			uint32_t location =
+				adder->source->span_locations[span_node_at(paths, path)->location];
 
 			/* A recursive scope counts once. */
 			if (location && counted_for[location] != i + 1)
-				row_of(adder, group, location)->samples++;
+				row_of(adder, group, location)->cpu_ns += sample_ns;
 			counted_for[location] = i + 1;
 		}
 	}
-	adder->spans->has_samples = known && adder->profile->sample_ns;
-	if (known)
-		add_caveat(adder->spans, unknown,
-			   "samples may be in scopes whose CPU time lacks them");
+	adder->spans->has_samples |= known && sample_ns;
+	adder->spans->unplaced_samples += unknown;
 }
 
-static void add_caveats(struct adder *adder)
+static void add_caveats(struct profile_spans *spans, bool damaged)
 {
-	struct profile_spans *spans = adder->spans;
 	struct span_state sum = { 0 };
 
 	for (uint32_t id = 1; id < spans->tracks->len; id++) {
@@ -257,7 +300,7 @@ static void add_caveats(struct adder *adder)
 		sum.unrecorded += track->state.unrecorded;
 		sum.too_deep += track->state.too_deep;
 	}
-	if (adder->spool->damage)
+	if (damaged)
 		g_ptr_array_add(spans->caveats, g_strdup("the end of the recording is missing"));
 	add_caveat(
 		spans, sum.dropped,
@@ -266,6 +309,9 @@ static void add_caveats(struct adder *adder)
 			: "records are missing from the log, and so from every figure");
 	add_caveat(spans, sum.unrecorded, "records are missing from every figure");
 	add_caveat(spans, sum.too_deep, "scopes were nested too deeply to be timed");
+	if (spans->has_samples)
+		add_caveat(spans, spans->unplaced_samples,
+			   "samples may be in scopes whose CPU time lacks them");
 }
 
 static int compare_lengths(const void *left, const void *right)
@@ -287,8 +333,8 @@ static void add_up(struct adder *adder)
 {
 	struct profile_spans *spans = adder->spans;
 
-	profile_link_spans(spans);
-	for (uint32_t id = 1; id < spans->tracks->len; id++) {
+	profile_link_spans(spans, adder->first_track);
+	for (uint32_t id = adder->first_track; id < spans->tracks->len; id++) {
 		struct profile_track *track = profile_track_at(spans, id);
 
 		if (!track->group)
@@ -298,8 +344,14 @@ static void add_up(struct adder *adder)
 		add_totals(adder, track);
 		add_lengths(adder, track);
 	}
-	add_caveats(adder);
 	add_samples(adder);
+}
+
+void builder_finish_spans(struct builder *builder)
+{
+	struct profile_spans *spans = builder->profile->spans;
+
+	add_caveats(spans, builder->shortfalls.damaged);
 	for (size_t i = 0; i < spans->groups->len; i++) {
 		struct span_group *group = span_group_at(spans, i);
 
@@ -314,28 +366,35 @@ static GArray *new_array(size_t element_size, unsigned int length)
 	return g_array_set_size(g_array_new(FALSE, TRUE, element_size), length);
 }
 
-void profile_add_spans(struct profile *profile, const struct spool *spool, const GArray *where,
-		       const GArray *group_by)
+static struct profile_spans *new_spans(const struct profile *profile, const struct spool_info *info)
 {
 	struct profile_spans *spans = g_new0(struct profile_spans, 1);
-	struct adder adder = { .profile = profile, .spans = spans, .spool = spool };
 
-	profile->spans = spans;
-	spans->host = keep(&adder, spool->info.host);
-	spans->start_ns = spool->info.start_ns;
+	spans->host = profile_take_text(profile, text_safe(info->host));
+	spans->start_ns = info->start_ns;
 	spans->locations = new_array(sizeof(struct span_location), 1);
 	spans->raw_locations = new_array(sizeof(struct span_location), 1);
 	spans->tracks = new_array(sizeof(struct profile_track), 1);
 	spans->groups = new_array(sizeof(struct span_group), 0);
 	spans->caveats = g_ptr_array_new_with_free_func(g_free);
-	add_locations(&adder);
-	for (uint32_t id = 1; id < spool->tracks->len; id++) {
-		const struct spool_track *track = spool_track_at(spool, id);
+	return spans;
+}
 
-		add_track(&adder, track,
-			  choose_group(&adder, track->state.thread, where, group_by));
-	}
+void builder_add_spans(struct builder *builder, struct source *source)
+{
+	struct profile *profile = builder->profile;
+	const struct spool *spool = source->spool;
+	struct adder adder;
+
+	if (!profile->spans)
+		profile->spans = new_spans(profile, &spool->info);
+	if (spool->tracks->len == 1 && !query_has_kind(builder->query, KEY_SPAN))
+		return;
+	adder = (struct adder){ profile, profile->spans, spool,
+				builder, source,	 profile->spans->tracks->len };
+	source->span_paths = span_paths_new(spool);
+	add_locations(&adder);
+	for (uint32_t id = 1; id < spool->tracks->len; id++)
+		add_track(&adder, spool_track_at(spool, id));
 	add_up(&adder);
-	table_release(&adder.groups);
-	table_release(&adder.rows);
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The spans that a report is about. Strings are the profile's. */
+/* The spans that a report is about. Strings are the profile's. --from and --to do not cut them. */
 #pragma once
 
 #include "profile/profile.h"
@@ -16,6 +16,7 @@ struct span_link {
 };
 
 struct profile_track {
+	uint32_t thread; /* in profile.threads */
 	uint32_t pid, tid;
 	const char *comm, *cmdline;
 	uint32_t modes;
@@ -30,8 +31,8 @@ struct profile_track {
 /* One location in one group. */
 struct span_row {
 	struct span_total total;
-	uint64_t samples; /* inside it, at any depth */
-	GArray *lengths;  /* uint64_t, sorted: those that the log has */
+	uint64_t cpu_ns; /* of the samples inside it, at any depth */
+	GArray *lengths; /* uint64_t, sorted: those that the log has */
 };
 
 struct span_group {
@@ -49,7 +50,9 @@ struct profile_spans {
 	GPtrArray *caveats;
 	uint32_t thread_count; /* after --where, as is the next */
 	uint32_t modes;
-	bool has_samples; /* and they are of time, and tell their spans */
+	uint32_t request_count;
+	uint64_t unplaced_samples; /* whose scopes are not known */
+	bool has_samples;	   /* and they are of time, and tell their spans */
 };
 
 #define span_location_at(spans, id) profile_at(spans, locations, span_location, id)
@@ -59,6 +62,6 @@ struct profile_spans {
 #define span_record_at(track, i) profile_at(track, log, span_record, i)
 #define span_total_at(track, i) profile_at(track, totals, span_total, i)
 
-/* Fills each track's links: pairs scopes within it, and requests within its process. */
-void profile_link_spans(struct profile_spans *spans);
+/* Fills the links of the tracks from @first on: scopes within each, requests within a process. */
+void profile_link_spans(struct profile_spans *spans, uint32_t first);
 void profile_spans_free(struct profile_spans *spans);

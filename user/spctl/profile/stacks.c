@@ -3,36 +3,93 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "profile/build.h"
+#include "profile/builder.h"
 #include "profile/text.h"
 #include "spool/reasons.h"
 
-static void add_mapping(struct profile *profile, const struct spool_file *file)
+#define TRAITS_KNOWN 0x100
+
+static uint32_t add_mapping(struct builder *builder, const struct spool_file *file)
 {
-	struct symbol_build_id id = symbol_build_id(file->build_id, file->build_id_size);
+	struct profile *profile = builder->profile;
+	struct symbol_build_id build_id = symbol_build_id(file->build_id, file->build_id_size);
 	struct profile_mapping mapping = {
 		.path = profile_take_text(profile, text_safe(file->path)),
-		.build_id = profile_take_text(profile, symbol_build_id_text(&id)),
+		.build_id = profile_take_text(profile, symbol_build_id_text(&build_id)),
 	};
+	uint32_t *id;
 
 	if (file->segment_count) {
 		mapping.start = file->segments[0].address;
 		mapping.limit = mapping.start + file->segments[0].size;
 		mapping.offset = file->segments[0].offset;
 	}
-	g_array_append_val(profile->mappings, mapping);
+	id = table_id(&builder->mappings, &mapping, sizeof(mapping));
+	if (!*id)
+		*id = g_array_append_val(profile->mappings, mapping)->len - 1;
+	return *id;
 }
 
-static void add_line(struct profile *profile, const struct symbol_line *source, bool kernel)
+static void add_line(struct profile *profile, const struct symbol_line *source,
+		     enum frame_kind kind, bool inlined)
 {
 	g_autofree char *function = text_safe(source->function);
 	struct profile_line line = {
-		profile_take_text(profile, g_strconcat(function, kernel ? "_[k]" : "", NULL)),
+		profile_take_text(profile,
+				  g_strconcat(function, kind == FRAME_KERNEL ? "_[k]" : "", NULL)),
 		profile_take_text(profile, text_safe(source->file)),
 		source->number,
+		kind,
+		inlined,
 	};
 
 	g_array_append_val(profile->lines, line);
+}
+
+static uint8_t function_traits(struct builder *builder, const char *function)
+{
+	const struct query *query = builder->query;
+	unsigned traits;
+
+	if (!query->focus->len && !query->ignore->len)
+		return 0;
+	traits = GPOINTER_TO_UINT(g_hash_table_lookup(builder->function_traits, function));
+	if (!traits) {
+		traits = TRAITS_KNOWN |
+			 (query_any_finds(query->focus, function) ? STACK_FOCUSED : 0) |
+			 (query_any_finds(query->ignore, function) ? STACK_IGNORED : 0);
+		g_hash_table_insert(builder->function_traits, (void *)function,
+				    GUINT_TO_POINTER(traits));
+	}
+	return traits;
+}
+
+/* @location's lines are the profile's last, and are dropped if an equal location exists. */
+static uint32_t intern_location(struct builder *builder, struct profile_location location,
+				uint8_t traits)
+{
+	struct profile *profile = builder->profile;
+	g_autofree uint64_t *key = g_new(uint64_t, 2 + 3 * location.line_count);
+	size_t size = 0;
+	uint32_t *id;
+
+	key[size++] = location.mapping;
+	key[size++] = location.offset;
+	for (uint32_t i = 0; i < location.line_count; i++) {
+		const struct profile_line *line = profile_line_at(profile, location.first_line + i);
+
+		key[size++] = (uintptr_t)line->function;
+		key[size++] = (uintptr_t)line->file;
+		key[size++] = line->number;
+		traits |= function_traits(builder, line->function);
+	}
+	id = table_id(&builder->locations, key, size * sizeof(*key));
+	if (*id) {
+		g_array_set_size(profile->lines, location.first_line);
+		return *id;
+	}
+	g_byte_array_append(builder->location_traits, &traits, 1);
+	return *id = g_array_append_val(profile->locations, location)->len - 1;
 }
 
 static uint64_t link_address(const struct spool_file *file, uint64_t offset)
@@ -43,68 +100,108 @@ static uint64_t link_address(const struct spool_file *file, uint64_t offset)
 	return 0;
 }
 
-static void add_frame(struct profile *profile, const struct spool *spool,
-		      const struct spool_frame *frame)
+static enum frame_kind kind_of_code(const struct spool_file *file)
 {
+	if (file->kind == SPOOL_FILE_KERNEL)
+		return FRAME_KERNEL;
+	return file->kind == SPOOL_FILE_ANONYMOUS && !strcmp(file->path, "[anon]") ? FRAME_JIT
+										   : FRAME_NATIVE;
+}
+
+static uint32_t add_frame(struct builder *builder, const struct spool *spool,
+			  const struct spool_frame *frame, uint32_t mapping_id)
+{
+	struct profile *profile = builder->profile;
 	const struct spool_file *file = &spool_file_at(spool, frame->file)->file;
-	struct profile_mapping *mapping = profile_mapping_at(profile, frame->file);
+	struct profile_mapping *mapping = profile_mapping_at(profile, mapping_id);
 	struct profile_location location = {
-		.mapping = frame->file,
+		.mapping = mapping_id,
 		.address = mapping->start + frame->offset - mapping->offset,
 		.offset = frame->offset,
 		.link_address = link_address(file, frame->offset),
 		.first_line = profile->lines->len,
 		.line_count = MAX(frame->line_count, 1),
 	};
-	bool kernel = file->kind == SPOOL_FILE_KERNEL;
 
 	for (uint32_t i = 0; i < frame->line_count; i++)
-		add_line(profile, spool_line_at(spool, frame->first_line + i), kernel);
+		add_line(profile, spool_line_at(spool, frame->first_line + i), kind_of_code(file),
+			 i + 1 < frame->line_count);
 	if (!frame->line_count) {
 		g_autofree char *base = g_path_get_basename(file->path);
 		g_autofree char *name = g_strdup_printf("%s+0x%" PRIx64, base, frame->offset);
 
-		add_line(profile, &(struct symbol_line){ name, "", 0 }, kernel);
+		add_line(profile, &(struct symbol_line){ name, "", 0 }, kind_of_code(file), false);
 	}
 	mapping->limit = MAX(mapping->limit, location.address + 1);
-	g_array_append_val(profile->locations, location);
+	return intern_location(builder, location, 0);
 }
 
-static void add_marker(struct profile *profile, uint32_t root)
+static uint32_t add_marker(struct builder *builder, const char *name, uint8_t traits)
 {
-	struct profile_location location = { .first_line = profile->lines->len, .line_count = 1 };
+	struct profile_location location = { .first_line = builder->profile->lines->len,
+					     .line_count = 1 };
+
+	add_line(builder->profile, &(struct symbol_line){ name, "", 0 },
+		 traits & STACK_INCOMPLETE ? FRAME_INCOMPLETE : FRAME_MARKER, false);
+	return intern_location(builder, location, traits);
+}
+
+static uint32_t add_root(struct builder *builder, uint32_t root)
+{
+	bool incomplete = spool_root_is_incomplete(root);
 	g_autofree char *name =
-		g_strdup_printf(spool_root_is_incomplete(root) ? "[incomplete: %s]" : "[%s]",
+		g_strdup_printf(incomplete ? "[incomplete: %s]" : "[%s]",
 				root == SPOOL_ROOT_COMPLETE ? "no frames" : spool_roots[root].name);
 
-	add_line(profile, &(struct symbol_line){ name, "", 0 }, false);
-	g_array_append_val(profile->locations, location);
+	if (incomplete)
+		return add_marker(builder, name, STACK_INCOMPLETE);
+	return add_marker(builder, name, root == SPOOL_ROOT_COMPLETE ? 0 : STACK_NOT_USER);
 }
 
-static void add_nodes(struct profile *profile, const struct spool *spool, uint32_t first_marker)
+static uint32_t intern_node(struct builder *builder, uint32_t parent, uint32_t location)
 {
-	g_array_set_size(profile->nodes, spool->nodes->len);
-	for (uint32_t id = 1; id < spool->nodes->len; id++) {
-		const struct spool_node *node = spool_node_at(spool, id);
+	uint32_t id = node_table_slot(&builder->nodes, parent, location)->id;
+	uint8_t traits;
+
+	if (id)
+		return id;
+	traits = builder->node_traits->data[parent] | builder->location_traits->data[location];
+	g_byte_array_append(builder->node_traits, &traits, 1);
+	g_array_append_vals(builder->profile->nodes, &(struct profile_node){ parent, location }, 1);
+	return node_table_add(&builder->nodes, parent, location);
+}
+
+uint32_t builder_marker_stack(struct builder *builder, const char *name)
+{
+	return intern_node(builder, 0, add_marker(builder, name, STACK_NOT_USER));
+}
+
+static void add_nodes(struct builder *builder, struct source *source, const uint32_t *locations)
+{
+	source->stacks = g_new0(uint32_t, source->spool->nodes->len);
+	for (uint32_t id = 1; id < source->spool->nodes->len; id++) {
+		const struct spool_node *node = spool_node_at(source->spool, id);
 		/* A complete stack begins with its own first frame, and has no marker. */
 		bool outermost = node->root == SPOOL_ROOT_COMPLETE && node->depth == 1;
 
-		*profile_node_at(profile, id) = (struct profile_node){
-			outermost ? 0 : node->parent,
-			node->parent ? node->frame : first_marker + node->root,
-		};
+		source->stacks[id] = intern_node(
+			builder, outermost ? 0 : source->stacks[node->parent],
+			node->parent ? locations[node->frame] : add_root(builder, node->root));
 	}
 }
 
-void profile_add_stacks(struct profile *profile, const struct spool *spool)
+void builder_add_stacks(struct builder *builder, struct source *source)
 {
-	g_array_set_size(profile->mappings, 1);
-	g_array_set_size(profile->locations, 1);
+	const struct spool *spool = source->spool;
+	g_autofree uint32_t *mappings = g_new0(uint32_t, spool->files->len);
+	g_autofree uint32_t *locations = g_new0(uint32_t, spool->frames->len);
+
 	for (uint32_t id = 1; id < spool->files->len; id++)
-		add_mapping(profile, &spool_file_at(spool, id)->file);
-	for (uint32_t id = 1; id < spool->frames->len; id++)
-		add_frame(profile, spool, spool_frame_at(spool, id));
-	for (uint32_t root = 0; root <= SPOOL_ROOT_COUNT; root++)
-		add_marker(profile, root);
-	add_nodes(profile, spool, spool->frames->len);
+		mappings[id] = add_mapping(builder, &spool_file_at(spool, id)->file);
+	for (uint32_t id = 1; id < spool->frames->len; id++) {
+		const struct spool_frame *frame = spool_frame_at(spool, id);
+
+		locations[id] = add_frame(builder, spool, frame, mappings[frame->file]);
+	}
+	add_nodes(builder, source, locations);
 }

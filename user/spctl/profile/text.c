@@ -120,3 +120,19 @@ char *text_cut(const char *text)
 	}
 	return g_strdup_printf("%.*s%s", (int)(end - text), text, *end ? "..." : "");
 }
+
+static int compare_strings(const void *left, const void *right)
+{
+	return strcmp(*(const char *const *)left, *(const char *const *)right);
+}
+
+void text_sort_set(GHashTable *set, GPtrArray *list)
+{
+	GHashTableIter iterator;
+	void *member;
+
+	g_hash_table_iter_init(&iterator, set);
+	while (g_hash_table_iter_next(&iterator, &member, NULL))
+		g_ptr_array_add(list, member);
+	g_ptr_array_sort(list, compare_strings);
+}

@@ -22,3 +22,6 @@ GString *text_unescape(const char *text);
 
 /* A copy of safe @text for a list: a long one ends in "...", after a whole character or escape. */
 char *text_cut(const char *text);
+
+/* Adds to @list the strings that are @set's keys, and sorts it. */
+void text_sort_set(GHashTable *set, GPtrArray *list);

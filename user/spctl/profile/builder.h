@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The steps that make a profile, and what they share. */
+#pragma once
+
+#include "profile/build.h"
+#include "profile/timeline.h"
+#include "spool/nodes.h"
+#include "spool/table.h"
+
+/* A term of the query, with its key among the profile's strings. */
+struct bound_term {
+	const struct query_term *typed;
+	struct profile_key key;
+	GHashTable *verdicts; /* for --where: each value seen, with its verdict plus one */
+};
+
+#define bound_term_at(terms, i) (&g_array_index(terms, struct bound_term, i))
+
+/* What the spools lack, added up. */
+struct shortfalls {
+	bool damaged;
+	bool unsampled;
+	uint64_t spooled; /* all their samples */
+	uint64_t lost;
+	uint64_t user_stacks; /* among the events counted, as are the next */
+	uint64_t incomplete;
+	uint64_t undecided;
+};
+
+struct builder {
+	struct profile *profile;
+	const struct query *query;
+	GArray *where; /* struct bound_term */
+	GArray *group_by;
+	uint64_t end_ns;
+	const char *boot_id; /* of the first spool, whose clock is the profile's */
+	uint64_t epoch_offset_ns;
+	bool has_labels; /* other than tags */
+	bool has_tracks;
+	struct shortfalls shortfalls;
+
+	/* What is equal has one id, whichever spool it is from. */
+	struct table mappings, locations, label_sets, threads, span_locations;
+	struct node_table nodes;
+	GByteArray *node_traits; /* enum stack_trait, by node */
+	GByteArray *location_traits;
+	GHashTable *function_traits;
+	GHashTable *label_keys;
+
+	/* Groups and rows are numbered from 1. */
+	uint32_t used_parts; /* enum event_part: those that decide an event's group */
+	struct table verdicts, groups, rows, span_groups, span_rows;
+	GArray *thread_weights; /* uint64_t, by thread */
+	uint32_t folded_stack;
+};
+
+enum stack_trait {
+	STACK_FOCUSED = 1,
+	STACK_IGNORED = 2,
+	STACK_INCOMPLETE = 4,
+	STACK_NOT_USER = 8,
+};
+
+/* The spool that is being added, and the profile's ids for its own. */
+struct source {
+	const struct spool *spool;
+	uint64_t shift_ns; /* from its clock to the profile's, modulo 2^64 */
+	uint32_t *stacks;
+	uint32_t *label_sets;
+	uint32_t *threads;
+	uint32_t *span_locations; /* these two are NULL unless the query needs spans */
+	struct span_paths *span_paths;
+};
+
+void builder_add_stacks(struct builder *builder, struct source *source);
+void builder_add_label_sets(struct builder *builder, struct source *source);
+void builder_add_threads(struct builder *builder, struct source *source);
+void builder_add_spans(struct builder *builder, struct source *source);
+void builder_add_events(struct builder *builder, const struct source *source);
+
+/* A stack of one frame, which is not code. */
+uint32_t builder_marker_stack(struct builder *builder, const char *name);
+
+void builder_bind_query(struct builder *builder);
+enum verdict builder_judge(struct builder *builder, struct bound_term *term,
+			   const struct profile_event *event);
+
+/* Adds @event to its group and row. Returns false if the query leaves it out. */
+bool builder_count(struct builder *builder, const struct profile_event *event);
+
+void builder_finish_events(struct builder *builder);
+void builder_finish_groups(struct builder *builder);
+void builder_finish_spans(struct builder *builder);
+void builder_check_query(struct builder *builder, GPtrArray *warnings);

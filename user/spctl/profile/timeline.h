@@ -1,0 +1,53 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Single samples and waits, and the values that they have for keys. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define SPAN_UNKNOWN UINT32_MAX
+
+/* A thread under one name, in one program and cgroup. */
+struct profile_thread {
+	uint32_t pid, tid;
+	const char *values[THREAD_KEY_COUNT]; /* by enum key_kind: values[KEY_COMM] */
+};
+
+struct profile_wait {
+	uint64_t length_ns; /* less than its event's weight, if that stands for other waits too */
+	uint32_t waker;	    /* a thread; 0 if no thread woke it, or none is known */
+	uint32_t waker_label_set;
+	bool waker_unknown;
+};
+
+/* A sample, or the blocked or the runnable part of a wait. */
+struct profile_event {
+	uint64_t time_ns; /* on the clock of profile.start_ns and of the spans; a wait's start */
+	uint64_t weight;
+	uint32_t stack;
+	uint32_t label_set;
+	uint32_t thread;
+	uint32_t span; /* the location of the innermost open scope, 0 or SPAN_UNKNOWN */
+	uint32_t wait; /* in profile.waits; 0 in a sample */
+	uint32_t cpu : 28;
+	uint32_t kind : 2;	 /* enum event_kind */
+	uint32_t estimated : 1;	 /* its weight is */
+	uint32_t unlabelled : 1; /* known to have had no label and no span */
+};
+
+#define profile_thread_at(profile, id) profile_at(profile, threads, profile_thread, id)
+#define profile_wait_at(profile, id) profile_at(profile, waits, profile_wait, id)
+#define profile_event_at(profile, i) profile_at(profile, timeline, profile_event, i)
+
+/* A key whose names are among a profile's strings. */
+struct profile_key {
+	enum key_kind kind;
+	bool of_waker;
+	const char *name;  /* as shown: "tenant", "@comm", "@waker.tenant" */
+	const char *label; /* for KEY_LABEL: "tenant" */
+};
+
+struct profile_key profile_bind_key(const struct profile *profile, const struct query_term *term);
+
+/* What @event has for @key, as one of the profile's strings: profile.none if it has nothing. */
+const char *profile_event_value(const struct profile *profile, const struct profile_key *key,
+				const struct profile_event *event);
