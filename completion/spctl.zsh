@@ -62,6 +62,8 @@ attach)
 		'*'{-u+,--unit=}'[these systemd units]:unit: ' \
 		'*--comm=[every process of this name]:name:_process_names -a' \
 		'(-a --all)'{-a,--all}'[the whole machine]' \
+		'--rotate=[start a new spool this often]:time, such as 60s: ' \
+		'--keep=[delete the oldest spools beyond this size]:size, such as 1G: ' \
 		'--device-fd=[steer the capture behind this descriptor]:descriptor:_file_descriptors'
 	;;
 report)

@@ -87,7 +87,7 @@ struct stackpulse_counters {
 	uint64_t ring_bytes;
 };
 
-/* Mapped code. It lives, and @fd stays open, until the capture is closed. */
+/* Mapped code. It lives, and @fd stays open, until it is released or the capture is closed. */
 struct stackpulse_file {
 	const char *path; /* as the target saw it, or "[vdso]" or "[anon]" */
 	int fd;		  /* -1 if it is anonymous or could not be opened */
@@ -190,6 +190,13 @@ int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample *
 /* The executable mapping that holds @address, or NULL. Valid as long as the sample. */
 const struct stackpulse_mapping *stackpulse_find_mapping(const struct stackpulse_process *process,
 							 uint64_t address);
+
+/*
+ * Gives up every file that was handed out, except these @count. One that no target maps is then
+ * closed within seconds, so a long capture does not pin deleted programs.
+ */
+void stackpulse_release_files(struct stackpulse *capture, const struct stackpulse_file *const *kept,
+			      size_t count);
 
 /*
  * Lets the module walk through this code. A range's file is the index of a stackpulse_file; the

@@ -252,3 +252,9 @@ uint64_t stackpulse_now(const struct stackpulse *capture)
 {
 	return sp_processes_now(&capture->processes);
 }
+
+void stackpulse_release_files(struct stackpulse *capture, const struct stackpulse_file *const *kept,
+			      size_t count)
+{
+	sp_files_release(&capture->processes.files, kept, count);
+}

@@ -225,14 +225,31 @@ static void free_file(struct sp_file *file)
 	free(file);
 }
 
+/* It may be run again, and the module may then read its labels by what was registered for it. */
+static bool matters_to_labels(const struct sp_file *file)
+{
+	struct stat status;
+
+	return sp_label_symbol_matters(&file->labels) &&
+	       (fstat(file->public.fd, &status) || status.st_nlink);
+}
+
+void sp_files_release(struct sp_files *files, const struct stackpulse_file *const *kept,
+		      size_t count)
+{
+	for (struct sp_file *file = files->newest; file; file = file->older)
+		file->handed_out = false;
+	for (size_t i = 0; i < count; i++)
+		((struct sp_file *)kept[i])->handed_out = true;
+}
+
 /* Held open, a deleted program would keep its disk space, and its file system busy. */
 void sp_files_sweep(struct sp_files *files)
 {
 	for (struct sp_file **link = &files->newest, *file; (file = *link);) {
 		struct sp_file **slot;
 
-		if (file->mapped || file->handed_out || !file->inode ||
-		    sp_label_symbol_matters(&file->labels)) {
+		if (file->mapped || file->handed_out || !file->inode || matters_to_labels(file)) {
 			file->mapped = false;
 			link = &file->older;
 			continue;

@@ -44,6 +44,8 @@ struct sp_files {
 
 /* The file behind @area, which thread @tid has mapped. NULL only if out of memory. */
 struct sp_file *sp_files_get(struct sp_files *files, uint32_t tid, const struct sp_area *area);
+void sp_files_release(struct sp_files *files, const struct stackpulse_file *const *kept,
+		      size_t count);
 /* Closes the files that are not marked as mapped and that nobody needs, and clears the marks. */
 void sp_files_sweep(struct sp_files *files);
 void sp_files_free(struct sp_files *files);

@@ -37,8 +37,8 @@ static int standard_stream_behind(const char *path, const struct stat *target)
 	return -1;
 }
 
-/* Under sudo, what we write is the caller's. Some file systems have no owners to give. */
-static void give_to_caller(int fd)
+/* Some file systems have no owners to give. */
+void output_give_to_caller(int fd)
 {
 	guint64 user, group;
 
@@ -60,7 +60,7 @@ static int open_temporary(struct output *output)
 	if (fd < 0)
 		return -1;
 	output->temporary = g_steal_pointer(&name);
-	give_to_caller(fd);
+	output_give_to_caller(fd);
 	return fd;
 }
 

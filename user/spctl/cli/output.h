@@ -20,5 +20,8 @@ bool output_publish(struct output *output, GError **error);
 /* Removes the temporary file if it was never published. Takes NULL. */
 void output_close(struct output *output);
 
+/* Under sudo, what we write is the caller's. */
+void output_give_to_caller(int fd);
+
 /* Whether publishing to @path would move or replace the file at @precious. */
 bool output_would_replace(const char *path, const char *precious);

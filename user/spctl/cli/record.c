@@ -3,7 +3,6 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 
 #include "cli/cli.h"
 #include "cli/output.h"
@@ -17,7 +16,8 @@
 struct recording {
 	struct record_options options;
 	struct session session;
-	struct output *output;
+	struct output *output; /* one of these two is NULL */
+	struct rotation *rotation;
 	struct watch watch;
 	struct child child; /* its pid is 0 under attach */
 	bool cut_short;	    /* we ended the child, at --duration */
@@ -26,20 +26,6 @@ struct recording {
 static void warn(const char *message)
 {
 	cli_warn("%s", message);
-}
-
-/* After the fork, so that the command inherits none of this. */
-static void prepare_process(void)
-{
-	struct rlimit files;
-
-	/* Every mapped file is held open. */
-	if (!getrlimit(RLIMIT_NOFILE, &files)) {
-		files.rlim_cur = files.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &files);
-	}
-	signal(SIGPIPE, SIG_IGN);
-	signal(SIGXFSZ, SIG_IGN);
 }
 
 static bool attach_targets(struct recording *recording, GError **error)
@@ -64,10 +50,21 @@ static bool start(struct recording *recording, GError **error)
 	recording->output = output_open(options->spool_path, error);
 	return recording->output &&
 	       session_begin_spool(session, output_fd(recording->output), options->spool_path,
-				   options->command_line, error) &&
+				   error) &&
 	       attach_targets(recording, error) && session_start(session, error) &&
 	       (!recording->child.pid || hold_release(&recording->child, session, error)) &&
 	       output_publish(recording->output, error);
+}
+
+static bool start_rotating(struct recording *recording, GError **error)
+{
+	struct record_options *options = &recording->options;
+
+	recording->rotation = rotation_new(&options->rotation, &recording->session,
+					   options->spool_path, !options->no_symbolize, error);
+	return recording->rotation && attach_targets(recording, error) &&
+	       session_start(&recording->session, error) &&
+	       rotation_start(recording->rotation, error);
 }
 
 /* A command writes to the same terminal. */
@@ -81,18 +78,22 @@ static void show_status(const struct recording *recording)
 static bool run(struct recording *recording, GError **error)
 {
 	struct session *session = &recording->session;
+	struct rotation *rotation = recording->rotation;
 	struct watch *watch = &recording->watch;
 	uint64_t duration_ns = recording->options.duration_ns;
 	uint64_t deadline = duration_ns ? session->start_ns + duration_ns : UINT64_MAX;
 
 	while (watch->running && !watch->signal && stackpulse_now(session->capture) < deadline) {
 		uint64_t flushed_ns = session->flushed_ns;
+		uint64_t due = rotation ? MIN(rotation_due_ns(rotation), deadline) : deadline;
 		bool called;
 
-		if (!session_step(session, watch->fd, deadline, &called, error))
+		if (!session_step(session, watch->fd, due, &called, error))
 			return false;
 		if (called)
 			watch_update(watch, 0);
+		else if (rotation && !rotation_step(rotation, error))
+			return false;
 		if (session->writer && session->flushed_ns != flushed_ns)
 			show_status(recording);
 	}
@@ -136,17 +137,25 @@ static bool steer(struct recording *recording, GError **error)
 	return run(recording, error);
 }
 
+static bool record_into_folder(struct recording *recording, GError **error)
+{
+	if (!start_rotating(recording, error) || !run(recording, error) ||
+	    !rotation_finish(recording->rotation, error))
+		return false;
+	print_folder_summary(&recording->session, recording->options.spool_path);
+	return true;
+}
+
 static bool record(struct recording *recording, GError **error)
 {
 	struct record_options *options = &recording->options;
 
-	prepare_process();
 	recording->session.warn = warn;
-	recording->session.labels = &options->labels;
-	recording->session.tags = options->tags;
 	if (!watch_open(&recording->watch, error) ||
-	    !session_open(&recording->session, &options->capture, error))
+	    !record_options_open(options, &recording->session, error))
 		return false;
+	if (options->rotation.interval_ns)
+		return record_into_folder(recording, error);
 	if (options->capture.flags & STACKPULSE_OPTION_CONTROL_ONLY)
 		return steer(recording, error);
 	if (!start(recording, error) || !run(recording, error))
@@ -207,6 +216,7 @@ static int run_command(bool (*parse)(struct record_options *, int, char **), int
 		status = cli_fail("%s", error->message);
 
 	session_close(&recording.session);
+	rotation_free(recording.rotation);
 	output_close(recording.output);
 	if (recording.child.pid > 0) {
 		int child_status = wait_for_child(&recording);

@@ -9,6 +9,12 @@
 #include "cli/target_options.h"
 #include "cli/units.h"
 
+#define ROTATING_FREQUENCY 19
+/* At that rate this holds seconds of samples, and a large machine's rings stay small. */
+#define ROTATING_RING_SIZE (1 << 20)
+#define DEFAULT_KEEP (1 << 30)
+#define TOP_FREQUENCY 99
+
 /* The options that need more parsing than GLib gives them. */
 struct texts {
 	char *output;
@@ -24,6 +30,8 @@ struct texts {
 	char **keep_labels;
 	char **drop_labels;
 	char **tags;
+	char *rotate;
+	char *keep;
 };
 
 struct quantity {
@@ -48,6 +56,11 @@ static const struct quantity ring_size = { "--ring-size", parse_size, 4096,
 static const struct quantity span_buffer = { "--span-buffer", parse_size, SPANS_MIN_BUFFER,
 					     SPANS_MAX_BUFFER,
 					     "a size from 12K to 384M, such as 48M" };
+
+static const struct quantity rotate = { "--rotate", parse_duration, 100000000, 86400000000000,
+					"a time from 100ms to 1d, such as 60s" };
+static const struct quantity keep = { "--keep", parse_size, 64 << 10, UINT64_MAX,
+				      "a size from 64K up, such as 500M or 2G" };
 
 /* An option that was not given yields 0. */
 static bool parse_quantity(const struct quantity *quantity, const char *text, uint64_t *value)
@@ -85,7 +98,7 @@ static bool parse_keys(const char *option, char **lists, GArray **keys)
 
 static bool parse_span_modes(struct span_options *spans, const char *text)
 {
-	if (!spans_parse_modes(text ?: "accum,log", &spans->modes))
+	if (!spans_parse_modes(text, &spans->modes))
 		cli_misuse("--spans cannot be '%s'; give accum, log, both with a comma, or none",
 			   text);
 	else if (spans->itt && !spans->modes)
@@ -121,7 +134,7 @@ static bool choose_paths(struct record_options *options, const char *output)
 	return true;
 }
 
-static bool parse_texts(struct record_options *options, const struct texts *texts)
+static bool parse_sampling(struct record_options *options, const struct texts *texts)
 {
 	uint64_t hertz, events, stack_bytes, ring_bytes;
 	uint32_t source, unwind;
@@ -129,17 +142,10 @@ static bool parse_texts(struct record_options *options, const struct texts *text
 	if (!parse_quantity(&frequency, texts->frequency, &hertz) ||
 	    !parse_quantity(&period, texts->period, &events) ||
 	    !parse_choice("--source", sources, texts->source, &source) ||
-	    !parse_keys("--keep-labels", texts->keep_labels, &options->labels.keep) ||
-	    !parse_keys("--drop-labels", texts->drop_labels, &options->labels.drop) ||
 	    !parse_choice("--unwind", session_unwind_names, texts->unwind, &unwind) ||
-	    !parse_span_modes(&options->spans, texts->spans) ||
-	    !parse_quantity(&span_buffer, texts->span_buffer, &options->spans.buffer_size) ||
 	    !parse_quantity(&duration, texts->duration, &options->duration_ns) ||
 	    !parse_quantity(&stack_size, texts->stack_size, &stack_bytes) ||
 	    !parse_quantity(&ring_size, texts->ring_size, &ring_bytes))
-		return false;
-	options->tags = tags_parse(texts->tags);
-	if (!options->tags)
 		return false;
 	if (hertz && events) {
 		cli_misuse("-F and -c both say how often to sample; give one");
@@ -167,73 +173,161 @@ static bool parse_texts(struct record_options *options, const struct texts *text
 		.stack_size = stack_bytes,
 		.ring_size = ring_bytes,
 	};
-	options->output_given = texts->output;
-	return choose_paths(options, texts->output ? texts->output : DEFAULT_SPOOL);
+	return true;
 }
 
-/* Values are taken as file names, which GLib passes on whatever their encoding. */
-static bool parse_shared(struct record_options *options, GOptionContext *context, int *argc,
-			 char ***argv)
+static bool parse_rotation(struct record_options *options, const struct texts *texts)
 {
-	g_autofree char *arguments = g_strjoinv(" ", *argv);
-	struct texts texts = { 0 };
+	struct rotation_options *rotation = &options->rotation;
+
+	if (!parse_quantity(&rotate, texts->rotate, &rotation->interval_ns) ||
+	    !parse_quantity(&keep, texts->keep, &rotation->keep_bytes))
+		return false;
+	if (!texts->rotate)
+		return !cli_misuse(
+			"--keep limits the folder of --rotate; add that, or leave it out");
+	if (!texts->output || !*texts->output || !strcmp(texts->output, "-"))
+		return !cli_misuse("--rotate fills a folder; name one with -o");
+	rotation->keep_bytes = rotation->keep_bytes ?: DEFAULT_KEEP;
+	options->spool_path = g_strdup(texts->output);
+	options->default_frequency = ROTATING_FREQUENCY;
+	if (!texts->ring_size && !texts->frequency && !texts->period && !options->event &&
+	    !texts->source)
+		options->capture.ring_size = ROTATING_RING_SIZE;
+	return true;
+}
+
+static bool parse_storing(struct record_options *options, const struct texts *texts)
+{
+	/* A log of every span would soon push the samples out of a folder. */
+	const char *modes = texts->spans ?: texts->rotate ? "accum" : "accum,log";
+
+	if (!parse_keys("--keep-labels", texts->keep_labels, &options->labels.keep) ||
+	    !parse_keys("--drop-labels", texts->drop_labels, &options->labels.drop) ||
+	    !parse_span_modes(&options->spans, modes) ||
+	    !parse_quantity(&span_buffer, texts->span_buffer, &options->spans.buffer_size))
+		return false;
+	options->tags = tags_parse(texts->tags);
+	options->output_given = texts->output;
+	if (!options->tags)
+		return false;
+	if (texts->rotate || texts->keep)
+		return parse_rotation(options, texts);
+	return choose_paths(options, texts->output ?: DEFAULT_SPOOL);
+}
+
+typedef struct texts texts_t;
+
+static void clear_texts(struct texts *texts)
+{
+	g_free(texts->output);
+	g_free(texts->frequency);
+	g_free(texts->period);
+	g_free(texts->source);
+	g_free(texts->unwind);
+	g_free(texts->duration);
+	g_free(texts->stack_size);
+	g_free(texts->ring_size);
+	g_free(texts->spans);
+	g_free(texts->span_buffer);
+	g_strfreev(texts->keep_labels);
+	g_strfreev(texts->drop_labels);
+	g_strfreev(texts->tags);
+	g_free(texts->rotate);
+	g_free(texts->keep);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(texts_t, clear_texts)
+
+/* Values are taken as file names, which GLib passes on whatever their encoding. */
+static void add_sampling_entries(struct record_options *options, struct texts *texts,
+				 GOptionContext *context, const char *frequency_help)
+{
 	const GOptionEntry entries[] = {
-		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &texts.output,
-		  "the spool (" DEFAULT_SPOOL "); a .pb.gz or .folded name writes that too",
-		  "FILE" },
-		{ "frequency", 'F', 0, G_OPTION_ARG_FILENAME, &texts.frequency,
-		  "samples a second on each CPU (999)", "HZ" },
+		{ "frequency", 'F', 0, G_OPTION_ARG_FILENAME, &texts->frequency, frequency_help,
+		  "HZ" },
 		{ "event", 'e', 0, G_OPTION_ARG_FILENAME, &options->event,
 		  "what to count, as perf names it (cycles, or else cpu-clock)", "EVENT" },
-		{ "period", 'c', 0, G_OPTION_ARG_FILENAME, &texts.period,
+		{ "period", 'c', 0, G_OPTION_ARG_FILENAME, &texts->period,
 		  "events between samples, in place of -F", "COUNT" },
-		{ "source", 0, 0, G_OPTION_ARG_FILENAME, &texts.source,
+		{ "source", 0, 0, G_OPTION_ARG_FILENAME, &texts->source,
 		  "module, or perf where none may be loaded (no labels)", "SOURCE" },
-		{ "unwind", 0, 0, G_OPTION_ARG_FILENAME, &texts.unwind,
+		{ "unwind", 0, 0, G_OPTION_ARG_FILENAME, &texts->unwind,
 		  "auto, client (always copy the stack), fp or compare", "MODE" },
-		{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &texts.duration,
+		{ "duration", 'd', 0, G_OPTION_ARG_FILENAME, &texts->duration,
 		  "stop after this long", "TIME" },
 		{ "no-children", 0, 0, G_OPTION_ARG_NONE, &options->no_children,
 		  "leave out child processes", NULL },
-		{ "no-symbolize", 0, 0, G_OPTION_ARG_NONE, &options->no_symbolize,
-		  "store no names; `spctl report` finds them by build ID", NULL },
-		{ "keep-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts.keep_labels,
-		  "store only the labels with these keys", "KEY[,KEY...]" },
-		{ "drop-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts.drop_labels,
-		  "store no labels with these keys", "KEY[,KEY...]" },
-		{ "tag", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts.tags,
-		  "store this with the recording, to tell it from others", "KEY=VALUE" },
-		{ "spans", 0, 0, G_OPTION_ARG_FILENAME, &texts.spans,
-		  "what to keep of spans: accum,log (the default), one of them, or none", "MODES" },
-		{ "span-buffer", 0, 0, G_OPTION_ARG_FILENAME, &texts.span_buffer,
-		  "each thread's buffer for the log of spans (6M)", "SIZE" },
-		{ "stack-size", 0, 0, G_OPTION_ARG_FILENAME, &texts.stack_size,
+		{ "stack-size", 0, 0, G_OPTION_ARG_FILENAME, &texts->stack_size,
 		  "the most stack to copy for a sample (128K)", "SIZE" },
-		{ "ring-size", 0, 0, G_OPTION_ARG_FILENAME, &texts.ring_size,
+		{ "ring-size", 0, 0, G_OPTION_ARG_FILENAME, &texts->ring_size,
 		  "each CPU's buffer (8M, or less where memory is short)", "SIZE" },
 		G_OPTION_ENTRY_NULL,
 	};
-	bool parsed;
+
+	g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static void add_storing_entries(struct record_options *options, struct texts *texts,
+				GOptionContext *context)
+{
+	const GOptionEntry entries[] = {
+		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &texts->output,
+		  "the spool (" DEFAULT_SPOOL "); a .pb.gz or .folded name writes that too",
+		  "FILE" },
+		{ "no-symbolize", 0, 0, G_OPTION_ARG_NONE, &options->no_symbolize,
+		  "store no names; `spctl report` finds them by build ID", NULL },
+		{ "keep-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts->keep_labels,
+		  "store only the labels with these keys", "KEY[,KEY...]" },
+		{ "drop-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts->drop_labels,
+		  "store no labels with these keys", "KEY[,KEY...]" },
+		{ "tag", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts->tags,
+		  "store this with the recording, to tell it from others", "KEY=VALUE" },
+		{ "spans", 0, 0, G_OPTION_ARG_FILENAME, &texts->spans,
+		  "what to keep of spans: accum,log (the default), one of them, or none", "MODES" },
+		{ "span-buffer", 0, 0, G_OPTION_ARG_FILENAME, &texts->span_buffer,
+		  "each thread's buffer for the log of spans (6M)", "SIZE" },
+		G_OPTION_ENTRY_NULL,
+	};
+
+	g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static bool parse_words(struct record_options *options, struct texts *texts,
+			GOptionContext *context, int *argc, char ***argv)
+{
+	g_autofree char *arguments = g_strjoinv(" ", *argv);
 
 	options->targets = g_array_new(FALSE, FALSE, sizeof(struct target));
 	g_array_set_clear_func(options->targets, clear_target);
 	options->command_line = g_strconcat("spctl ", arguments, NULL);
-	g_option_context_add_main_entries(context, entries, NULL);
-	parsed = cli_parse(context, argc, argv) && parse_texts(options, &texts);
-	g_free(texts.output);
-	g_free(texts.frequency);
-	g_free(texts.period);
-	g_free(texts.source);
-	g_free(texts.unwind);
-	g_free(texts.duration);
-	g_free(texts.stack_size);
-	g_free(texts.ring_size);
-	g_free(texts.spans);
-	g_free(texts.span_buffer);
-	g_strfreev(texts.keep_labels);
-	g_strfreev(texts.drop_labels);
-	g_strfreev(texts.tags);
-	return parsed;
+	return cli_parse(context, argc, argv) && parse_sampling(options, texts);
+}
+
+static bool parse_shared(struct record_options *options, struct texts *texts,
+			 GOptionContext *context, int *argc, char ***argv)
+{
+	add_storing_entries(options, texts, context);
+	add_sampling_entries(options, texts, context, "samples a second on each CPU (999)");
+	return parse_words(options, texts, context, argc, argv) && parse_storing(options, texts);
+}
+
+bool parse_top_options(struct record_options *options, GOptionContext *context, int argc,
+		       char **argv)
+{
+	g_auto(target_options) targets = { 0 };
+	g_auto(texts_t) texts = { 0 };
+
+	target_options_add(&targets, context);
+	add_sampling_entries(options, &texts, context,
+			     "samples a second on each CPU (" G_STRINGIFY(TOP_FREQUENCY) ")");
+	if (!parse_words(options, &texts, context, &argc, &argv))
+		return false;
+	options->default_frequency = TOP_FREQUENCY;
+	options->tags = tags_parse(NULL);
+	targets.all |= !targets.pids && !targets.tids && !targets.cgroups && !targets.units &&
+		       !targets.comms;
+	return target_options_parse(&targets, argv + 1, options->targets);
 }
 
 static bool find_user(struct record_options *options, const char *name)
@@ -257,6 +351,7 @@ static bool find_user(struct record_options *options, const char *name)
 bool parse_record_options(struct record_options *options, int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("-- COMMAND [ARGUMENT...]");
+	g_auto(texts_t) texts = { 0 };
 	g_autofree char *user = NULL;
 	const GOptionEntry entries[] = {
 		{ "user", 0, 0, G_OPTION_ARG_FILENAME, &user, "run the command as this user",
@@ -274,7 +369,8 @@ bool parse_record_options(struct record_options *options, int argc, char **argv)
 	/* The command's own options are not ours. */
 	g_option_context_set_strict_posix(context, TRUE);
 	g_option_context_add_main_entries(context, entries, NULL);
-	if (!parse_shared(options, context, &argc, &argv) || (user && !find_user(options, user)))
+	if (!parse_shared(options, &texts, context, &argc, &argv) ||
+	    (user && !find_user(options, user)))
 		return false;
 	options->command = argv + 1 + (argc > 1 && !strcmp(argv[1], "--"));
 	if (!*options->command)
@@ -286,8 +382,13 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("TARGET...");
 	g_auto(target_options) targets = { 0 };
+	g_auto(texts_t) texts = { 0 };
 	int device_fd = INT_MIN;
 	const GOptionEntry entries[] = {
+		{ "rotate", 0, 0, G_OPTION_ARG_FILENAME, &texts.rotate,
+		  "start a new spool this often, in the folder of -o; at 19 Hz", "TIME" },
+		{ "keep", 0, 0, G_OPTION_ARG_FILENAME, &texts.keep,
+		  "delete that folder's oldest spools beyond this size (1G)", "SIZE" },
 		{ "device-fd", 0, 0, G_OPTION_ARG_INT, &device_fd,
 		  "steer the caller's open " STACKPULSE_DEVICE ", and store nothing", "N" },
 		G_OPTION_ENTRY_NULL,
@@ -300,10 +401,11 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 		"Examples:\n"
 		"  sudo spctl attach --pid 1234 --duration 10s\n"
 		"  sudo spctl attach --unit nginx --comm php-fpm -o cpu.folded\n"
-		"  sudo spctl attach --all -e page-faults -c 100");
+		"  sudo spctl attach --all -e page-faults -c 100\n"
+		"  sudo spctl attach --all --rotate 60s -o /var/lib/stackpulse --keep 2G");
 	target_options_add(&targets, context);
 	g_option_context_add_main_entries(context, entries, NULL);
-	if (!parse_shared(options, context, &argc, &argv))
+	if (!parse_shared(options, &texts, context, &argc, &argv))
 		return false;
 	if (device_fd != INT_MIN) {
 		if (options->output_given || options->capture.source) {
@@ -319,6 +421,15 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 		options->capture.device_fd = device_fd;
 	}
 	return target_options_parse(&targets, argv + 1, options->targets);
+}
+
+bool record_options_open(struct record_options *options, struct session *session, GError **error)
+{
+	session->labels = &options->labels;
+	session->command = options->command_line;
+	session->tags = options->tags;
+	session->default_frequency = options->default_frequency;
+	return session_open(session, &options->capture, error);
 }
 
 void record_options_clear(struct record_options *options)

@@ -50,7 +50,8 @@ char *describe_status(const struct session *session)
 			       seconds % 60, samples, quality);
 }
 
-void print_summary(const struct session *session, const char *spool_path, const char *export_path)
+static void summarise(const struct session *session, const char *spool_path,
+		      const char *export_path, bool is_folder)
 {
 	const struct stackpulse_settings *settings = stackpulse_get_settings(session->capture);
 	const struct recorder_totals *totals = recorder_totals(session->recorder);
@@ -75,7 +76,18 @@ void print_summary(const struct session *session, const char *spool_path, const 
 	if (lost || totals->stacks->complete < totals->stacks->with_user_stack ||
 	    totals->labels_unknown || counters->throttled || counters->lost_mappings ||
 	    counters->untracked_processes || counters->unsampled_cpus)
-		cli_say("What is missing, and why: spctl info %s", path);
+		cli_say("What is missing, and why: spctl info %s%s", path,
+			is_folder ? "/FILE" : "");
 	cli_say("Next: spctl report %s%s%s", path, has_key ? " --group-by " : "",
 		has_key ? totals->first_key : "");
+}
+
+void print_summary(const struct session *session, const char *spool_path, const char *export_path)
+{
+	summarise(session, spool_path, export_path, false);
+}
+
+void print_folder_summary(const struct session *session, const char *folder)
+{
+	summarise(session, folder, NULL, true);
 }

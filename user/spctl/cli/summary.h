@@ -8,3 +8,4 @@
 char *describe_status(const struct session *session);
 
 void print_summary(const struct session *session, const char *spool_path, const char *export_path);
+void print_folder_summary(const struct session *session, const char *folder);

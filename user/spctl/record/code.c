@@ -7,19 +7,30 @@
 
 #include "symbol/symbol.h"
 
+/* Segments for which a file outlasts its last sample. */
+#define MAX_IDLE 10
+/* Segments after which a file that could not be named is tried again. */
+#define RETRY_AFTER 60
+/* Files whose names and rules would exceed this many addresses start afresh. */
+#define MAX_ADDRESSES 100000
+#define RECENT_FILES 256
+
 struct code_file {
-	struct spool_writer *writer;
+	const struct code *code;
 	const struct stackpulse_file *source;
-	uint32_t id;
+	uint32_t id; /* 0 until it is in the present spool */
 	struct timespec modified;
 	struct elf_image *image;
 	int debug_fd;
 	struct unwind_file *rules;
+	struct named_file *names; /* NULL until a segment has ended */
+	unsigned int idle, barren;
 };
 
 struct code {
 	struct spool_writer *writer;
-	GPtrArray *files; /* by the library's index; NULL until a sample lands in one */
+	GHashTable *files;			/* by their source */
+	struct code_file *recent[RECENT_FILES]; /* by its index; all are in the present spool */
 	uint32_t kernel;
 	uint32_t unmapped;
 };
@@ -28,8 +39,7 @@ static void free_file(void *data)
 {
 	struct code_file *file = data;
 
-	if (!file)
-		return;
+	g_clear_pointer(&file->names, named_file_unref);
 	unwind_file_free(file->rules);
 	elf_image_close(file->image);
 	if (file->debug_fd >= 0)
@@ -42,13 +52,13 @@ struct code *code_new(struct spool_writer *writer)
 	struct code *code = g_new0(struct code, 1);
 
 	code->writer = writer;
-	code->files = g_ptr_array_new_with_free_func(free_file);
+	code->files = g_hash_table_new_full(NULL, NULL, NULL, free_file);
 	return code;
 }
 
 void code_free(struct code *code)
 {
-	g_ptr_array_unref(code->files);
+	g_hash_table_unref(code->files);
 	g_free(code);
 }
 
@@ -56,7 +66,7 @@ static uint32_t name_site(void *data, uint64_t offset)
 {
 	const struct code_file *file = data;
 
-	return spool_intern_frame(file->writer, file->id, offset);
+	return spool_intern_frame(file->code->writer, file->id, offset);
 }
 
 static struct timespec modification_time(int fd)
@@ -100,13 +110,12 @@ static int open_foreign_debug_file(const struct code_file *file, uint32_t pid)
 	return fd;
 }
 
-static struct code_file *open_file(struct spool_writer *writer,
-				   const struct stackpulse_file *source, uint32_t pid)
+static struct code_file *open_file(const struct code *code, const struct stackpulse_file *source,
+				   uint32_t pid)
 {
 	struct code_file *file = g_new0(struct code_file, 1);
-	struct spool_file entry = { .kind = SPOOL_FILE_ELF, .path = source->path };
 
-	file->writer = writer;
+	file->code = code;
 	file->source = source;
 	file->debug_fd = -1;
 	if (source->fd >= 0) {
@@ -116,14 +125,8 @@ static struct code_file *open_file(struct spool_writer *writer,
 	/* A file that is readable but not ELF holds generated code, as anonymous memory does. */
 	if (source->anonymous || (source->fd >= 0 && !file->image))
 		return file;
-	if (file->image) {
-		entry.build_id = file->image->build_id;
-		entry.build_id_size = file->image->build_id_size;
-		entry.segments = file->image->segments;
-		entry.segment_count = file->image->segment_count;
+	if (file->image)
 		file->debug_fd = open_foreign_debug_file(file, pid);
-	}
-	file->id = spool_add_file(writer, &entry);
 	file->rules = unwind_file_new(&(struct unwind_source){ .image = file->image,
 							       .debug_file = open_debug_file,
 							       .name = name_site,
@@ -132,15 +135,40 @@ static struct code_file *open_file(struct spool_writer *writer,
 	return file;
 }
 
+static uint32_t add_to_spool(struct spool_writer *writer, const struct code_file *file)
+{
+	struct spool_file entry = { .kind = SPOOL_FILE_ELF, .path = file->source->path };
+
+	if (file->image) {
+		entry.build_id = file->image->build_id;
+		entry.build_id_size = file->image->build_id_size;
+		entry.segments = file->image->segments;
+		entry.segment_count = file->image->segment_count;
+	}
+	return spool_add_file(writer, &entry);
+}
+
+static G_GNUC_NO_INLINE struct code_file *
+find_file(struct code *code, const struct stackpulse_file *source, uint32_t pid)
+{
+	struct code_file *file = g_hash_table_lookup(code->files, source);
+
+	if (!file) {
+		file = open_file(code, source, pid);
+		g_hash_table_insert(code->files, (void *)source, file);
+	}
+	if (file->rules && !file->id)
+		file->id = add_to_spool(code->writer, file);
+	file->idle = 0;
+	return file;
+}
+
 struct unwind_file *code_rules(struct code *code, const struct stackpulse_file *file, uint32_t pid)
 {
-	struct code_file **slot;
+	struct code_file **slot = &code->recent[file->index % RECENT_FILES];
 
-	if (file->index >= code->files->len)
-		g_ptr_array_set_size(code->files, file->index + 1);
-	slot = (struct code_file **)&code->files->pdata[file->index];
-	if (!*slot)
-		*slot = open_file(code->writer, file, pid);
+	if (!*slot || (*slot)->source != file)
+		*slot = find_file(code, file, pid);
 	return (*slot)->rules;
 }
 
@@ -171,15 +199,74 @@ static bool was_overwritten(const struct code_file *file)
 	return now.tv_sec != file->modified.tv_sec || now.tv_nsec != file->modified.tv_nsec;
 }
 
+static bool can_be_named(const struct code_file *file)
+{
+	return file->id && file->image && !was_overwritten(file);
+}
+
 bool code_write_names(struct code *code, GError **error)
 {
-	for (size_t i = 0; i < code->files->len; i++) {
-		const struct code_file *file = code->files->pdata[i];
+	const struct code_file *file;
+	GHashTableIter files;
 
-		if (file && file->image && !was_overwritten(file) &&
-		    !spool_name_file(code->writer, file->id, file->source->fd, file->debug_fd,
-				     error))
+	for (g_hash_table_iter_init(&files, code->files);
+	     g_hash_table_iter_next(&files, NULL, (void **)&file);)
+		if (can_be_named(file) && !spool_name_file(code->writer, file->id, file->source->fd,
+							   file->debug_fd, error))
 			return false;
-	}
 	return !code->kernel || spool_name_file(code->writer, code->kernel, -1, -1, error);
+}
+
+static struct named_file *names_of(struct code_file *file)
+{
+	struct symbol_build_id id =
+		symbol_build_id(file->image->build_id, file->image->build_id_size);
+
+	if (file->names && named_file_is_barren(file->names) && ++file->barren % RETRY_AFTER == 0)
+		g_clear_pointer(&file->names, named_file_unref);
+	if (!file->names)
+		file->names =
+			named_file_new(file->source->path, &id, file->source->fd, file->debug_fd);
+	return file->names;
+}
+
+void code_wish_for_names(struct code *code, struct segment *segment, struct namer *namer)
+{
+	struct named_file *kernel = namer_kernel(namer);
+	struct code_file *file;
+	GHashTableIter files;
+
+	for (g_hash_table_iter_init(&files, code->files);
+	     g_hash_table_iter_next(&files, NULL, (void **)&file);)
+		if (can_be_named(file))
+			segment_add_file(segment, namer, file->id, names_of(file));
+	if (code->kernel)
+		segment_add_file(segment, namer, code->kernel, kernel);
+	namer_begin_segment(namer);
+}
+
+void code_renew(struct code *code, struct spool_writer *writer, struct stackpulse *capture)
+{
+	g_autoptr(GPtrArray) kept = g_ptr_array_new();
+	struct code_file *file;
+	GHashTableIter files;
+	size_t addresses = 0;
+
+	*code = (struct code){ .writer = writer, .files = code->files };
+	for (g_hash_table_iter_init(&files, code->files);
+	     g_hash_table_iter_next(&files, NULL, (void **)&file);) {
+		size_t own = file->names ? named_file_wishes(file->names) : 0;
+
+		if (++file->idle > MAX_IDLE || addresses + own > MAX_ADDRESSES) {
+			g_hash_table_iter_remove(&files);
+			continue;
+		}
+		addresses += own;
+		/* Its sites hold the old spool's frames. The tables behind them stay. */
+		if (file->id)
+			unwind_file_forget(file->rules);
+		file->id = 0;
+		g_ptr_array_add(kept, (void *)file->source);
+	}
+	stackpulse_release_files(capture, (const void *)kept->pdata, kept->len);
 }

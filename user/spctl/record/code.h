@@ -4,7 +4,7 @@
 
 #include <stackpulse/stackpulse.h>
 
-#include "spool/writer.h"
+#include "record/segment.h"
 #include "unwind/file.h"
 
 struct code;
@@ -18,3 +18,7 @@ uint32_t code_kernel_frame(struct code *code, uint64_t address);
 uint32_t code_unmapped_frame(struct code *code, uint64_t address);
 
 bool code_write_names(struct code *code, GError **error);
+void code_wish_for_names(struct code *code, struct segment *segment, struct namer *namer);
+
+/* Goes on in another spool, and lets go of the files that samples no longer land in. */
+void code_renew(struct code *code, struct spool_writer *writer, struct stackpulse *capture);

@@ -13,6 +13,8 @@
 #define RECENT_PIDS 1024
 /* More than this, and the cached sites are more likely dead code than live. */
 #define MAX_SITES 200000
+/* Segments for which a map outlasts its last sample. */
+#define MAX_IDLE 3
 
 struct jit_frame {
 	uint64_t address;
@@ -22,7 +24,7 @@ struct jit_frame {
 
 struct jit {
 	struct spool_writer *writer;
-	uint32_t file_id;
+	uint32_t file_id; /* 0 until it is in the present spool */
 	uint32_t pid;
 	uint64_t image;
 	GPtrArray *frames;
@@ -37,6 +39,7 @@ struct jit {
 	struct unwind_file *rules;
 	uint64_t read_ns; /* the map had all its lines up to then */
 	uint64_t sampled_ns;
+	unsigned int idle;
 	bool behind; /* the last round did not reach the map's end */
 };
 
@@ -136,16 +139,22 @@ static void read_the_rest(struct jit *jit)
 		read_round(jit);
 }
 
+static void note_refusal(const struct jit *jit)
+{
+	g_autofree char *note = NULL;
+
+	if (!jit->file.refusal || !jit->file_id)
+		return;
+	note = g_strdup_printf("process %u's generated code has no names: its /tmp/%s %s", jit->pid,
+			       jit->file.name, jit->file.refusal);
+	spool_add_note(jit->writer, note);
+}
+
 static void close_jit(void *data)
 {
 	struct jit *jit = data;
-	g_autofree char *note = NULL;
 
-	if (jit->file.refusal) {
-		note = g_strdup_printf("process %u's generated code has no names: its /tmp/%s %s",
-				       jit->pid, jit->file.name, jit->file.refusal);
-		spool_add_note(jit->writer, note);
-	}
+	note_refusal(jit);
 	jit_file_close(&jit->file);
 	jit_map_free(jit->map);
 	g_tree_unref(jit->latest);
@@ -219,14 +228,11 @@ static void close_idlest(struct jits *jits)
 
 static struct jit *open_jit(struct jits *jits, const struct recent_pid *process)
 {
-	struct spool_file entry = { .kind = SPOOL_FILE_ANONYMOUS, .path = "[anon]" };
 	struct jit *jit = g_new(struct jit, 1);
 
 	if (g_hash_table_size(jits->open) == MAX_OPEN)
 		close_idlest(jits);
 	*jit = (struct jit){
-		.writer = jits->writer,
-		.file_id = spool_add_file(jits->writer, &entry),
 		.pid = process->pid,
 		.image = process->image,
 		.spans = jits->spans,
@@ -243,6 +249,14 @@ static struct jit *open_jit(struct jits *jits, const struct recent_pid *process)
 	return jit;
 }
 
+static void add_to_spool(struct jit *jit, struct spool_writer *writer)
+{
+	jit->writer = writer;
+	jit->file_id = spool_add_file(
+		writer, &(struct spool_file){ .kind = SPOOL_FILE_ANONYMOUS, .path = "[anon]" });
+	jit->idle = 0;
+}
+
 struct unwind_file *jits_rules(struct jits *jits)
 {
 	const struct recent_pid *process = jits->sampled;
@@ -253,6 +267,8 @@ struct unwind_file *jits_rules(struct jits *jits)
 	jit = g_hash_table_lookup(jits->open, GUINT_TO_POINTER(process->pid));
 	if (!jit || jit->image != process->image)
 		jit = open_jit(jits, process);
+	if (!jit->file_id)
+		add_to_spool(jit, jits->writer);
 	jit->sampled_ns = process->sampled_ns;
 	if (jit->sampled_ns > jit->read_ns)
 		read_round(jit);
@@ -278,16 +294,45 @@ static bool write_names(const struct jit *jit, GError **error)
 	return !batch->queries->len || spool_write_batch(jit->writer, jit->file_id, batch, error);
 }
 
+/* Its map stays, but its frames were the spool's. */
+static void leave_spool(struct jit *jit)
+{
+	read_the_rest(jit);
+	note_refusal(jit);
+	g_tree_remove_all(jit->latest);
+	unwind_file_forget(jit->rules);
+}
+
 bool jits_write_names(struct jits *jits, GError **error)
 {
 	GHashTableIter open;
-	void *jit;
+	struct jit *jit;
 
-	for (g_hash_table_iter_init(&open, jits->open); g_hash_table_iter_next(&open, NULL, &jit);)
-		read_the_rest(jit);
-	g_hash_table_remove_all(jits->open);
-	for (size_t i = 0; i < jits->all->len; i++)
-		if (!write_names(jits->all->pdata[i], error))
+	for (g_hash_table_iter_init(&open, jits->open);
+	     g_hash_table_iter_next(&open, NULL, (void **)&jit);)
+		if (jit->file_id)
+			leave_spool(jit);
+	for (size_t i = 0; i < jits->all->len; i++) {
+		jit = jits->all->pdata[i];
+		if (!write_names(jit, error))
 			return false;
+		jit->file_id = 0;
+	}
 	return true;
+}
+
+void jits_renew(struct jits *jits, struct spool_writer *writer)
+{
+	jits->writer = writer;
+	for (size_t i = jits->all->len; i--;) {
+		struct jit *jit = jits->all->pdata[i];
+		void *pid = GUINT_TO_POINTER(jit->pid);
+		bool is_open = g_hash_table_lookup(jits->open, pid) == jit;
+
+		if (is_open && ++jit->idle <= MAX_IDLE)
+			continue;
+		if (is_open)
+			g_hash_table_remove(jits->open, pid);
+		g_ptr_array_remove_index_fast(jits->all, i);
+	}
 }

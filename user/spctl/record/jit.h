@@ -20,3 +20,6 @@ void jits_begin_sample(struct jits *jits, const struct stackpulse_sample *sample
 struct unwind_file *jits_rules(struct jits *jits);
 
 bool jits_write_names(struct jits *jits, GError **error);
+
+/* Goes on in another spool, once the names are written. */
+void jits_renew(struct jits *jits, struct spool_writer *writer);

@@ -13,18 +13,25 @@ struct recorder {
 	const struct label_filter *filter;
 	struct table label_sets; /* by their bytes in the ring */
 	uint32_t no_labels;	 /* every sample's label set, if the source has none */
+	uint64_t spool_number;
 };
+
+static void enter_spool(struct recorder *recorder, struct spool_writer *writer)
+{
+	recorder->writer = writer;
+	recorder->spool_number++;
+	if (!recorder->filter)
+		recorder->no_labels =
+			spool_intern_labels(writer, SPOOL_LABELS_NOT_SUPPORTED, NULL, 0);
+}
 
 struct recorder *recorder_new(struct spool_writer *writer, const struct label_filter *filter,
 			      struct spans *spans)
 {
 	struct recorder *recorder = g_new0(struct recorder, 1);
 
-	recorder->writer = writer;
 	recorder->filter = filter;
-	if (!filter)
-		recorder->no_labels =
-			spool_intern_labels(writer, SPOOL_LABELS_NOT_SUPPORTED, NULL, 0);
+	enter_spool(recorder, writer);
 	recorder->stacks = stacks_new(writer, spans);
 	recorder->totals.stacks = stacks_totals(recorder->stacks);
 	return recorder;
@@ -117,14 +124,17 @@ static uint32_t intern_thread(struct recorder *recorder, const struct stackpulse
 {
 	struct stackpulse_process *process = sample->process;
 
-	if (!process->tag)
-		process->tag = spool_add_process(
-			recorder->writer,
-			&(struct spool_process){ process->pid, process->exe, process->cmdline });
-	return spool_intern_thread(recorder->writer,
-				   &(struct spool_thread){ process->tag, sample->record->tid,
-							   sample->record->comm, sample->cgroup,
-							   sample->record->cgroup });
+	/* A tag is the number of a spool, and below it the process's id there. */
+	if (process->tag >> 32 != recorder->spool_number)
+		process->tag =
+			recorder->spool_number << 32 |
+			spool_add_process(recorder->writer,
+					  &(struct spool_process){ process->pid, process->exe,
+								   process->cmdline });
+	return spool_intern_thread(
+		recorder->writer, &(struct spool_thread){ (uint32_t)process->tag,
+							  sample->record->tid, sample->record->comm,
+							  sample->cgroup, sample->record->cgroup });
 }
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample)
@@ -149,6 +159,20 @@ void recorder_end_batch(struct recorder *recorder, struct stackpulse *capture)
 bool recorder_write_names(struct recorder *recorder, bool of_files, GError **error)
 {
 	return (of_files ? stacks_write_names : stacks_write_jit_names)(recorder->stacks, error);
+}
+
+void recorder_wish_for_names(struct recorder *recorder, struct segment *segment,
+			     struct namer *namer)
+{
+	stacks_wish_for_names(recorder->stacks, segment, namer);
+}
+
+void recorder_renew(struct recorder *recorder, struct spool_writer *writer,
+		    struct stackpulse *capture)
+{
+	enter_spool(recorder, writer);
+	table_release(&recorder->label_sets);
+	stacks_renew(recorder->stacks, writer, capture);
 }
 
 const struct recorder_totals *recorder_totals(const struct recorder *recorder)

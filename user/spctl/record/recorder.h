@@ -29,4 +29,12 @@ void recorder_end_batch(struct recorder *recorder, struct stackpulse *capture);
 /* Of generated code, and @of_files too. Needs the capture still open, since that holds them. */
 bool recorder_write_names(struct recorder *recorder, bool of_files, GError **error);
 
+/* The files' names without waiting for them. */
+void recorder_wish_for_names(struct recorder *recorder, struct segment *segment,
+			     struct namer *namer);
+
+/* Goes on in another spool, once the names of generated code are written. The totals run on. */
+void recorder_renew(struct recorder *recorder, struct spool_writer *writer,
+		    struct stackpulse *capture);
+
 const struct recorder_totals *recorder_totals(const struct recorder *recorder);

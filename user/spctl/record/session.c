@@ -3,9 +3,12 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
+#include <sys/resource.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "record/kernel.h"
 #include "record/module.h"
 #include "symbol/symbol.h"
 
@@ -49,19 +52,47 @@ static bool load_module(GError **error)
 	return !cause;
 }
 
+static void prepare_process(void)
+{
+	struct rlimit files;
+
+	/* Every mapped file is held open. */
+	if (!getrlimit(RLIMIT_NOFILE, &files)) {
+		files.rlim_cur = files.rlim_max;
+		setrlimit(RLIMIT_NOFILE, &files);
+	}
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+}
+
+static int open_capture(struct session *session, struct stackpulse_options *options,
+			struct stackpulse_error *cause)
+{
+	int result;
+
+	if (options->frequency || options->period || !session->default_frequency)
+		return stackpulse_open(options, &session->capture, cause);
+	options->frequency = session->default_frequency;
+	result = stackpulse_open(options, &session->capture, cause);
+	options->frequency = 0;
+	/* An event that is not time takes no frequency. */
+	return result == -EINVAL ? stackpulse_open(options, &session->capture, cause) : result;
+}
+
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error)
 {
 	struct stackpulse_error cause;
 	int result;
 
+	prepare_process();
 	options->warn = session_warn;
 	options->context = session;
 	session->options = options;
-	result = stackpulse_open(options, &session->capture, &cause);
+	result = open_capture(session, options, &cause);
 	if (result == -ENODEV && options->source == STACKPULSE_SOURCE_MODULE) {
 		if (!load_module(error))
 			return false;
-		result = stackpulse_open(options, &session->capture, &cause);
+		result = open_capture(session, options, &cause);
 	}
 	return session_check(result, &cause, error);
 }
@@ -70,16 +101,15 @@ void session_close(struct session *session)
 {
 	recorder_free(session->recorder);
 	spans_free(session->spans);
-	if (session->writer)
-		spool_writer_free(session->writer);
+	spool_writer_free(session->writer);
 	stackpulse_close(session->capture);
 }
 
-bool session_begin_spool(struct session *session, int fd, const char *name, const char *command,
-			 GError **error)
+static struct spool_writer *new_writer(const struct session *session, int fd, const char *name,
+				       GError **error)
 {
 	const struct stackpulse_settings *settings = stackpulse_get_settings(session->capture);
-	g_autofree char *boot_id = NULL;
+	g_autofree char *boot_id = kernel_setting("/proc/sys/kernel/random/boot_id");
 	bool without_module = session->options->source == STACKPULSE_SOURCE_PERF;
 	struct utsname system;
 	struct spool_info info = {
@@ -93,22 +123,38 @@ bool session_begin_spool(struct session *session, int fd, const char *name, cons
 		.host = system.nodename,
 		.kernel = system.release,
 		.arch = system.machine,
-		.command = command,
+		.boot_id = boot_id ?: "",
+		.command = session->command,
+		.start_ns = session->spool_start_ns,
+		.start_epoch_ns = session->spool_start_epoch_ns,
 		.tags = (const struct spool_tag *)session->tags->data,
 		.tag_count = session->tags->len,
 	};
 
 	uname(&system);
-	g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot_id, NULL, NULL);
-	info.boot_id = boot_id ? g_strchomp(boot_id) : "";
-	info.start_ns = stackpulse_now(session->capture);
-	info.start_epoch_ns = g_get_real_time() * 1000;
-	session->writer = spool_writer_new(fd, name, &info, error);
-	spans_begin(session->spans, session->writer, session_warn, session);
-	if (session->writer)
+	return spool_writer_new(fd, name, &info, error);
+}
+
+bool session_begin_spool(struct session *session, int fd, const char *name, GError **error)
+{
+	bool has_labels = session->options->source == STACKPULSE_SOURCE_MODULE;
+	uint64_t now = stackpulse_now(session->capture);
+
+	session->spool_start_ns = session->recorder ? session->counters.time_ns : now;
+	session->spool_start_epoch_ns = g_get_real_time() * 1000 - (now - session->spool_start_ns);
+	session->earlier = session->counters;
+	session->writer = new_writer(session, fd, name, error);
+	if (!session->writer)
+		return false;
+	if (session->recorder) {
+		spans_renew(session->spans, session->writer, session->spool_start_ns);
+		recorder_renew(session->recorder, session->writer, session->capture);
+	} else {
+		spans_begin(session->spans, session->writer, session_warn, session);
 		session->recorder = recorder_new(
-			session->writer, without_module ? NULL : session->labels, session->spans);
-	return session->writer;
+			session->writer, has_labels ? session->labels : NULL, session->spans);
+	}
+	return true;
 }
 
 bool session_start(struct session *session, GError **error)
@@ -138,12 +184,32 @@ bool session_drain(struct session *session, GError **error)
 	return session_check(result, &cause, error);
 }
 
+/* Each spool counts from its own start, so that those of a folder add up. */
+static bool flush_spool(struct session *session, GError **error)
+{
+	const struct spool_counters *earlier = &session->earlier;
+	struct spool_counters own = session->counters;
+
+	own.lost_ring_full -= earlier->lost_ring_full;
+	own.lost_nested -= earlier->lost_nested;
+	own.throttled -= earlier->throttled;
+	own.lost_mappings -= earlier->lost_mappings;
+	own.untracked_processes -= earlier->untracked_processes;
+	own.unwind_compared -= earlier->unwind_compared;
+	own.unwind_differences -= earlier->unwind_differences;
+	own.walked_in_kernel -= earlier->walked_in_kernel;
+	own.lost_waits -= earlier->lost_waits;
+	own.untracked_threads -= earlier->untracked_threads;
+	return spool_flush(session->writer, &own, error);
+}
+
 static bool flush(struct session *session, uint64_t now, GError **error)
 {
 	const struct stackpulse_counters *counters;
 	const struct stack_totals *stacks;
 	struct stackpulse_error cause;
 
+	session->flushed_ns = now;
 	if (!session->writer)
 		return true;
 	if (!session_check(stackpulse_read_counters(session->capture, &counters, &cause), &cause,
@@ -163,7 +229,7 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 		.walked_in_kernel = stacks->walked_in_kernel,
 	};
 	spans_flush(session->spans);
-	return spool_flush(session->writer, &session->counters, error);
+	return flush_spool(session, error);
 }
 
 bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, bool *called,
@@ -182,10 +248,30 @@ bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, b
 	if (!session_drain(session, error))
 		return false;
 	now = stackpulse_now(session->capture);
-	if (now < session->flushed_ns + FLUSH_INTERVAL_NS)
-		return true;
-	session->flushed_ns = now;
-	return flush(session, now, error);
+	return now < session->flushed_ns + FLUSH_INTERVAL_NS || flush(session, now, error);
+}
+
+bool session_cut(struct session *session, GError **error)
+{
+	/* A batch has everything that is older than its beginning. */
+	uint64_t end = stackpulse_now(session->capture);
+
+	return session_drain(session, error) && flush(session, end, error);
+}
+
+struct segment *session_end_spool(struct session *session, struct namer *namer, GError **error)
+{
+	struct segment *segment;
+
+	if (!recorder_write_names(session->recorder, false, error))
+		return NULL;
+	segment = segment_new(g_steal_pointer(&session->writer));
+	segment->start_epoch_ns = session->spool_start_epoch_ns;
+	segment->end_epoch_ns =
+		segment->start_epoch_ns + session->counters.time_ns - session->spool_start_ns;
+	if (namer)
+		recorder_wish_for_names(session->recorder, segment, namer);
+	return segment;
 }
 
 bool session_stop(struct session *session, GError **error)

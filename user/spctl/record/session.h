@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* One recording: a capture, drained into a spool. */
+/* One recording: a capture, drained into a spool, or into one after another. */
 #pragma once
 
 #include "record/recorder.h"
@@ -9,20 +9,29 @@ struct session {
 	struct stackpulse *capture;
 	struct spool_writer *writer; /* NULL where the caller reads the capture itself */
 	struct recorder *recorder;
-	struct spans *spans; /* NULL if none are wanted */
-	struct spool_counters counters;
+	struct spans *spans;		/* NULL if none are wanted */
+	struct spool_counters counters; /* since the start */
+	struct spool_counters earlier;	/* what earlier spools have of them */
 	const struct stackpulse_options *options;
-	const struct label_filter *labels;
-	const GArray *tags; /* struct spool_tag */
 	uint64_t start_ns;
 	uint64_t flushed_ns;
+	uint64_t spool_start_ns, spool_start_epoch_ns;
+
+	/* The caller sets these first. */
+	const struct label_filter *labels;
+	const char *command;
+	const GArray *tags;	    /* struct spool_tag */
+	uint32_t default_frequency; /* 0 for the library's */
 	void (*warn)(const char *message);
 };
 
 /* By enum stackpulse_unwind, with NULL at the end. */
 extern const char *const session_unwind_names[];
 
-/* Opens the capture, after loading the module if that is installed but not loaded. */
+/*
+ * Opens the capture, after loading the module if that is installed but not loaded. It changes this
+ * process's limits and signals, so a command is forked first.
+ */
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error);
 void session_close(struct session *session);
 
@@ -32,9 +41,11 @@ bool session_check(int result, const struct stackpulse_error *cause, GError **er
 /* Tells the user, and the spool. */
 void session_warn(void *session, const char *message);
 
-/* Begins the spool in @fd, which @name describes. Precedes any attach, whose warnings it keeps. */
-bool session_begin_spool(struct session *session, int fd, const char *name, const char *command,
-			 GError **error);
+/*
+ * Begins a spool in @fd, which @name describes. The first precedes any attach, whose warnings it
+ * keeps. A later one follows session_end_spool() at once, and starts where that one ends.
+ */
+bool session_begin_spool(struct session *session, int fd, const char *name, GError **error);
 bool session_start(struct session *session, GError **error);
 
 /* Stores the samples taken so far, and registers the labels that are due. */
@@ -46,6 +57,12 @@ bool session_drain(struct session *session, GError **error);
  */
 bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, bool *called,
 		  GError **error);
+
+/* Stores everything up to now, as session_stop() does, but sampling goes on. */
+bool session_cut(struct session *session, GError **error);
+
+/* Follows either. The names of files are left to @namer, or left out if that is NULL. */
+struct segment *session_end_spool(struct session *session, struct namer *namer, GError **error);
 
 /* Stops sampling, and stores what is left. */
 bool session_stop(struct session *session, GError **error);

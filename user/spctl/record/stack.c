@@ -288,3 +288,18 @@ bool stacks_write_names(struct stacks *stacks, GError **error)
 {
 	return stacks_write_jit_names(stacks, error) && code_write_names(stacks->code, error);
 }
+
+void stacks_wish_for_names(struct stacks *stacks, struct segment *segment, struct namer *namer)
+{
+	code_wish_for_names(stacks->code, segment, namer);
+}
+
+void stacks_renew(struct stacks *stacks, struct spool_writer *writer, struct stackpulse *capture)
+{
+	stacks->writer = writer;
+	stacks->complete_root = 0;
+	for (size_t i = 0; i < RECENT_STACKS; i++)
+		stacks->recent[i].count = 0;
+	jits_renew(stacks->jits, writer);
+	code_renew(stacks->code, writer, capture);
+}

@@ -4,7 +4,7 @@
 
 #include <stackpulse/stackpulse.h>
 
-#include "spool/writer.h"
+#include "record/segment.h"
 
 /* In samples. */
 struct stack_totals {
@@ -34,3 +34,9 @@ bool stacks_write_jit_names(struct stacks *stacks, GError **error);
 
 /* Includes those. Needs the capture still open, since that holds the files. */
 bool stacks_write_names(struct stacks *stacks, GError **error);
+
+/* The files' names without waiting for them. */
+void stacks_wish_for_names(struct stacks *stacks, struct segment *segment, struct namer *namer);
+
+/* Goes on in another spool, after stacks_write_jit_names(). */
+void stacks_renew(struct stacks *stacks, struct spool_writer *writer, struct stackpulse *capture);

@@ -18,6 +18,7 @@
 #define DRAIN_INTERVAL_NS (10 * NS_PER_MS)
 /* Each is a mapping, of which a process may have 65,530. */
 #define MAX_TRACKS 32768
+#define MAX_WARNED 4096
 
 struct spans {
 	struct span_options options;
@@ -146,6 +147,18 @@ void spans_begin(struct spans *spans, struct spool_writer *writer,
 	spans->sink.writer.spool = writer;
 	spans->warn = warn_user;
 	spans->context = context;
+}
+
+void spans_renew(struct spans *spans, struct spool_writer *writer, uint64_t start_ns)
+{
+	if (!spans)
+		return;
+	span_writer_release(&spans->sink.writer);
+	spans->sink.writer = (struct span_writer){ .spool = writer };
+	for (size_t i = 0; i < spans->tracks->len; i++)
+		track_renew(spans->tracks->pdata[i], start_ns);
+	if (g_hash_table_size(spans->warned) > MAX_WARNED)
+		g_hash_table_remove_all(spans->warned);
 }
 
 static void invite(struct spans *spans, uint32_t pid)

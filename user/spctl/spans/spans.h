@@ -32,6 +32,9 @@ void spans_free(struct spans *spans);
 void spans_begin(struct spans *spans, struct spool_writer *writer,
 		 void (*warn)(void *context, const char *message), void *context);
 
+/* Goes on in another spool, which begins at @start_ns. Follows spans_flush(). */
+void spans_renew(struct spans *spans, struct spool_writer *writer, uint64_t start_ns);
+
 /* For a target that is known by its id. The others are found through their samples. */
 void spans_add_target(struct spans *spans, uint32_t id, bool is_thread);
 void spans_see_sample(struct spans *spans, const struct stackpulse_sample *sample);

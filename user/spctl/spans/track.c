@@ -20,6 +20,8 @@ struct place {
 	uint32_t location; /* in the spool */
 	uint16_t id;	   /* in the buffer */
 	uint16_t kind;
+	uint32_t line;
+	char *name, *file, *function; /* GRefStrings, which all threads share */
 	struct trace_total stored;
 };
 
@@ -31,7 +33,9 @@ struct track {
 	uint64_t tail, note_tail;
 	uint64_t last_ns;
 	uint64_t nonsense;
-	struct span_state state;
+	struct span_state state;   /* since the thread began */
+	struct span_state earlier; /* what earlier spools have of it */
+	char *exe, *cmdline, *comm;
 	GArray *places;
 	GArray *place_numbers; /* uint16_t by id, from 1 */
 };
@@ -88,10 +92,43 @@ static uint32_t translate_tid(uint32_t pid, const struct trace_identity *identit
 
 static void name_thread(struct track *track, const char *name)
 {
+	char *copy = g_strdup(name);
+
+	g_free(track->comm);
+	track->comm = copy;
 	track->state.thread = spool_intern_thread(track->sink->writer.spool,
 						  &(struct spool_thread){ .process = track->process,
 									  .tid = track->tid,
-									  .comm = name });
+									  .comm = copy });
+}
+
+static void add_to_spool(struct track *track)
+{
+	struct span_sink *sink = track->sink;
+
+	track->process = spool_add_process(
+		sink->writer.spool,
+		&(struct spool_process){ track->pid, track->exe, track->cmdline });
+	name_thread(track, track->comm);
+	track->id = span_add_track(&sink->writer, track->state.thread,
+				   sink->invitation.mode & (SPAN_ACCUM | SPAN_LOG), track->last_ns);
+}
+
+static void locate(struct track *track, struct place *place)
+{
+	place->location =
+		span_add_location(&track->sink->writer,
+				  &(struct span_location){ place->kind, place->line, place->name,
+							   place->file, place->function });
+}
+
+static void clear_place(void *element)
+{
+	struct place *place = element;
+
+	g_ref_string_release(place->name);
+	g_ref_string_release(place->file);
+	g_ref_string_release(place->function);
 }
 
 static void introduce(struct track *track, struct trace_identity *identity)
@@ -104,13 +141,11 @@ static void introduce(struct track *track, struct trace_identity *identity)
 	TERMINATE(identity->cmdline);
 	track->tid = tid ?: identity->tid;
 	track->tid_is_ours = tid;
-	track->process = spool_add_process(
-		sink->writer.spool,
-		&(struct spool_process){ track->pid, identity->exe, identity->cmdline });
-	name_thread(track, identity->comm);
+	track->exe = g_strdup(identity->exe);
+	track->cmdline = g_strdup(identity->cmdline);
+	track->comm = g_strdup(identity->comm);
 	track->last_ns = span_clock_time(&sink->clock, identity->start);
-	track->id = span_add_track(&sink->writer, track->state.thread,
-				   sink->invitation.mode & (SPAN_ACCUM | SPAN_LOG), track->last_ns);
+	add_to_spool(track);
 	sink->missed_threads += identity->missed_threads;
 }
 
@@ -130,6 +165,7 @@ struct track *track_open(struct span_sink *sink, int fd, uint32_t pid)
 		.places = g_array_new(FALSE, FALSE, sizeof(struct place)),
 		.place_numbers = g_array_new(FALSE, TRUE, sizeof(uint16_t)),
 	};
+	g_array_set_clear_func(track->places, clear_place);
 	snapshot(&identity, &buffer->identity, sizeof(identity));
 	if (identity.magic != TRACE_MAGIC) {
 		track_free(track);
@@ -137,6 +173,15 @@ struct track *track_open(struct span_sink *sink, int fd, uint32_t pid)
 	}
 	introduce(track, &identity);
 	return track;
+}
+
+void track_renew(struct track *track, uint64_t start_ns)
+{
+	track->earlier = track->state;
+	track->last_ns = MAX(track->last_ns, start_ns);
+	add_to_spool(track);
+	for (size_t i = 0; i < track->places->len; i++)
+		locate(track, &g_array_index(track->places, struct place, i));
 }
 
 void track_dismiss(struct track *track)
@@ -149,6 +194,9 @@ void track_free(struct track *track)
 	munmap(track->buffer, trace_buffer_size(&track->sink->invitation));
 	g_array_unref(track->places);
 	g_array_unref(track->place_numbers);
+	g_free(track->exe);
+	g_free(track->cmdline);
+	g_free(track->comm);
 	g_free(track);
 }
 
@@ -168,14 +216,15 @@ static const struct place *find_place(const struct track *track, uint16_t id)
 
 static bool add_place(struct track *track, const struct trace_note *note)
 {
-	struct span_location location = { note->kind, note->line, note->name, note->file,
-					  note->function };
-	struct place place = { .id = note->id, .kind = note->kind };
+	struct place place = { .id = note->id, .kind = note->kind, .line = note->line };
 
 	if (note->id >= TRACE_LOCATIONS || !note->id || note->kind > SPAN_FRAME ||
 	    find_place(track, note->id))
 		return false;
-	place.location = span_add_location(&track->sink->writer, &location);
+	place.name = g_ref_string_new_intern(note->name);
+	place.file = g_ref_string_new_intern(note->file);
+	place.function = g_ref_string_new_intern(note->function);
+	locate(track, &place);
 	if (note->id >= track->place_numbers->len)
 		g_array_set_size(track->place_numbers, note->id + 1);
 	g_array_index(track->place_numbers, uint16_t, note->id) =
@@ -305,6 +354,16 @@ static bool is_gone(const struct track *track)
 	       errno != EPERM;
 }
 
+static void add_state(struct track *track)
+{
+	struct span_state state = track->state;
+
+	state.dropped -= MIN(track->earlier.dropped, state.dropped);
+	state.unrecorded -= MIN(track->earlier.unrecorded, state.unrecorded);
+	state.too_deep -= MIN(track->earlier.too_deep, state.too_deep);
+	span_add_state(&track->sink->writer, track->id, &state);
+}
+
 bool track_settle(struct track *track)
 {
 	const struct span_clock *clock = &track->sink->clock;
@@ -320,6 +379,6 @@ bool track_settle(struct track *track)
 	track->state.dropped = LOAD(buffer->dropped);
 	track->state.unrecorded = LOAD(buffer->unrecorded) + track->nonsense;
 	track->state.too_deep = LOAD(buffer->too_deep);
-	span_add_state(&track->sink->writer, track->id, &track->state);
+	add_state(track);
 	return !ended;
 }

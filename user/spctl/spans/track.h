@@ -30,6 +30,9 @@ void track_drain(struct track *track);
 /* Also takes the totals. Returns false if the thread had ended, so that no more can come. */
 bool track_settle(struct track *track);
 
+/* Goes on in the sink's new spool, after track_settle(). */
+void track_renew(struct track *track, uint64_t start_ns);
+
 /* Tells the process that the recording is over. */
 void track_dismiss(struct track *track);
 void track_free(struct track *track);

@@ -394,14 +394,22 @@ bool spool_flush(struct spool_writer *writer, const struct spool_counters *count
 	return true;
 }
 
-static bool look_up(struct symbol_batch *batch, const struct written_file *file, int fd,
-		    int debug_fd)
+struct symbol_batch *spool_frames_of(struct spool_writer *writer, uint32_t file)
 {
-	for (size_t i = 0; i < file->frames->len; i++) {
-		struct written_frame *frame = &g_array_index(file->frames, struct written_frame, i);
+	const GArray *frames = written_file(writer, file)->frames;
+	struct symbol_batch *batch = symbol_batch_new();
+
+	for (size_t i = 0; i < frames->len; i++) {
+		struct written_frame *frame = &g_array_index(frames, struct written_frame, i);
 
 		symbol_batch_add(batch, frame->offset, frame->id);
 	}
+	return batch;
+}
+
+static bool look_up(struct symbol_batch *batch, const struct written_file *file, int fd,
+		    int debug_fd)
+{
 	if (file->kind == SPOOL_FILE_KERNEL)
 		return symbol_name_kernel(batch, SYMBOL_KALLSYMS);
 	return file->kind == SPOOL_FILE_ELF &&
@@ -411,6 +419,13 @@ static bool look_up(struct symbol_batch *batch, const struct written_file *file,
 bool spool_write_batch(struct spool_writer *writer, uint32_t file, const struct symbol_batch *batch,
 		       GError **error)
 {
+	if (batch->problem) {
+		g_autofree char *note =
+			g_strdup_printf("names may be missing for %s: %s",
+					written_file(writer, file)->path, batch->problem);
+
+		spool_add_note(writer, note);
+	}
 	/* Names may only refer to frames that are in the file already. */
 	if (!spool_flush(writer, NULL, error))
 		return false;
@@ -424,19 +439,13 @@ bool spool_name_file(struct spool_writer *writer, uint32_t file, int fd, int deb
 		     GError **error)
 {
 	const struct written_file *written = written_file(writer, file);
-	g_autoptr(symbol_batch) batch = symbol_batch_new();
+	g_autoptr(symbol_batch) batch = spool_frames_of(writer, file);
 
 	/* Naming takes long, and the samples must not wait for it. */
 	if (!spool_flush(writer, NULL, error))
 		return false;
 	if (!written->frames->len || !look_up(batch, written, fd, debug_fd))
 		return true;
-	if (batch->problem) {
-		g_autofree char *note = g_strdup_printf("names may be missing for %s: %s",
-							written->path, batch->problem);
-
-		spool_add_note(writer, note);
-	}
 	return spool_write_batch(writer, file, batch, error);
 }
 

@@ -63,6 +63,9 @@ bool spool_flush(struct spool_writer *writer, const struct spool_counters *count
 bool spool_name_file(struct spool_writer *writer, uint32_t file, int fd, int debug_fd,
 		     GError **error);
 
+/* A new batch with a query for each of @file's frames. */
+struct symbol_batch *spool_frames_of(struct spool_writer *writer, uint32_t file);
+
 /* Stores the caller's names for frames of @file, of any kind. A query's id is its frame's. */
 bool spool_write_batch(struct spool_writer *writer, uint32_t file, const struct symbol_batch *batch,
 		       GError **error);

@@ -38,11 +38,11 @@ static void put_string(FILE *out, GHashTable *indexes, const char *string)
 	putc_unlocked('\0', out);
 }
 
-static void send_names(FILE *out, const struct symbol_batch *batch)
+void symbol_send_names(FILE *out, const struct symbol_batch *batch, size_t first, size_t end)
 {
 	g_autoptr(GHashTable) indexes = g_hash_table_new(NULL, NULL);
 
-	for (size_t i = 0; i < batch->queries->len; i++) {
+	for (size_t i = first; i < end; i++) {
 		const struct symbol_query *query = symbol_query(batch, i);
 		uint32_t count = query->lines ? query->lines->len : 0;
 
@@ -86,7 +86,7 @@ static bool take_string(struct receiver *receiver, const char **string)
 	return true;
 }
 
-static bool receive_names(FILE *in, struct symbol_batch *batch)
+bool symbol_receive_names(FILE *in, struct symbol_batch *batch, size_t first, size_t end)
 {
 	g_autoptr(GPtrArray) strings = g_ptr_array_new();
 	struct receiver receiver = { in, batch, strings };
@@ -94,7 +94,7 @@ static bool receive_names(FILE *in, struct symbol_batch *batch)
 	const char *problem;
 	uint32_t count;
 
-	for (size_t i = 0; i < batch->queries->len; i++) {
+	for (size_t i = first; i < end; i++) {
 		if (!take_number(&receiver, &count))
 			return false;
 		while (count--) {
@@ -155,12 +155,12 @@ bool name_in_child(struct symbol_batch *batch, const struct limits *limits,
 		close(ends[0]);
 		confine(limits, parent);
 		name(batch, context);
-		send_names(fdopen(ends[1], "w"), batch);
+		symbol_send_names(fdopen(ends[1], "w"), batch, 0, batch->queries->len);
 		_exit(0);
 	}
 	close(ends[1]);
 	in = fdopen(ends[0], "r");
-	received = receive_names(in, batch);
+	received = symbol_receive_names(in, batch, 0, batch->queries->len);
 	fclose(in);
 	if (child > 0)
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));

@@ -19,7 +19,36 @@ static struct {
 	char *modules_dir;
 	GHashTable *modules; /* the inode of each one's folder, which a reload renews */
 	uint64_t boot_ns;
+	uint64_t digest;
 } noted;
+
+static int bpf(enum bpf_cmd command, union bpf_attr *request)
+{
+	return syscall(SYS_bpf, command, request, sizeof(*request));
+}
+
+/* Neither a folder's inode nor a program's id is soon used again. */
+static uint64_t digest_kernel_code(const char *modules_dir)
+{
+	DIR *dir = opendir(modules_dir);
+	const struct dirent *entry;
+	union bpf_attr request;
+	uint64_t digest = 0;
+
+	while (dir && (entry = readdir(dir)))
+		digest = (digest + entry->d_ino) * 0x9e3779b97f4a7c15;
+	if (dir)
+		closedir(dir);
+	memset(&request, 0, sizeof(request));
+	for (; !bpf(BPF_PROG_GET_NEXT_ID, &request); request.start_id = request.next_id)
+		digest = (digest + request.next_id) * 0x9e3779b97f4a7c15;
+	return digest;
+}
+
+bool symbol_kernel_code_changed(void)
+{
+	return noted.modules_dir && digest_kernel_code(noted.modules_dir) != noted.digest;
+}
 
 void symbol_note_kernel_code(const char *modules_dir)
 {
@@ -27,6 +56,7 @@ void symbol_note_kernel_code(const char *modules_dir)
 	const struct dirent *entry;
 	struct timespec now;
 
+	noted.digest = digest_kernel_code(modules_dir);
 	clock_gettime(CLOCK_BOOTTIME, &now);
 	noted.boot_ns = now.tv_sec * 1000000000ull + now.tv_nsec;
 	g_free(noted.modules_dir);
@@ -49,11 +79,6 @@ bool kernel_code_has_module(const char *name)
 	struct stat status;
 
 	return path && !stat(path, &status) && status.st_ino == inode;
-}
-
-static int bpf(enum bpf_cmd command, union bpf_attr *request)
-{
-	return syscall(SYS_bpf, command, request, sizeof(*request));
 }
 
 static void add_program(GHashTable *sizes, uint32_t id)

@@ -2,6 +2,8 @@
 /* Turns addresses into names. They come in batches, so that each table is read only once. */
 #pragma once
 
+#include <stdio.h>
+
 #include "elf/image.h"
 
 #define SYMBOL_KALLSYMS "/proc/kallsyms"
@@ -44,6 +46,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(symbol_batch, symbol_batch_free)
 /* @offset is a file offset, or for the kernel an address. */
 void symbol_batch_add(struct symbol_batch *batch, uint64_t offset, uint32_t id);
 
+/* These carry the lines of a range of queries, and the problem, to a process that has the same. */
+void symbol_send_names(FILE *out, const struct symbol_batch *batch, size_t first, size_t end);
+bool symbol_receive_names(FILE *in, struct symbol_batch *batch, size_t first, size_t end);
+
 /* @tell, if not NULL, is given each file's path as its naming begins, and NULL as that ends. */
 void symbol_set_progress(void (*tell)(const char *path));
 
@@ -64,6 +70,9 @@ bool symbol_debug_dirs_have(const struct symbol_build_id *id);
  * starts: only code that has been in place ever since is named, besides the kernel proper.
  */
 void symbol_note_kernel_code(const char *modules_dir);
+
+/* Whether any has come or gone since. */
+bool symbol_kernel_code_changed(void);
 
 /* What a recording says of a file that may be gone. The path "[vdso]" is this process's vDSO. */
 struct symbol_file {

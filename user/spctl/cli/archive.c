@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cli/archive.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "spool/chunk.h"
+#include "spool/folder.h"
+
+#define UNPUBLISHED ".spctl-new"
+#define BLOCK_SIZE_COUNTED 4096
+/* Pruning lists the whole folder, so it frees this part of the limit at a time. */
+#define SLACK_DIVISOR 16
+
+struct archive {
+	char *name; /* for messages */
+	int fd;	    /* holds the lock */
+	char *path; /* leads to that very folder, whatever becomes of its name */
+	uint64_t keep_bytes;
+	uint64_t sealed_bytes; /* too high if someone else has deleted files */
+	bool warned;
+};
+
+static uint64_t counted_size(const struct stat *status)
+{
+	return roundup((uint64_t)status->st_size, BLOCK_SIZE_COUNTED);
+}
+
+uint64_t archive_size_of(int fd)
+{
+	struct stat status;
+
+	return fstat(fd, &status) ? 0 : counted_size(&status);
+}
+
+static bool is_regular(const char *path, struct stat *status)
+{
+	return !lstat(path, status) && S_ISREG(status->st_mode);
+}
+
+/* A power cut can leave one of ours empty. */
+static bool begins_as_spool(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	char magic[sizeof(SPOOL_MAGIC) - 1];
+	ssize_t size;
+
+	if (fd < 0)
+		return false;
+	size = read(fd, magic, sizeof(magic));
+	close(fd);
+	return size >= 0 && !memcmp(magic, SPOOL_MAGIC, size);
+}
+
+static void warn_once(struct archive *archive, const char *verb, const char *path)
+{
+	const char *cause = g_strerror(errno);
+
+	if (!archive->warned)
+		cli_warn("cannot %s %s in %s: %s; the folder may outgrow --keep", verb,
+			 basename(path), archive->name, cause);
+	archive->warned = true;
+}
+
+void archive_seal(struct archive *archive, uint64_t start_epoch_ns, uint64_t end_epoch_ns)
+{
+	g_autofree char *before =
+		spool_folder_path(archive->path, start_epoch_ns, SPOOL_STILL_OPEN);
+	g_autofree char *after = spool_folder_path(archive->path, start_epoch_ns, end_epoch_ns);
+	struct stat status;
+
+	/* The user may have deleted it, or moved it away to keep it. */
+	if (!is_regular(before, &status))
+		return;
+	if (rename(before, after))
+		warn_once(archive, "rename", before);
+	else
+		archive->sealed_bytes += counted_size(&status);
+}
+
+static void seal_abandoned(struct archive *archive)
+{
+	g_autoptr(GArray) entries = spool_folder_list(archive->path, NULL);
+	struct stat status;
+
+	for (size_t i = 0; entries && i < entries->len; i++) {
+		const struct spool_entry *entry = spool_entry_at(entries, i);
+
+		if (entry->end_epoch_ns == SPOOL_STILL_OPEN && is_regular(entry->path, &status) &&
+		    begins_as_spool(entry->path))
+			archive_seal(archive, entry->start_epoch_ns,
+				     status.st_mtim.tv_sec * 1000000000ull +
+					     status.st_mtim.tv_nsec);
+	}
+}
+
+static void delete_spool(struct archive *archive, const char *path)
+{
+	if (begins_as_spool(path) && unlink(path) && errno != ENOENT)
+		warn_once(archive, "delete", path);
+}
+
+/* Keeps the newest spools that fit into @room, and always the very newest. */
+static void keep_newest(struct archive *archive, uint64_t room)
+{
+	g_autoptr(GArray) entries = spool_folder_list(archive->path, NULL);
+	struct stat status;
+	bool full = false;
+
+	archive->sealed_bytes = 0;
+	for (size_t i = entries ? entries->len : 0; i--;) {
+		const struct spool_entry *entry = spool_entry_at(entries, i);
+
+		if (entry->end_epoch_ns == SPOOL_STILL_OPEN || !is_regular(entry->path, &status))
+			continue;
+		if (!full && archive->sealed_bytes + counted_size(&status) > room &&
+		    !begins_as_spool(entry->path))
+			continue;
+		full |= archive->sealed_bytes &&
+			archive->sealed_bytes + counted_size(&status) > room;
+		if (full)
+			delete_spool(archive, entry->path);
+		else
+			archive->sealed_bytes += counted_size(&status);
+	}
+}
+
+void archive_prune(struct archive *archive, uint64_t open_bytes)
+{
+	uint64_t goal = archive->keep_bytes - archive->keep_bytes / SLACK_DIVISOR;
+
+	if (archive->sealed_bytes + open_bytes > archive->keep_bytes)
+		keep_newest(archive, goal - MIN(goal, open_bytes));
+}
+
+static int open_locked(const char *path, GError **error)
+{
+	bool made = !g_file_test(path, G_FILE_TEST_EXISTS) && !g_mkdir_with_parents(path, 0700);
+	int cause = errno;
+	int fd = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC | (made ? O_NOFOLLOW : 0));
+
+	if (fd < 0 && errno == ENOTDIR) {
+		g_set_error(error, SPOOL_ERROR, 0,
+			    "%s is not a folder; with --rotate, give -o the name of one", path);
+	} else if (fd < 0) {
+		spool_set_write_error(error, path, errno == ENOENT ? cause : errno);
+	} else if (flock(fd, LOCK_EX | LOCK_NB)) {
+		if (errno == EWOULDBLOCK)
+			g_set_error(error, SPOOL_ERROR, 0,
+				    "another spctl is recording into %s; stop that one, or choose "
+				    "another folder with -o",
+				    path);
+		else
+			spool_set_write_error(error, path, errno);
+		close(fd);
+		return -1;
+	} else if (made) {
+		output_give_to_caller(fd);
+	}
+	return fd;
+}
+
+struct archive *archive_open(const char *path, uint64_t keep_bytes, GError **error)
+{
+	int fd = open_locked(path, error);
+	struct archive *archive;
+
+	if (fd < 0)
+		return NULL;
+	archive = g_new(struct archive, 1);
+	*archive = (struct archive){
+		.name = g_strdup(path),
+		.fd = fd,
+		.path = g_strdup_printf("/proc/self/fd/%d", fd),
+		.keep_bytes = keep_bytes,
+	};
+	unlinkat(fd, UNPUBLISHED, 0);
+	seal_abandoned(archive);
+	/* Only counts: a start that fails must not cost old recordings. */
+	keep_newest(archive, UINT64_MAX);
+	return archive;
+}
+
+void archive_close(struct archive *archive)
+{
+	unlinkat(archive->fd, UNPUBLISHED, 0);
+	seal_abandoned(archive);
+	close(archive->fd);
+	g_free(archive->name);
+	g_free(archive->path);
+	g_free(archive);
+}
+
+int archive_create(struct archive *archive, GError **error)
+{
+	int fd = openat(archive->fd, UNPUBLISHED, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+
+	if (fd < 0)
+		spool_set_write_error(error, archive->name, errno);
+	else
+		output_give_to_caller(fd);
+	return fd;
+}
+
+bool archive_publish(struct archive *archive, uint64_t start_epoch_ns, GError **error)
+{
+	g_autofree char *path = spool_folder_path(archive->path, start_epoch_ns, SPOOL_STILL_OPEN);
+
+	if (!renameat(archive->fd, UNPUBLISHED, AT_FDCWD, path))
+		return true;
+	spool_set_write_error(error, archive->name, errno);
+	return false;
+}

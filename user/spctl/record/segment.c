@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "record/segment.h"
+
+static void clear_file(void *file)
+{
+	named_file_unref(((struct segment_file *)file)->names);
+}
+
+struct segment *segment_new(struct spool_writer *writer)
+{
+	struct segment *segment = g_new0(struct segment, 1);
+
+	segment->writer = writer;
+	segment->files = g_array_new(FALSE, FALSE, sizeof(struct segment_file));
+	g_array_set_clear_func(segment->files, clear_file);
+	return segment;
+}
+
+void segment_free(struct segment *segment)
+{
+	spool_writer_free(segment->writer);
+	g_array_unref(segment->files);
+	g_free(segment);
+}
+
+void segment_add_file(struct segment *segment, struct namer *namer, uint32_t id,
+		      struct named_file *names)
+{
+	g_autoptr(symbol_batch) frames = spool_frames_of(segment->writer, id);
+	struct segment_file file = { .id = id, .names = named_file_ref(names) };
+
+	for (size_t i = 0; i < frames->queries->len; i++)
+		namer_wish(namer, names, symbol_query(frames, i)->address);
+	file.wishes = named_file_wishes(names);
+	g_array_append_val(segment->files, file);
+}
+
+static bool is_dealt_with(const struct segment_file *file)
+{
+	return named_file_progress(file->names) >= file->wishes;
+}
+
+bool segment_has_its_names(const struct segment *segment)
+{
+	for (size_t i = 0; i < segment->files->len; i++)
+		if (!is_dealt_with(segment_file_at(segment, i)))
+			return false;
+	return true;
+}
+
+static bool write_names(struct spool_writer *writer, const struct segment_file *file,
+			GError **error)
+{
+	g_autoptr(symbol_batch) frames = spool_frames_of(writer, file->id);
+
+	for (size_t i = 0; i < frames->queries->len; i++) {
+		struct symbol_query *query = symbol_query(frames, i);
+		GArray *lines = named_file_answer(file->names, query->address)->lines;
+
+		query->lines = lines ? g_array_ref(lines) : NULL;
+	}
+	frames->problem = named_file_problem(file->names);
+	return spool_write_batch(writer, file->id, frames, error);
+}
+
+bool segment_write_names(struct segment *segment, GError **error)
+{
+	for (size_t i = 0; i < segment->files->len; i++) {
+		const struct segment_file *file = segment_file_at(segment, i);
+
+		if (is_dealt_with(file) && !named_file_is_barren(file->names) &&
+		    !write_names(segment->writer, file, error))
+			return false;
+	}
+	return true;
+}
+
+bool segment_finish(struct segment *segment, GError **error)
+{
+	bool finished = spool_finish(segment->writer, error);
+
+	g_clear_pointer(&segment->writer, spool_writer_free);
+	return finished;
+}

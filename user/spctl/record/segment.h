@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A spool that has all its samples, and waits for the namer. */
+#pragma once
+
+#include "record/namer.h"
+#include "spool/writer.h"
+
+struct segment_file {
+	uint32_t id; /* in the spool */
+	struct named_file *names;
+	size_t wishes; /* those that must be dealt with first */
+};
+
+typedef struct segment {
+	struct spool_writer *writer; /* NULL once it is finished */
+	GArray *files;		     /* struct segment_file */
+	uint64_t start_epoch_ns, end_epoch_ns;
+} segment_t;
+
+#define segment_file_at(segment, i) (&g_array_index((segment)->files, struct segment_file, i))
+
+/* Takes @writer. */
+struct segment *segment_new(struct spool_writer *writer);
+void segment_free(struct segment *segment);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(segment_t, segment_free)
+
+/* Wishes for the names of all frames of the file @id. */
+void segment_add_file(struct segment *segment, struct namer *namer, uint32_t id,
+		      struct named_file *names);
+
+bool segment_has_its_names(const struct segment *segment);
+
+/* Of the files whose names have all come. A report looks for the others. */
+bool segment_write_names(struct segment *segment, GError **error);
+bool segment_finish(struct segment *segment, GError **error);
