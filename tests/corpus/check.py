@@ -11,6 +11,9 @@ import collections
 import pathlib
 import sys
 
+# musl has no CFI, and no return leads from these to their callers.
+MUSL_DEAD_ENDS = {"__dls2b", "__dls3", "exit", "pthread_exit"}
+
 
 def links(frames, known):
     """The known functions among the frames, each with whether others lie just before it."""
@@ -58,8 +61,8 @@ def main():
         name = key.removeprefix("@exe=").rsplit("/")[-1]
         if name not in programs or frames[0] == "[no user stack]":
             continue
-        # musl's loader never returns, and leaves stale return addresses in its frame.
-        if frames[0].startswith("[incomplete") and {"__dls2b", "__dls3"} & set(frames):
+        never_returns = name.startswith("musl") and MUSL_DEAD_ENDS & set(frames)
+        if frames[0].startswith("[incomplete") and never_returns:
             continue
         total += int(count)
         text = ";".join([name] + frames)
