@@ -13,7 +13,7 @@ load spool
 	fails 2 "no format 'svg'*tree, top, folded, pprof" spctl report --format svg
 	fails 2 "no built-in key '@user'*@pid" spctl report --group-by @user
 	fails 2 'needs a key' spctl report --group-by ' , '
-	fails 2 'KEY=VALUE' spctl report --where alice
+	fails 2 'KEY=VALUE' spctl report --where ' '
 	fails 2 'KEY=VALUE' spctl report --where '!=alice'
 	fails 2 'takes a regular expression*' spctl report --where 'username~*ice'
 	fails 2 'debug-dir absent: No such file*name a folder' spctl report --debug-dir absent

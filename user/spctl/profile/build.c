@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include <inttypes.h>
 #include <string.h>
 
 #include "profile/builder.h"
@@ -83,12 +82,17 @@ static void add_description(struct builder *builder, struct source *source)
 			      spool->info.start_ns + spool_duration_ns(spool) + source->shift_ns);
 	builder->has_tracks |= spool->tracks->len > 1;
 	builder->profile->time_estimated |= spool->info.time_estimated;
+	builder->profile->off_cpu |= spool->info.off_cpu;
 	builder->profile->spool_count++;
 	shortfalls->damaged |= spool->damage != NULL;
 	shortfalls->unsampled |=
 		counters->throttled || counters->untracked_processes || counters->unsampled_cpus;
 	shortfalls->spooled += spool->samples->len;
 	shortfalls->lost += spool_lost(spool);
+	shortfalls->spooled_waits += spool->waits->len;
+	shortfalls->lost_waits += counters->lost_waits;
+	shortfalls->untracked_threads |= counters->untracked_threads > 0;
+	shortfalls->without_waits += !spool->info.off_cpu;
 }
 
 bool builder_add(struct builder *builder, const struct spool *spool)
@@ -102,7 +106,8 @@ bool builder_add(struct builder *builder, const struct spool *spool)
 		return false;
 	add_description(builder, &source);
 	builder_add_threads(builder, &source);
-	if (query->of_spans || query->needs & NEEDS_TIMELINE || query_has_kind(query, KEY_SPAN))
+	if (query->of_spans || query->needs & NEEDS_TIMELINE || query_has_kind(query, KEY_SPAN) ||
+	    (spool->info.off_cpu && query_takes(query, EVENT_BLOCKED)))
 		builder_add_spans(builder, &source);
 	if (!query->of_spans) {
 		builder_add_stacks(builder, &source);
@@ -117,7 +122,7 @@ bool builder_add(struct builder *builder, const struct spool *spool)
 	return true;
 }
 
-/* The executable of the busiest thread. */
+/* The executable that is busiest. */
 static uint32_t find_main_mapping(const struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
@@ -144,33 +149,6 @@ static uint32_t find_main_mapping(const struct builder *builder)
 		if (!strcmp(profile_mapping_at(profile, id)->path, path))
 			return id;
 	return 0;
-}
-
-static void add_shortfall(struct profile *profile, uint64_t part, uint64_t whole, const char *what)
-{
-	if (part)
-		g_ptr_array_add(profile->caveats,
-				g_strdup_printf("%" PRIu64 " of %" PRIu64 " %s (%.1f%%)", part,
-						whole, what, 100.0 * part / whole));
-}
-
-static void add_caveats(struct profile *profile, const struct shortfalls *shortfalls)
-{
-	if (shortfalls->damaged)
-		g_ptr_array_add(profile->caveats,
-				g_strdup(profile->spool_count > 1
-						 ? "the end of a recording is missing"
-						 : "the end of the recording is missing"));
-	add_shortfall(profile, shortfalls->lost, shortfalls->spooled + shortfalls->lost,
-		      "samples were lost");
-	add_shortfall(profile, shortfalls->incomplete, shortfalls->user_stacks,
-		      "stacks are incomplete");
-	if (shortfalls->unsampled)
-		g_ptr_array_add(profile->caveats,
-				g_strdup(profile->sample_ns ? "some CPU time was not sampled"
-							    : "some events were not sampled"));
-	add_shortfall(profile, shortfalls->undecided, profile->recorded,
-		      "samples are left out because --where cannot tell their value");
 }
 
 /* Narrows the profile's start and duration to the query's window. */
@@ -204,7 +182,7 @@ struct profile *builder_finish(struct builder *builder, GPtrArray *warnings)
 		builder_finish_events(builder);
 		builder_finish_groups(builder);
 		profile->main_mapping = find_main_mapping(builder);
-		add_caveats(profile, &builder->shortfalls);
+		builder_add_caveats(builder);
 	}
 	builder_check_query(builder, warnings);
 	builder_free(builder);

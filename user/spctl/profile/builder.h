@@ -22,7 +22,11 @@ struct shortfalls {
 	bool unsampled;
 	uint64_t spooled; /* all their samples */
 	uint64_t lost;
-	uint64_t user_stacks; /* among the events counted, as are the next */
+	uint64_t spooled_waits;
+	uint64_t lost_waits;
+	bool untracked_threads;
+	uint32_t without_waits; /* spools */
+	uint64_t user_stacks;	/* among the events counted, as are the next */
 	uint64_t incomplete;
 	uint64_t undecided;
 };
@@ -51,7 +55,6 @@ struct builder {
 	uint32_t used_parts; /* enum event_part: those that decide an event's group */
 	struct table verdicts, groups, rows, span_groups, span_rows;
 	GArray *thread_weights; /* uint64_t, by thread */
-	uint32_t folded_stack;
 };
 
 enum stack_trait {
@@ -78,8 +81,8 @@ void builder_add_threads(struct builder *builder, struct source *source);
 void builder_add_spans(struct builder *builder, struct source *source);
 void builder_add_events(struct builder *builder, const struct source *source);
 
-/* A stack of one frame, which is not code. */
-uint32_t builder_marker_stack(struct builder *builder, const char *name);
+/* @parent, which may be 0, with one more frame that is not code. */
+uint32_t builder_add_marker(struct builder *builder, uint32_t parent, const char *name);
 
 void builder_bind_query(struct builder *builder);
 enum verdict builder_judge(struct builder *builder, struct bound_term *term,
@@ -91,4 +94,5 @@ bool builder_count(struct builder *builder, const struct profile_event *event);
 void builder_finish_events(struct builder *builder);
 void builder_finish_groups(struct builder *builder);
 void builder_finish_spans(struct builder *builder);
+void builder_add_caveats(struct builder *builder);
 void builder_check_query(struct builder *builder, GPtrArray *warnings);

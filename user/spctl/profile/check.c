@@ -86,6 +86,20 @@ static char *check_spans(const struct builder *builder)
 	return NULL;
 }
 
+static char *check_metric(const struct builder *builder)
+{
+	const struct query *query = builder->query;
+
+	if (!query_has_waker(query) && !query_has_kind(query, KEY_STATE))
+		return NULL;
+	if (!builder->profile->off_cpu)
+		return g_strdup("@state and @waker tell waits apart, and the recording has none; "
+				"record with --off-cpu");
+	if (!query_takes(query, EVENT_BLOCKED))
+		return g_strdup("@state and @waker tell waits apart; add --metric off-cpu or wall");
+	return NULL;
+}
+
 static char *explain_no_samples(const struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
@@ -133,6 +147,7 @@ void builder_check_query(struct builder *builder, GPtrArray *warnings)
 		warn(warnings, explain_no_samples(builder));
 		return;
 	}
+	warn(warnings, check_metric(builder));
 	check_conditions(builder, warnings);
 	if (!profile->samples && warnings->len == earlier)
 		warn(warnings, g_strdup_printf("no sample has all of %s; each --where narrows the "

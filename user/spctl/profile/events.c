@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Turns a spool's samples into events, and counts them or keeps them for the timeline. */
+/* Turns a spool's samples and waits into events, and counts them or keeps them for the timeline. */
 #include "profile/builder.h"
 #include "profile/span_paths.h"
 
@@ -22,6 +22,7 @@ static void take(struct builder *builder, const struct profile_event *event)
 	struct profile *profile = builder->profile;
 
 	profile->recorded++;
+	profile->recorded_weight += event->weight;
 	if (profile->timeline)
 		g_array_append_vals(profile->timeline, event, 1);
 	else
@@ -64,6 +65,77 @@ static void add_samples(struct builder *builder, const struct source *source, st
 	}
 }
 
+static uint32_t stack_of_wait(struct builder *builder, const struct source *source,
+			      const struct spool_wait *wait)
+{
+	uint32_t stack = source->stacks[wait->stack];
+
+	if (!(wait->flags & SPOOL_WAIT_BEFORE_ATTACH))
+		return stack;
+	return builder_add_marker(builder,
+				  spool_node_at(source->spool, wait->stack)->depth ? stack : 0,
+				  "[asleep since before the attach]");
+}
+
+static struct profile_event event_of_wait(struct builder *builder, const struct source *source,
+					  size_t i)
+{
+	const struct spool_wait *wait = spool_wait_at(source->spool, i);
+	const struct spool_label_set *labels = spool_label_set_at(source->spool, wait->labels);
+	struct profile_event event = {
+		.stack = stack_of_wait(builder, source, wait),
+		.label_set = source->label_sets[wait->labels],
+		.thread = source->threads[wait->thread],
+		.cpu = wait->cpu,
+		.estimated = spool_wait_is_sampled(wait),
+	};
+
+	if (source->span_paths)
+		event.span = innermost_span(source, source->span_paths->by_wait[i].path);
+	event.unlabelled = labels->state == SPOOL_LABELS_READ && !labels->count && !event.span;
+	return event;
+}
+
+/* Takes what lies within @window of the blocked or the runnable part of @wait. */
+static void add_part(struct builder *builder, const struct source *source, struct window window,
+		     const struct spool_wait *wait, struct profile_event event)
+{
+	struct profile *profile = builder->profile;
+	uint64_t woken_ns = wait->time_ns + wait->blocked_ns;
+	bool blocked = event.kind == EVENT_BLOCKED;
+	uint64_t from_ns = MAX(window.from_ns, blocked ? wait->time_ns : woken_ns);
+	uint64_t to_ns = MIN(window.to_ns, blocked ? woken_ns : woken_ns + wait->runnable_ns);
+	uint32_t no_waker = SPOOL_WAIT_INTERRUPT | SPOOL_WAIT_PREEMPTED | SPOOL_WAIT_UNFINISHED;
+	struct profile_wait detail = {
+		.length_ns = to_ns - from_ns,
+		.waker = source->threads[wait->waker_thread],
+		.waker_label_set = source->label_sets[wait->waker_labels],
+		.waker_unknown = !wait->waker_thread && !(wait->flags & no_waker),
+	};
+
+	if (from_ns >= to_ns)
+		return;
+	event.time_ns = from_ns + source->shift_ns;
+	event.weight = spool_wait_charge(wait, detail.length_ns);
+	event.wait = g_array_append_val(profile->waits, detail)->len - 1;
+	take(builder, &event);
+	if (!profile->timeline)
+		g_array_set_size(profile->waits, event.wait);
+}
+
+static void add_waits(struct builder *builder, const struct source *source, struct window window)
+{
+	for (size_t i = 0; i < source->spool->waits->len; i++) {
+		const struct spool_wait *wait = spool_wait_at(source->spool, i);
+		struct profile_event event = event_of_wait(builder, source, i);
+
+		event.kind = EVENT_BLOCKED;
+		add_part(builder, source, window, wait, event);
+		event.kind = EVENT_RUNNABLE;
+		add_part(builder, source, window, wait, event);
+	}
+}
+
 void builder_add_events(struct builder *builder, const struct source *source)
 {
 	const struct spool_info *info = &source->spool->info;
@@ -72,6 +144,8 @@ void builder_add_events(struct builder *builder, const struct source *source)
 
 	if (query_takes(builder->query, EVENT_CPU))
 		add_samples(builder, source, window);
+	if (query_takes(builder->query, EVENT_BLOCKED))
+		add_waits(builder, source, window);
 }
 
 static int compare_times(const void *left, const void *right)
@@ -90,13 +164,11 @@ static bool is_in_order(const struct profile *profile)
 	return true;
 }
 
-void builder_finish_events(struct builder *builder)
+static void count_timeline(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
 	size_t kept = 0;
 
-	if (!profile->timeline)
-		return;
 	if (!is_in_order(profile))
 		g_array_sort(profile->timeline, compare_times);
 	/* Until here the timeline has every event in the window, whatever --where says. */
@@ -104,4 +176,36 @@ void builder_finish_events(struct builder *builder)
 		if (builder_count(builder, profile_event_at(profile, i)))
 			*profile_event_at(profile, kept++) = *profile_event_at(profile, i);
 	g_array_set_size(profile->timeline, kept);
+}
+
+/* Idle threads wait all the time, and would bury the waits of those with work. */
+static void fold_unlabelled_waits(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	uint32_t folded = builder_add_marker(builder, 0, "[unlabelled waits]");
+
+	for (size_t i = 0; i < profile->groups->len; i++) {
+		const struct profile_group *group = profile_group_at(profile, i);
+
+		for (size_t j = 0; j < group->rows->len; j++) {
+			if (profile_row_at(group, j)->unlabelled) {
+				profile_row_at(group, j)->stack = folded;
+				profile->waits_folded = true;
+			}
+		}
+	}
+	for (size_t i = 0; profile->timeline && i < profile->timeline->len; i++)
+		if (profile_event_at(profile, i)->unlabelled)
+			profile_event_at(profile, i)->stack = folded;
+}
+
+void builder_finish_events(struct builder *builder)
+{
+	const struct query *query = builder->query;
+
+	if (builder->profile->timeline)
+		count_timeline(builder);
+	if (builder->profile->off_cpu && builder->has_labels && !query->unfold &&
+	    !query->focus->len)
+		fold_unlabelled_waits(builder);
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Gives a spool's label sets the form in which reports show them. */
+#include <string.h>
+
 #include "profile/builder.h"
 #include "profile/text.h"
 #include "spool/reasons.h"
@@ -33,6 +35,29 @@ static uint32_t intern_set(struct builder *builder, const char *doubt, uint32_t 
 	return *id;
 }
 
+static bool has_key(const struct spool *spool, const struct spool_label_set *set, const char *key)
+{
+	for (uint32_t i = set->first; i < set->first + set->count; i++)
+		if (spool_label_at(spool, i)->key_size == strlen(key) &&
+		    !memcmp(spool_label_at(spool, i)->key, key, strlen(key)))
+			return true;
+	return false;
+}
+
+/* A recording's tag is a label of each sample that has none of its own by that key. */
+static void add_tags(struct builder *builder, const struct spool *spool,
+		     const struct spool_label_set *set)
+{
+	for (size_t i = 0; i < spool->info.tag_count; i++) {
+		const struct spool_tag *tag = &spool->info.tags[i];
+
+		if (!has_key(spool, set, tag->key))
+			add_label(builder,
+				  &(struct spool_label){ tag->key, tag->value, strlen(tag->key),
+							 strlen(tag->value) });
+	}
+}
+
 static uint32_t add_set(struct builder *builder, const struct spool *spool,
 			const struct spool_label_set *raw)
 {
@@ -44,6 +69,7 @@ static uint32_t add_set(struct builder *builder, const struct spool *spool,
 		doubt = profile_text(profile, spool_label_states[raw->state].name);
 	for (uint32_t i = 0; i < raw->count; i++)
 		add_label(builder, spool_label_at(spool, raw->first + i));
+	add_tags(builder, spool, raw);
 	builder->has_labels |= raw->count > 0;
 	return intern_set(builder, doubt, first);
 }

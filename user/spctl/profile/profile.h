@@ -2,7 +2,7 @@
 /*
  * The samples that a report is about, counted by group, labels and stack. Every string in it is
  * safe text (see text.h), and equal strings are the same pointer. A weight is in nanoseconds, or
- * in events if sample_ns is 0.
+ * for a sample in events if sample_ns is 0.
  */
 #pragma once
 
@@ -98,12 +98,15 @@ typedef struct profile {
 	uint64_t sample_ns; /* 0 if the event is not time */
 	bool time_estimated;
 	enum metric metric;
+	bool off_cpu;		 /* waits were recorded */
+	bool waits_folded;	 /* the unlabelled ones have one stack, which says so */
 	uint64_t start_ns;	 /* of the recording, or of --from if that is later */
 	uint64_t start_epoch_ns; /* the same moment */
 	uint64_t duration_ns;
 	bool windowed;	   /* by --from or --to */
 	uint64_t recorded; /* before --where */
-	uint64_t samples;  /* after it; waits count too */
+	uint64_t recorded_weight;
+	uint64_t samples; /* after it; waits count too */
 	uint64_t weight;
 	struct profile_total by_kind[EVENT_KIND_COUNT];
 	const char *filter; /* its conditions, or "" */
@@ -150,6 +153,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(profile_t, profile_free)
 /* The profile's own copy of @text. The second frees @text. */
 const char *profile_text(const struct profile *profile, const char *text);
 const char *profile_take_text(const struct profile *profile, char *text);
+
+static inline bool profile_weighs_time(const struct profile *profile)
+{
+	return profile->sample_ns || profile->metric == METRIC_OFF_CPU;
+}
 
 /* Sets @functions to those of @stack, inlined ones included, innermost first. */
 void profile_functions(const struct profile *profile, uint32_t stack, GPtrArray *functions);

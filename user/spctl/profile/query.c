@@ -15,6 +15,7 @@ const char *const built_in_keys[KEY_LABEL + 1] = {
 };
 
 const char *const event_kind_names[EVENT_KIND_COUNT] = { "running", "blocked", "runnable" };
+const char *const metric_names[] = { "cpu", "off-cpu", "wall", NULL };
 
 static bool G_GNUC_PRINTF(2, 3) refuse(GError **error, const char *format, ...)
 {
@@ -37,18 +38,38 @@ static bool parse_built_in_key(const char *typed, struct query_term *term, GErro
 			return true;
 		}
 	}
-	return refuse(error, "there is no built-in key '%s'; use a label's key, or one of %s",
+	return refuse(error,
+		      "there is no built-in key '%s'; use a label's key, @waker.KEY, or one of %s",
 		      typed, known);
 }
 
-static bool parse_key(char *typed, struct query_term *term, GError **error)
+static bool parse_own_key(const char *typed, struct query_term *term, GError **error)
 {
-	g_autoptr(GString) bytes = text_unescape(g_strstrip(typed));
+	g_autoptr(GString) bytes = text_unescape(typed);
 
 	if (*typed == '@')
 		return parse_built_in_key(typed, term, error);
 	term->kind = KEY_LABEL;
 	term->key = text_of_key(bytes->str, bytes->len);
+	return true;
+}
+
+bool query_parse_key(char *typed, struct query_term *term, GError **error)
+{
+	g_autofree char *own = NULL;
+
+	term->of_waker = !g_ascii_strncasecmp(g_strstrip(typed), WAKER, strlen(WAKER));
+	if (!parse_own_key(typed + (term->of_waker ? strlen(WAKER) : 0), term, error))
+		return false;
+	if (!term->of_waker)
+		return true;
+	own = g_steal_pointer(&term->key);
+	if (!*own || (term->kind >= THREAD_KEY_COUNT && term->kind != KEY_LABEL))
+		return refuse(error,
+			      "there is no key '%s'; a waker has labels, as in @waker.username, "
+			      "and a thread's keys, as in @waker.@comm",
+			      typed);
+	term->key = g_strconcat(WAKER, own, NULL);
 	return true;
 }
 
@@ -79,7 +100,7 @@ static bool add_group_keys(GArray *terms, const char *list, GError **error)
 
 		if (!*g_strstrip(*key))
 			continue;
-		if (!parse_key(*key, &term, error))
+		if (!query_parse_key(*key, &term, error))
 			return false;
 		any = true;
 		if (has_key(terms, term.key))
@@ -90,7 +111,8 @@ static bool add_group_keys(GArray *terms, const char *list, GError **error)
 	return any || refuse(error, "--group-by needs a key, as in --group-by username");
 }
 
-static bool parse_pattern(const char *typed, struct query_term *term, GError **error)
+static bool parse_pattern(const char *typed, const char *option, struct query_term *term,
+			  GError **error)
 {
 	GRegexCompileFlags flags = G_REGEX_DOTALL | G_REGEX_DOLLAR_ENDONLY;
 	g_autoptr(GError) problem = NULL;
@@ -103,32 +125,68 @@ static bool parse_pattern(const char *typed, struct query_term *term, GError **e
 		return true;
 	return refuse(
 		error,
-		"--where %s%s takes a regular expression, in which .* is any text and \\ makes a sign literal: %s",
-		term->key, query_operator(term), problem->message);
+		"%s takes a regular expression, in which .* is any text and \\ makes a sign literal: %s",
+		option, problem->message);
+}
+
+static struct query_term *add_term(GArray *terms, enum test test)
+{
+	g_array_append_vals(terms, &(struct query_term){ .test = test }, 1);
+	return query_term_at(terms, terms->len - 1);
 }
 
 static bool add_condition(GArray *terms, const char *condition, GError **error)
 {
 	const char *sign = condition + strcspn(condition, "=~");
-	bool negated = sign > condition && sign[-1] == '!';
+	bool negated = *sign && sign > condition && sign[-1] == '!';
 	g_autofree char *key = g_strndup(condition, sign - condition - negated);
-	struct query_term *term;
+	struct query_term *term = add_term(terms, *sign == '~' ? TEST_PATTERN
+						  : *sign      ? TEST_EQUAL
+							       : TEST_PRESENT);
+	g_autofree char *option = NULL;
 
-	if (!*sign || !*g_strstrip(key))
+	if (!*g_strstrip(key))
 		return refuse(
 			error,
-			"--where takes KEY=VALUE, KEY!=VALUE, KEY~REGEX or KEY!~REGEX, as in username=alice, and not '%s'",
+			"--where takes KEY, KEY=VALUE, KEY!=VALUE, KEY~REGEX or KEY!~REGEX, as in username=alice, and not '%s'",
 			condition);
-	g_array_set_size(terms, terms->len + 1);
-	term = query_term_at(terms, terms->len - 1);
-	*term = (struct query_term){ .negated = negated,
-				     .test = *sign == '~' ? TEST_PATTERN : TEST_EQUAL };
-	if (!parse_key(key, term, error))
+	term->negated = negated;
+	if (!query_parse_key(key, term, error))
 		return false;
-	if (term->test == TEST_PATTERN)
-		return parse_pattern(sign + 1, term, error);
-	term->value = parse_value(sign + 1);
+	if (term->test != TEST_PATTERN) {
+		term->value = parse_value(*sign ? sign + 1 : "");
+		return true;
+	}
+	option = g_strconcat("--where ", term->key, query_operator(term), NULL);
+	return parse_pattern(sign + 1, option, term, error);
+}
+
+static bool add_patterns(GArray *terms, char **patterns, const char *option, GError **error)
+{
+	for (; patterns && *patterns; patterns++) {
+		if (!**patterns)
+			return refuse(error, "%s needs part of a function's name, as in %s malloc",
+				      option, option);
+		if (!parse_pattern(*patterns, option, add_term(terms, TEST_PATTERN), error))
+			return false;
+	}
 	return true;
+}
+
+bool query_add_functions(struct query *query, char **focus, char **ignore, GError **error)
+{
+	return add_patterns(query->focus, focus, "--focus", error) &&
+	       add_patterns(query->ignore, ignore, "--ignore", error);
+}
+
+bool query_set_metric(struct query *query, const char *typed, GError **error)
+{
+	g_autofree char *name = g_strdelimit(g_strstrip(g_ascii_strdown(typed, -1)), "_ ", '-');
+
+	for (query->metric = 0; metric_names[query->metric]; query->metric++)
+		if (!strcmp(strcmp(name, "offcpu") ? name : "off-cpu", metric_names[query->metric]))
+			return true;
+	return refuse(error, "there is no metric '%s'; choose cpu, off-cpu or wall", typed);
 }
 
 const char *query_label(const struct query_term *term)
@@ -169,6 +227,8 @@ enum verdict query_judge(const struct query_term *term, const char *value)
 
 	if (!asks_for_unknown && !strcmp(value, TEXT_UNKNOWN))
 		return VERDICT_UNKNOWN;
+	if (term->test == TEST_PRESENT)
+		return strcmp(value, TEXT_NONE) ? VERDICT_YES : VERDICT_NO;
 	if (term->test == TEST_PATTERN)
 		verdict = search(term, value);
 	else
@@ -180,8 +240,10 @@ enum verdict query_judge(const struct query_term *term, const char *value)
 
 bool query_any_finds(const GArray *terms, const char *function)
 {
+	/* A name pasted whole is meant as it stands, whatever signs it has. */
 	for (size_t i = 0; i < terms->len; i++)
-		if (search(query_term_at(terms, i), function) == VERDICT_YES)
+		if (!strcmp(query_term_at(terms, i)->value, function) ||
+		    search(query_term_at(terms, i), function) == VERDICT_YES)
 			return true;
 	return false;
 }
@@ -210,9 +272,9 @@ char *query_describe(const struct query *query)
 	for (size_t i = 0; i < query->where->len; i++) {
 		const struct query_term *term = query_term_at(query->where, i);
 
-		g_string_append_printf(text, "%s%s%s%s%s", i ? " and " : "",
-				       term->test == TEST_PRESENT ? "with " : "", term->key,
-				       query_operator(term), term->value);
+		g_string_append_printf(text, "%s%s%s%s", i ? " and " : "", term->key,
+				       term->test == TEST_PRESENT ? " set" : query_operator(term),
+				       term->value);
 	}
 	describe_functions(text, query->focus, "with");
 	describe_functions(text, query->ignore, "without");
@@ -268,12 +330,27 @@ bool query_has_kind(const struct query *query, enum key_kind kind)
 	return has_kind(query->group_by, kind) || has_kind(query->where, kind);
 }
 
+static bool has_waker(const GArray *terms)
+{
+	for (size_t i = 0; i < terms->len; i++)
+		if (query_term_at(terms, i)->of_waker)
+			return true;
+	return false;
+}
+
+bool query_has_waker(const struct query *query)
+{
+	return has_waker(query->group_by) || has_waker(query->where);
+}
+
 bool query_choose_spans(struct query *query, GError **error)
 {
 	static const enum key_kind absent[] = { KEY_CPU,  KEY_CGROUP, KEY_UNIT, KEY_CONTAINER,
 						KEY_SPAN, KEY_STATE,  KEY_LABEL };
 
 	query->of_spans = true;
+	if (query_has_waker(query))
+		return refuse(error, "only waits have a waker; choose a format such as tree");
 	for (size_t i = 0; i < G_N_ELEMENTS(absent); i++)
 		if (query_has_kind(query, absent[i]))
 			return refuse(

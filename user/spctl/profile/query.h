@@ -43,6 +43,9 @@ enum metric {
 	METRIC_WALL,
 };
 
+/* As --metric takes them, ending in NULL. */
+extern const char *const metric_names[];
+
 /* What a format wants of a profile, beyond the metric's weights by group and stack. */
 enum needs {
 	NEEDS_LABELS = 1,      /* rows by label set too */
@@ -78,6 +81,7 @@ typedef struct query {
 	uint64_t from_epoch_ns; /* 0 without --from */
 	uint64_t to_epoch_ns;	/* UINT64_MAX without --to; the moment itself is left out */
 	enum metric metric;
+	bool unfold;	/* unlabelled waits keep their stacks */
 	unsigned needs; /* enum needs */
 	bool of_spans;	/* the report is about spans, and not samples */
 } query_t;
@@ -109,9 +113,18 @@ char *query_describe(const struct query *query);
 
 /* Makes it a query of spans, which have only their threads' keys. */
 bool query_choose_spans(struct query *query, GError **error);
+bool query_has_waker(const struct query *query);
 bool query_has_kind(const struct query *query, enum key_kind kind);
 
 /* Takes the options' arguments as typed; either list may be NULL. */
 struct query *query_parse(char **group_by, char **where, GError **error);
+
+/* Adds the patterns of --focus and --ignore; either list may be NULL. */
+bool query_add_functions(struct query *query, char **focus, char **ignore, GError **error);
+bool query_set_metric(struct query *query, const char *typed, GError **error);
+
+/* Fills @term's kind and key, which the caller frees. Strips @typed. */
+bool query_parse_key(char *typed, struct query_term *term, GError **error);
+
 void query_free(struct query *query);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(query_t, query_free)

@@ -132,6 +132,23 @@ static struct sample_spans find_spans(struct finder *finder, const struct spool_
 	return found;
 }
 
+/* A thread's waits are in order, as its samples are, so the logs are replayed once more. */
+static void find_for_waits(struct finder *finder)
+{
+	const struct spool *spool = finder->spool;
+
+	for (uint32_t id = 1; id < spool->tracks->len; id++)
+		finder->replays[id].position = finder->replays[id].path = 0;
+	finder->paths->by_wait = g_new(struct sample_spans, spool->waits->len);
+	for (size_t i = 0; i < spool->waits->len; i++) {
+		const struct spool_wait *wait = spool_wait_at(spool, i);
+		struct spool_sample start = { wait->time_ns, wait->cpu, wait->thread, wait->stack,
+					      wait->labels };
+
+		finder->paths->by_wait[i] = find_spans(finder, &start);
+	}
+}
+
 struct span_paths *span_paths_new(const struct spool *spool)
 {
 	struct span_paths *paths = g_new(struct span_paths, 1);
@@ -144,6 +161,7 @@ struct span_paths *span_paths_new(const struct spool *spool)
 	index_spans(&finder);
 	for (size_t i = 0; i < spool->samples->len; i++)
 		paths->by_sample[i] = find_spans(&finder, spool_sample_at(spool, i));
+	find_for_waits(&finder);
 	table_release(&finder.nodes);
 	table_release(&finder.hashes);
 	table_release(&finder.threads);
@@ -156,5 +174,6 @@ void span_paths_free(struct span_paths *paths)
 		return;
 	g_array_unref(paths->nodes);
 	g_free(paths->by_sample);
+	g_free(paths->by_wait);
 	g_free(paths);
 }

@@ -18,6 +18,7 @@ struct sample_spans {
 struct span_paths {
 	GArray *nodes;
 	struct sample_spans *by_sample;
+	struct sample_spans *by_wait; /* as it began */
 };
 
 #define span_node_at(paths, id) (&g_array_index((paths)->nodes, struct span_node, id))

@@ -171,9 +171,9 @@ static uint32_t intern_node(struct builder *builder, uint32_t parent, uint32_t l
 	return node_table_add(&builder->nodes, parent, location);
 }
 
-uint32_t builder_marker_stack(struct builder *builder, const char *name)
+uint32_t builder_add_marker(struct builder *builder, uint32_t parent, const char *name)
 {
-	return intern_node(builder, 0, add_marker(builder, name, STACK_NOT_USER));
+	return intern_node(builder, parent, add_marker(builder, name, parent ? 0 : STACK_NOT_USER));
 }
 
 static void add_nodes(struct builder *builder, struct source *source, const uint32_t *locations)

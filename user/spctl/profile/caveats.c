@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Says what a profile's samples and waits lack. */
+#include <inttypes.h>
+
+#include "profile/builder.h"
+
+static void add_if(struct profile *profile, bool holds, const char *caveat)
+{
+	if (holds)
+		g_ptr_array_add(profile->caveats, g_strdup(caveat));
+}
+
+static void add_share(struct profile *profile, uint64_t part, uint64_t whole, const char *what)
+{
+	if (part)
+		g_ptr_array_add(profile->caveats,
+				g_strdup_printf("%" PRIu64 " of %" PRIu64 " %s (%.1f%%)", part,
+						whole, what, 100.0 * part / whole));
+}
+
+static void add_for_waits(struct profile *profile, const struct shortfalls *lacks)
+{
+	add_share(profile, lacks->without_waits, profile->spool_count,
+		  "recordings were made without --off-cpu");
+	add_share(profile, lacks->lost_waits, lacks->spooled_waits + lacks->lost_waits,
+		  "waits were lost");
+	add_if(profile, lacks->untracked_threads, "some threads' waits were not recorded");
+}
+
+void builder_add_caveats(struct builder *builder)
+{
+	struct profile *profile = builder->profile;
+	const struct shortfalls *lacks = &builder->shortfalls;
+	bool of_samples = query_takes(builder->query, EVENT_CPU);
+	bool of_waits = query_takes(builder->query, EVENT_BLOCKED) && profile->off_cpu;
+
+	add_if(profile, lacks->damaged,
+	       profile->spool_count > 1 ? "the end of a recording is missing"
+					: "the end of the recording is missing");
+	if (of_samples)
+		add_share(profile, lacks->lost, lacks->spooled + lacks->lost, "samples were lost");
+	if (of_waits)
+		add_for_waits(profile, lacks);
+	add_share(profile, lacks->incomplete, lacks->user_stacks, "stacks are incomplete");
+	add_if(profile, of_samples && lacks->unsampled,
+	       profile->sample_ns ? "some CPU time was not sampled"
+				  : "some events were not sampled");
+	add_share(profile, lacks->undecided, profile->recorded,
+		  of_waits ? "stacks are left out because --where cannot tell their value"
+			   : "samples are left out because --where cannot tell their value");
+}
