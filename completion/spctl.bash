@@ -43,7 +43,7 @@ _spctl() {
 		_spctl_offer 'cycles instructions cache-references cache-misses branches branch-misses ref-cycles
 			cpu-clock page-faults minor-faults major-faults context-switches cpu-migrations'
 		;;
-	-f | --format) _spctl_offer 'tree top folded pprof labels markup markup-all spans log ucx2 ucx3' ;;
+	-f | --format) _spctl_offer 'tree top folded pprof html firefox chrome labels markup markup-all spans log ucx2 ucx3' ;;
 	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @span' ;;
 	-p | --pid) _spctl_offer "$(cd /proc && echo [0-9]*)" ;;
 	-t | --tid) _spctl_offer "$(ps -eLo tid=)" ;;

@@ -68,7 +68,7 @@ attach)
 	;;
 report)
 	_arguments $help \
-		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top folded pprof labels markup markup-all spans log ucx2 ucx3)' \
+		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top folded pprof html firefox chrome labels markup markup-all spans log ucx2 ucx3)' \
 		'(-o --output)'{-o+,--output=}'[write to a file]:file:_files' \
 		'*'{-g+,--group-by=}"[split by these keys]:key:_sequence compadd - $keys" \
 		'*'{-w+,--where=}'[keep only these samples]:KEY=VALUE: ' \

@@ -55,6 +55,9 @@ $(BUILD)/gen/%.pb-c.c: user/spctl/format/%.proto
 	@mkdir -p $(@D)
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
+# The assembler embeds these, which the compiler does not see.
+$(call objects,user/spctl/format/page.c): $(wildcard user/spctl/format/page/*)
+
 $(BUILD)/libstackpulse.a: $(call objects,$(LIB_SOURCES))
 $(BUILD)/libspctl.a: $(call objects,$(SPCTL_SOURCES) $(PROTO_SOURCES))
 $(SPCTL_ARCHIVES):

@@ -48,8 +48,6 @@ misuse() {
 
 @test "outputs that cannot be recorded to" {
 	misuse "cannot record to '-'" record -o - true
-	misuse "cannot record to 'x.HTML'" record -o x.HTML true
-	misuse "no HTML format" report -o x.html
 	misuse "leave -o out" attach --pid 1 --device-fd 0 -o x.spool
 }
 

@@ -33,9 +33,6 @@ bool cli_parse(GOptionContext *context, int *argc, char ***argv);
 /* Whether @path's ending names an export format, as ".pb.gz" and ".folded" do. */
 bool report_is_export_path(const char *path);
 
-/* Whether @path names a web page, which must not be given any other contents. */
-bool report_is_page_path(const char *path);
-
 /* Writes the spool at @spool_path to @path, in the format that its ending names. */
 bool report_export(const char *spool_path, const char *path, GError **error);
 

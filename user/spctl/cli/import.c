@@ -59,8 +59,7 @@ int command_import(int argc, char **argv)
 	if (!path)
 		return EXIT_MISUSE;
 	spool_path = output ?: DEFAULT_SPOOL;
-	if (!*spool_path || !strcmp(spool_path, "-") || report_is_export_path(spool_path) ||
-	    report_is_page_path(spool_path))
+	if (!*spool_path || !strcmp(spool_path, "-") || report_is_export_path(spool_path))
 		return cli_misuse(
 			"cannot import to '%s'; name a spool, which `spctl report` exports",
 			spool_path);

@@ -118,9 +118,10 @@ static bool choose_paths(struct record_options *options, const char *output)
 	g_autofree char *lower = g_ascii_strdown(output, -1);
 	int stem;
 
-	if (!*output || !strcmp(output, "-") || report_is_page_path(output)) {
-		cli_misuse("cannot record to '%s'; name a spool, or a .pb.gz or .folded file",
-			   output);
+	if (!*output || !strcmp(output, "-")) {
+		cli_misuse(
+			"cannot record to '%s'; name a spool, or an .html, .pb.gz or .folded file",
+			output);
 		return false;
 	}
 	if (!report_is_export_path(output)) {
@@ -273,7 +274,7 @@ static void add_storing_entries(struct record_options *options, struct texts *te
 {
 	const GOptionEntry entries[] = {
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &texts->output,
-		  "the spool (" DEFAULT_SPOOL "); a .pb.gz or .folded name writes that too",
+		  "the spool (" DEFAULT_SPOOL "); an .html, .pb.gz or .folded name writes that too",
 		  "FILE" },
 		{ "no-symbolize", 0, 0, G_OPTION_ARG_NONE, &options->no_symbolize,
 		  "store no names; `spctl report` finds them by build ID", NULL },

@@ -87,13 +87,6 @@ bool report_is_export_path(const char *path)
 	return format_for_path(path);
 }
 
-bool report_is_page_path(const char *path)
-{
-	g_autofree char *lower = g_ascii_strdown(path, -1);
-
-	return g_str_has_suffix(lower, ".html");
-}
-
 bool report_export(const char *spool_path, const char *path, GError **error)
 {
 	g_autoptr(query_t) everything = query_parse(NULL, NULL, NULL);
@@ -112,7 +105,7 @@ static bool parse_options(struct report_options *options, int *argc, char ***arg
 	const GOptionEntry entries[] = {
 		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &options->format, formats, "FORMAT" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
-		  "Write to FILE; .folded and .pb.gz choose the format", "FILE" },
+		  "Write to FILE; .html, .folded and .pb.gz choose the format", "FILE" },
 		{ "group-by", 'g', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->group_by,
 		  "Split by labels, or by @pid, @tid, @comm, @exe, @cmdline, @cpu, @cgroup, @unit, @container, @span",
 		  "KEY[,KEY...]" },
@@ -149,8 +142,6 @@ static const struct format *choose_format(struct report_options *options)
 		format = format_named("tree");
 	if (!format)
 		cli_misuse("there is no format '%s'; choose one of %s", options->format, names);
-	else if (!options->format && options->output && report_is_page_path(options->output))
-		cli_misuse("there is no HTML format; choose one of %s", names);
 	else if (format->binary && !options->output && isatty(STDOUT_FILENO))
 		cli_misuse("%s is binary, and would garble the terminal; add -o profile%s",
 			   format->name, format->ending ?: ".prof");

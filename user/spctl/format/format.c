@@ -3,11 +3,16 @@
 
 #include <string.h>
 
+#include "format/page.h"
+
 static const struct format formats[] = {
 	{ "tree", .shows_caveats = true, .write = write_tree },
 	{ "top", .shows_caveats = true, .write = write_top },
 	{ "folded", ".folded", .write = write_folded },
 	{ "pprof", ".pb.gz", .binary = true, .needs = NEEDS_LABELS, .write = write_pprof },
+	{ "html", ".html", .shows_caveats = true, .needs = PAGE_NEEDS, .write = write_page },
+	{ "firefox", .needs = NEEDS_TIMELINE, .write = write_firefox },
+	{ "chrome", .needs = NEEDS_TIMELINE | NEEDS_ALL_METRICS, .write = write_chrome },
 	{ "labels", .shows_caveats = true, .needs = NEEDS_LABELS, .write = write_labels },
 	{ "markup", .shows_caveats = true, .write = write_markup },
 	{ "markup-all", .shows_caveats = true, .write = write_markup_all },

@@ -30,6 +30,8 @@ bool write_tree(const struct profile *profile, FILE *out);
 bool write_top(const struct profile *profile, FILE *out);
 bool write_folded(const struct profile *profile, FILE *out);
 bool write_pprof(const struct profile *profile, FILE *out);
+bool write_firefox(const struct profile *profile, FILE *out);
+bool write_chrome(const struct profile *profile, FILE *out);
 bool write_labels(const struct profile *profile, FILE *out);
 bool write_markup(const struct profile *profile, FILE *out);
 bool write_markup_all(const struct profile *profile, FILE *out);

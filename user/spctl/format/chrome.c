@@ -1,0 +1,233 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Chrome's trace events. A thread's samples are a V8 CPU profile, the one form of samples that both
+ * Perfetto and speedscope read. Spans and waits are slices.
+ */
+#include "format/format.h"
+#include "format/json_stream.h"
+#include "format/threads.h"
+
+#define CHUNK_SIZE 10000 /* nodes or samples: Perfetto holds a whole event in memory */
+#define WAIT_FRAMES 16
+#define CPU_PROFILE "disabled-by-default-v8.cpu_profiler"
+
+/* The calls follow these. */
+enum {
+	NODE_ROOT = 1,
+	NODE_IDLE
+};
+
+struct tracer {
+	const struct profile *profile;
+	const struct export_thread *thread;
+	FILE *out;
+	uint64_t last_id;
+	bool has_events;
+};
+
+struct tick {
+	uint64_t time_us;
+	uint32_t node;
+};
+
+/* The caller adds members, and the closing brace. */
+static void begin_event(struct tracer *tracer, const char *phase, const char *category,
+			const char *name, uint64_t time_ns)
+{
+	put_text(tracer->out, tracer->has_events ? ",\n{\"ph\":" : "\n{\"ph\":", phase);
+	put_text(tracer->out, ",\"cat\":", category);
+	put_text(tracer->out, ",\"name\":", name);
+	put_number(tracer->out, ",\"pid\":", tracer->thread->pid);
+	put_number(tracer->out, ",\"tid\":", tracer->thread->tid);
+	put_decimal(tracer->out, ",\"ts\":", time_ns, 3);
+	tracer->has_events = true;
+}
+
+static void put_id(struct tracer *tracer)
+{
+	fprintf(tracer->out, ",\"id\":\"0x%" G_GINT64_MODIFIER "x\"", tracer->last_id);
+}
+
+static void put_name(struct tracer *tracer, const char *what, const char *name)
+{
+	begin_event(tracer, "M", "__metadata", what, 0);
+	put_text(tracer->out, ",\"args\":{\"name\":", name);
+	fputs("}}", tracer->out);
+}
+
+static void begin_chunk(struct tracer *tracer, const char *list)
+{
+	begin_event(tracer, "P", CPU_PROFILE, "ProfileChunk", 0);
+	put_id(tracer);
+	fprintf(tracer->out, ",\"args\":{\"data\":{\"cpuProfile\":{\"%s\":[", list);
+}
+
+static void put_node(FILE *out, uint32_t id, uint32_t parent, const char *function,
+		     const char *file)
+{
+	put_number(out, "{\"id\":", id);
+	if (parent)
+		put_number(out, ",\"parent\":", parent);
+	put_text(out, ",\"callFrame\":{\"functionName\":", function);
+	if (*file)
+		put_text(out, ",\"url\":", file);
+	fputs_unlocked("}}", out);
+}
+
+static void put_nodes(struct tracer *tracer, const struct calls *calls)
+{
+	begin_chunk(tracer, "nodes");
+	put_node(tracer->out, NODE_ROOT, 0, "(root)", "");
+	fputc(',', tracer->out);
+	put_node(tracer->out, NODE_IDLE, NODE_ROOT, "(idle)", "");
+	for (uint32_t i = 0; i < calls->calls->len; i++) {
+		const struct call *call = call_at(calls, i);
+		const struct profile_line *line = call_frame_at(calls, call->frame);
+
+		if ((i + 1) % CHUNK_SIZE) {
+			putc_unlocked(',', tracer->out);
+		} else {
+			fputs("]}}}}", tracer->out);
+			begin_chunk(tracer, "nodes");
+		}
+		put_node(tracer->out, NODE_IDLE + 1 + i,
+			 call->parent ? NODE_IDLE + call->parent : NODE_ROOT, line->function,
+			 line->file);
+	}
+	fputs("]}}}}", tracer->out);
+}
+
+static uint64_t since_start(const struct profile *profile, uint64_t time_ns)
+{
+	return time_ns - MIN(time_ns, profile->start_ns);
+}
+
+/* Viewers let a sample last until the next, so (idle) ends one that no other follows soon. */
+static GArray *ticks_of(const struct tracer *tracer, const struct calls *calls)
+{
+	GArray *ticks = g_array_new(FALSE, FALSE, sizeof(struct tick));
+	struct tick idle = { 0, NODE_IDLE };
+	uint64_t patience_us = 0;
+
+	for (size_t i = 0; i < tracer->thread->events->len; i++) {
+		const struct profile_event *event =
+			thread_event_at(tracer->profile, tracer->thread, i);
+		struct tick tick = { since_start(tracer->profile, event->time_ns) / 1000,
+				     NODE_IDLE + calls->of_event[i] };
+		uint64_t length_us = tracer->profile->sample_ns ? event->weight / 1000 : 1;
+
+		if (event->kind != EVENT_CPU)
+			continue;
+		if (ticks->len && tick.time_us > idle.time_us + patience_us)
+			g_array_append_val(ticks, idle);
+		g_array_append_val(ticks, tick);
+		idle.time_us = tick.time_us + length_us;
+		patience_us = length_us / 2;
+	}
+	return ticks->len ? g_array_append_val(ticks, idle) : ticks;
+}
+
+static void put_ticks(struct tracer *tracer, const struct tick *ticks, size_t first, size_t end)
+{
+	begin_chunk(tracer, "samples");
+	for (size_t i = first; i < end; i++)
+		put_number(tracer->out, i > first ? "," : "", ticks[i].node);
+	fputs("]},\"timeDeltas\":[", tracer->out);
+	for (size_t i = first; i < end; i++)
+		put_number(tracer->out, i > first ? "," : "",
+			   ticks[i].time_us - (i ? ticks[i - 1].time_us : 0));
+	fputs("]}}}", tracer->out);
+}
+
+static void put_samples(struct tracer *tracer, const struct calls *calls)
+{
+	g_autoptr(GArray) ticks = ticks_of(tracer, calls);
+
+	if (!ticks->len)
+		return;
+	tracer->last_id++;
+	begin_event(tracer, "P", CPU_PROFILE, "Profile", 0);
+	put_id(tracer);
+	fputs(",\"args\":{\"data\":{\"startTime\":0}}}", tracer->out);
+	put_nodes(tracer, calls);
+	for (size_t i = 0; i < ticks->len; i += CHUNK_SIZE)
+		put_ticks(tracer, (struct tick *)ticks->data, i, MIN(i + CHUNK_SIZE, ticks->len));
+}
+
+static void put_wait(struct tracer *tracer, const struct profile_event *event,
+		     const struct calls *calls, uint32_t call)
+{
+	const struct profile *profile = tracer->profile;
+
+	begin_event(tracer, "X", "wait", event_kind_names[event->kind],
+		    since_start(profile, event->time_ns));
+	put_decimal(tracer->out, ",\"dur\":", profile_wait_at(profile, event->wait)->length_ns, 3);
+	fputs(",\"args\":{\"stack\":[", tracer->out);
+	for (int i = 0; call && i < WAIT_FRAMES; i++, call = call_at(calls, call - 1)->parent)
+		put_text(tracer->out, i ? "," : "",
+			 call_frame_at(calls, call_at(calls, call - 1)->frame)->function);
+	fputs("]}}", tracer->out);
+}
+
+/* A thread's own slices must nest, so what need not is an asynchronous pair. */
+static void put_interval(struct tracer *tracer, const struct interval *interval)
+{
+	const char *name = interval_name(tracer->profile, interval);
+	const char *kind = interval_kind_name(interval);
+	g_autofree char *place = interval_place(tracer->profile, interval);
+
+	if (interval->kind == INTERVAL_SCOPE) {
+		begin_event(tracer, "X", kind, name, interval->start_ns);
+		put_decimal(tracer->out, ",\"dur\":", interval->length_ns, 3);
+	} else if (!interval->length_ns) {
+		begin_event(tracer, "i", kind, name, interval->start_ns);
+		fputs(",\"s\":\"t\"", tracer->out);
+	} else {
+		tracer->last_id++;
+		begin_event(tracer, "b", kind, name, interval->start_ns);
+		put_id(tracer);
+	}
+	put_text(tracer->out, ",\"args\":{\"source\":", place);
+	fputs(interval->unfinished ? ",\"unfinished\":true}}" : "}}", tracer->out);
+	if (interval->kind == INTERVAL_SCOPE || !interval->length_ns)
+		return;
+	begin_event(tracer, "e", kind, name, interval->start_ns + interval->length_ns);
+	put_id(tracer);
+	fputc('}', tracer->out);
+}
+
+static void put_thread(struct tracer *tracer)
+{
+	const struct export_thread *thread = tracer->thread;
+	g_autoptr(calls_t) calls = calls_of(tracer->profile, thread);
+
+	put_name(tracer, "thread_name", thread->comm);
+	put_samples(tracer, calls);
+	for (size_t i = 0; i < thread->intervals->len; i++)
+		put_interval(tracer, interval_at(thread->intervals, i));
+	for (size_t i = 0; i < thread->events->len; i++) {
+		const struct profile_event *event = thread_event_at(tracer->profile, thread, i);
+
+		if (event->kind != EVENT_CPU)
+			put_wait(tracer, event, calls, calls->of_event[i]);
+	}
+}
+
+bool write_chrome(const struct profile *profile, FILE *out)
+{
+	g_autoptr(GArray) threads = export_threads(profile);
+	struct tracer tracer = { .profile = profile, .out = out };
+
+	fputs("{\"traceEvents\":[", out);
+	for (size_t i = 0; i < threads->len && !ferror(out); i++) {
+		tracer.thread = export_thread_at(threads, i);
+		if (!i || tracer.thread->pid != tracer.thread[-1].pid)
+			put_name(&tracer, "process_name", tracer.thread->cmdline);
+		put_thread(&tracer);
+	}
+	put_text(out, "\n],\"otherData\":{\"command\":", profile->command);
+	put_text(out, ",\"event\":", profile->event);
+	put_decimal(out, ",\"start\":", profile->start_epoch_ns / 1000, 6);
+	fputs("}}\n", out);
+	return true;
+}

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * The Firefox Profiler's processed format, in a version that it upgrades when it loads one. Each
+ * thread has its own tables, which are objects of columns. Times are in milliseconds.
+ */
+#include "format/format.h"
+#include "format/json_stream.h"
+#include "format/threads.h"
+#include "spool/table.h"
+
+#define VERSIONS "\"version\":27,\"preprocessedProfileVersion\":47"
+#define MS_DIGITS 6
+
+/* The first must be the grey one. */
+enum category {
+	OTHER,
+	NATIVE,
+	KERNEL,
+	JIT,
+	INCOMPLETE,
+	SPAN,
+	CATEGORY_COUNT
+};
+
+static const char *const categories[CATEGORY_COUNT][2] = {
+	{ "Other", "grey" }, { "Native", "yellow" },  { "Kernel", "orange" },
+	{ "JIT", "green" },  { "Incomplete", "red" }, { "Span", "blue" },
+};
+
+static const enum category category_of_kind[] = {
+	[FRAME_NATIVE] = NATIVE,	 [FRAME_KERNEL] = KERNEL, [FRAME_JIT] = JIT,
+	[FRAME_INCOMPLETE] = INCOMPLETE, [FRAME_MARKER] = OTHER,
+};
+
+struct writer {
+	const struct profile *profile;
+	const struct export_thread *thread;
+	const struct calls *calls;
+	FILE *out;
+	GPtrArray *strings;
+	struct table string_ids;
+};
+
+/* The loop of one column: its body writes row @i's value after @comma. */
+#define for_each_row(writer, name, count, i, comma) \
+	for (size_t i = begin_column(writer, name); next_row(writer, i, count, &(comma)); i++)
+
+static size_t begin_column(const struct writer *writer, const char *name)
+{
+	put_text(writer->out, ",", name);
+	fputs(":[", writer->out);
+	return 0;
+}
+
+static bool next_row(const struct writer *writer, size_t i, size_t count, const char **comma)
+{
+	*comma = i ? "," : "";
+	if (i == count)
+		fputc(']', writer->out);
+	return i < count;
+}
+
+static void put_same(const struct writer *writer, const char *name, size_t count, const char *json)
+{
+	const char *comma;
+
+	for_each_row(writer, name, count, i, comma) {
+		fputs_unlocked(comma, writer->out);
+		fputs_unlocked(json, writer->out);
+	}
+}
+
+static void put_null(const struct writer *writer, const char *comma)
+{
+	fprintf(writer->out, "%snull", comma);
+}
+
+static void begin_table(const struct writer *writer, const char *name, size_t count)
+{
+	fprintf(writer->out, ",\n\"%s\":{\"length\":%zu", name, count);
+}
+
+/* @text is one of the profile's strings. */
+static void put_string_id(struct writer *writer, const char *comma, const char *text)
+{
+	uint32_t *id = table_id(&writer->string_ids, &text, sizeof(text));
+
+	if (!*id) {
+		g_ptr_array_add(writer->strings, (void *)text);
+		*id = writer->strings->len;
+	}
+	put_number(writer->out, comma, *id - 1);
+}
+
+static void put_samples(const struct writer *writer)
+{
+	const struct profile *profile = writer->profile;
+	size_t count = writer->thread->events->len;
+	uint64_t usual = MAX(profile->sample_ns ?: profile->period, 1);
+	bool in_time = profile->metric != METRIC_CPU;
+	const char *comma;
+
+	begin_table(writer, "samples", count);
+	for_each_row(writer, "stack", count, i, comma)
+		put_number(writer->out, comma, writer->calls->of_event[i] - 1);
+	for_each_row(writer, "time", count, i, comma) {
+		uint64_t time_ns = thread_event_at(profile, writer->thread, i)->time_ns;
+
+		put_decimal(writer->out, comma, time_ns - MIN(time_ns, profile->start_ns),
+			    MS_DIGITS);
+	}
+	for_each_row(writer, "weight", count, i, comma) {
+		uint64_t weight = thread_event_at(profile, writer->thread, i)->weight;
+
+		if (in_time)
+			put_decimal(writer->out, comma, weight, MS_DIGITS);
+		else if (weight == usual)
+			put_number(writer->out, comma, 1);
+		else
+			put_decimal(writer->out, comma, weight * 1e3 / usual, 3);
+	}
+	put_text(writer->out, ",\"weightType\":", in_time ? "tracing-ms" : "samples");
+	fputc('}', writer->out);
+}
+
+static void put_stacks(const struct writer *writer)
+{
+	const struct calls *calls = writer->calls;
+	size_t count = calls->calls->len;
+	const char *comma;
+
+	begin_table(writer, "stackTable", count);
+	for_each_row(writer, "frame", count, i, comma)
+		put_number(writer->out, comma, call_at(calls, i)->frame);
+	for_each_row(writer, "prefix", count, i, comma) {
+		if (call_at(calls, i)->parent)
+			put_number(writer->out, comma, call_at(calls, i)->parent - 1);
+		else
+			put_null(writer, comma);
+	}
+	for_each_row(writer, "category", count, i, comma)
+		put_number(writer->out, comma,
+			   category_of_kind[call_frame_at(calls, call_at(calls, i)->frame)->kind]);
+	put_same(writer, "subcategory", count, "0");
+	fputc('}', writer->out);
+}
+
+/* Adds to @functions a frame of each function, in the order of their ids. */
+static void put_frames(const struct writer *writer, GPtrArray *functions)
+{
+	static const char *const unused[] = { "nativeSymbol", "innerWindowID", "implementation",
+					      "column" };
+	size_t count = writer->calls->frames->len, depth = 0;
+	struct table ids = { 0 };
+	const char *comma;
+
+	begin_table(writer, "frameTable", count);
+	for_each_row(writer, "func", count, i, comma) {
+		struct profile_line *line = call_frame_at(writer->calls, i);
+		uint32_t *id = table_id(&ids, &line->function, sizeof(line->function));
+
+		if (!*id) {
+			g_ptr_array_add(functions, line);
+			*id = functions->len;
+		}
+		put_number(writer->out, comma, *id - 1);
+	}
+	for_each_row(writer, "inlineDepth", count, i, comma) {
+		depth = call_frame_at(writer->calls, i)->inlined ? depth + 1 : 0;
+		put_number(writer->out, comma, depth);
+	}
+	for_each_row(writer, "category", count, i, comma)
+		put_number(writer->out, comma,
+			   category_of_kind[call_frame_at(writer->calls, i)->kind]);
+	for_each_row(writer, "line", count, i, comma) {
+		if (call_frame_at(writer->calls, i)->number)
+			put_number(writer->out, comma, call_frame_at(writer->calls, i)->number);
+		else
+			put_null(writer, comma);
+	}
+	put_same(writer, "address", count, "-1");
+	put_same(writer, "subcategory", count, "0");
+	for (size_t i = 0; i < G_N_ELEMENTS(unused); i++)
+		put_same(writer, unused[i], count, "null");
+	fputc('}', writer->out);
+	table_release(&ids);
+}
+
+static void put_functions(struct writer *writer, const GPtrArray *functions)
+{
+	struct profile_line *const *lines = (struct profile_line **)functions->pdata;
+	size_t count = functions->len;
+	const char *comma;
+
+	begin_table(writer, "funcTable", count);
+	for_each_row(writer, "name", count, i, comma)
+		put_string_id(writer, comma, lines[i]->function);
+	for_each_row(writer, "fileName", count, i, comma) {
+		if (*lines[i]->file)
+			put_string_id(writer, comma, lines[i]->file);
+		else
+			put_null(writer, comma);
+	}
+	put_same(writer, "isJS", count, "false");
+	put_same(writer, "relevantForJS", count, "false");
+	put_same(writer, "resource", count, "-1");
+	put_same(writer, "lineNumber", count, "null");
+	put_same(writer, "columnNumber", count, "null");
+	fputc('}', writer->out);
+}
+
+static void put_marker_data(const struct writer *writer, const char *comma,
+			    const struct interval *interval)
+{
+	g_autofree char *place = interval_place(writer->profile, interval);
+
+	fputs(comma, writer->out);
+	put_text(writer->out, "{\"type\":\"Span\",\"kind\":", interval_kind_name(interval));
+	put_text(writer->out, ",\"source\":", place);
+	fputs(interval->unfinished ? ",\"end\":\"not known\"}" : "}", writer->out);
+}
+
+static void put_markers(struct writer *writer)
+{
+	const GArray *intervals = writer->thread->intervals;
+	size_t count = intervals->len;
+	const char *comma;
+
+	begin_table(writer, "markers", count);
+	for_each_row(writer, "name", count, i, comma)
+		put_string_id(writer, comma,
+			      interval_name(writer->profile, interval_at(intervals, i)));
+	for_each_row(writer, "startTime", count, i, comma)
+		put_decimal(writer->out, comma, interval_at(intervals, i)->start_ns, MS_DIGITS);
+	for_each_row(writer, "endTime", count, i, comma)
+		put_decimal(writer->out, comma,
+			    interval_at(intervals, i)->start_ns +
+				    interval_at(intervals, i)->length_ns,
+			    MS_DIGITS);
+	/* An instant is 0, and an interval 1. */
+	for_each_row(writer, "phase", count, i, comma)
+		put_number(writer->out, comma, interval_at(intervals, i)->length_ns > 0);
+	for_each_row(writer, "category", count, i, comma)
+		put_number(writer->out, comma, SPAN);
+	for_each_row(writer, "data", count, i, comma)
+		put_marker_data(writer, comma, interval_at(intervals, i));
+	fputc('}', writer->out);
+}
+
+static void put_thread(const struct profile *profile, const struct export_thread *thread, FILE *out)
+{
+	g_autoptr(calls_t) calls = calls_of(profile, thread);
+	g_autoptr(GPtrArray) strings = g_ptr_array_new();
+	g_autoptr(GPtrArray) functions = g_ptr_array_new();
+	struct writer writer = { profile, thread, calls, out, .strings = strings };
+	const char *comma;
+
+	put_text(out, "{\"name\":", thread->comm);
+	put_text(out, ",\"processName\":", thread->cmdline);
+	fprintf(out,
+		",\"pid\":\"%u\",\"tid\":%u,\"isMainThread\":%s,\"processType\":\"default\","
+		"\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,"
+		"\"unregisterTime\":null,\"pausedRanges\":[],\"showMarkersInTimeline\":true,\n"
+		"\"resourceTable\":{\"length\":0,\"lib\":[],\"name\":[],\"host\":[],\"type\":[]},"
+		"\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],"
+		"\"functionSize\":[]}",
+		thread->pid, thread->tid, thread->pid == thread->tid ? "true" : "false");
+	put_samples(&writer);
+	put_stacks(&writer);
+	put_frames(&writer, functions);
+	put_functions(&writer, functions);
+	put_markers(&writer);
+	for_each_row(&writer, "stringArray", strings->len, i, comma)
+		put_text(out, comma, strings->pdata[i]);
+	fputc('}', out);
+	table_release(&writer.string_ids);
+}
+
+static void put_meta(const struct profile *profile, FILE *out)
+{
+	put_text(out, "\"meta\":{" VERSIONS ",\"product\":", profile->command);
+	put_decimal(out, ",\"interval\":", profile->sample_ns ?: 1000000, MS_DIGITS);
+	put_decimal(out, ",\"startTime\":", profile->start_epoch_ns, MS_DIGITS);
+	put_decimal(out, ",\"profilingStartTime\":0,\"profilingEndTime\":", profile->duration_ns,
+		    MS_DIGITS);
+	fputs(",\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
+	      "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,\n"
+	      "\"markerSchema\":[{\"name\":\"Span\",\"chartLabel\":\"{marker.name}\","
+	      "\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"],\"data\":["
+	      "{\"key\":\"kind\",\"label\":\"Kind\",\"format\":\"string\"},"
+	      "{\"key\":\"source\",\"label\":\"Source\",\"format\":\"string\"},"
+	      "{\"key\":\"end\",\"label\":\"End\",\"format\":\"string\"}]}],\n\"categories\":[",
+	      out);
+	for (int i = 0; i < CATEGORY_COUNT; i++)
+		fprintf(out, "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
+			i ? "," : "", categories[i][0], categories[i][1]);
+	fputs("]}", out);
+}
+
+bool write_firefox(const struct profile *profile, FILE *out)
+{
+	g_autoptr(GArray) threads = export_threads(profile);
+
+	fputc('{', out);
+	put_meta(profile, out);
+	fputs(",\n\"libs\":[],\"threads\":[", out);
+	for (size_t i = 0; i < threads->len && !ferror(out); i++) {
+		fputs(i ? ",\n" : "\n", out);
+		put_thread(profile, export_thread_at(threads, i), out);
+	}
+	fputs("]}\n", out);
+	return true;
+}

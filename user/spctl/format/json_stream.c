@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "format/json_stream.h"
+
+#include <string.h>
+
+/* With millions of values, fprintf() would take most of the time. */
+void put_decimal(FILE *out, const char *before, uint64_t number, int digits)
+{
+	char text[32], *start = text + sizeof(text);
+
+	do {
+		*--start = '0' + number % 10;
+		number /= 10;
+		if (--digits == 0)
+			*--start = '.';
+	} while (number || digits >= 0);
+	while (*before)
+		putc_unlocked(*before++, out);
+	while (start < text + sizeof(text))
+		putc_unlocked(*start++, out);
+}
+
+void put_number(FILE *out, const char *before, uint64_t number)
+{
+	put_decimal(out, before, number, 0);
+}
+
+void put_text(FILE *out, const char *before, const char *text)
+{
+	fputs_unlocked(before, out);
+	putc_unlocked('"', out);
+	while (*text) {
+		size_t plain = strcspn(text, "\"\\");
+
+		fwrite_unlocked(text, 1, plain, out);
+		text += plain;
+		if (*text) {
+			putc_unlocked('\\', out);
+			putc_unlocked(*text++, out);
+		}
+	}
+	putc_unlocked('"', out);
+}

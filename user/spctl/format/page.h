@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The HTML page. Its script, style and markup are in page/. */
+#pragma once
+
+#include <stdio.h>
+
+#include "profile/profile.h"
+
+/* What the profiles of both writers must have been built with. */
+#define PAGE_NEEDS (NEEDS_TIMELINE | NEEDS_ALL_METRICS)
+
+bool write_page(const struct profile *profile, FILE *out);
+
+/* Red is what has a larger share in @after, and blue a smaller one. The names are safe text. */
+bool write_diff_page(const struct profile *before, const char *before_name,
+		     const struct profile *after, const char *after_name, FILE *out);

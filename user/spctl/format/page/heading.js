@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* What stands above the graphs: the recording, its warnings, and what the view has narrowed it to. */
+
+/** @param {Header} header */
+function showRecording(header) {
+	const title = header.sides.length ? `A: ${header.sides[0]}  →  B: ${header.sides[1]}` : header.command;
+	const facts = [
+		header.event,
+		!header.sides.length && timeText(header.to - header.from),
+		!header.sides.length && header.startEpochMs && new Date(header.startEpochMs).toLocaleString(),
+		header.filter && `only ${header.filter}`,
+		(header.estimated || header.waitsEstimated) && 'times marked ~ are estimates',
+	];
+
+	document.title = `${title} · stackpulse`;
+	byId('command').title = byId('command').textContent = title;
+	byId('facts').title = byId('facts').textContent = facts.filter(Boolean).join(' · ');
+	byId('banner').hidden = !header.caveats.length;
+	fill(byId('banner'), plain('b', 'Warning: '), `${header.caveats.join('; ')}. See `, plain('code', 'spctl info'), '.');
+}
+
+/** @param {Page} page */
+function summaryText(page) {
+	const { model: { header }, view, chosen } = page, { total } = chosen.samples;
+	const what = metricText(header, view.metric), of = header.isTime || view.metric !== 'cpu' ? 'of ' : '';
+
+	if (page.model.isDiff)
+		return [plain('b', chosen.sides.map((side, i) => `${'AB'[i]} ${page.amount(side.total)}`).join(', ')), ` ${of}${what}, compared by share`];
+	return [
+		plain('b', page.amount(total)), ` ${of}${what}`,
+		view.metric === 'cpu' && header.sampleWeight > 0 && ` in ${plural(total / header.sampleWeight, 'sample')}`,
+		(view.where.length > 0 || view.range !== null) && `, ${shareText(shareOf(total, sum(chosen.everything)))} of all`,
+	];
+}
+
+/** @param {Page} page */
+function showChoices(page) {
+	const { view } = page;
+	const chip = (/** @type {string} */ text, /** @type {Partial<View>} */ without) =>
+		element('button.chip', { title: `Remove ${text}`, click: () => page.change(without) }, plain('span.name', text));
+	const zoomed = page.flame.roots[0].follow(view.zoom);
+
+	fill(byId('summary'), ...summaryText(page));
+	fill(byId('chips'),
+		...view.where.map(one => chip(`${one.key} ${one.negated ? '≠' : '='} ${one.value || '(empty)'}`,
+			{ where: view.where.filter(other => other !== one) })),
+		view.range !== null && chip(rangeText(view.range), { range: null }),
+		...view.group.map(name => chip(`by ${name}`, { group: view.group.filter(other => other !== name), zoom: [] })),
+		zoomed.depth > 0 && chip(`zoom: ${zoomed.name()}`, { zoom: [] }));
+	byId('nothing').hidden = page.chosen.samples.total > 0;
+}
+
+/** @param {Page} page */
+function showControls(page) {
+	const { view, model, chosen, matches } = page;
+	const share = (/** @type {Samples} */ samples) => matches ? shareText(shareOf(matchedWeight(model, samples, matches), samples.total)) : '';
+	const names = new Set([view.stack, ...page.labels.keys.map(key => key.name)]);
+
+	fill(byId('metrics'), ...METRICS.map((metric, i) => model.header.hasWaits && element('button', {
+		'data-id': metric, 'aria-pressed': metric === view.metric, click: () => page.change({ metric }),
+	}, ['CPU', 'Off-CPU', 'Wall'][i])));
+	fill(byId('stack'), ...[...names].sort().map(name => new Option(name, name, false, name === view.stack)));
+	byId('invert').setAttribute('aria-pressed', String(view.inverted));
+	if (inputById('search').value !== view.search)
+		inputById('search').value = view.search;
+	fill(byId('matched'), matches !== null && `${model.isDiff ? chosen.sides.map(share).join(' → ') : share(chosen.samples)} matched`);
+}

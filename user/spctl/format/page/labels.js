@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The panel of keys: each one's values with their shares, to filter and to group by. */
+
+const VALUES_SHOWN = 8, MORE_VALUES = 50, KEYS_OPEN = 6;
+
+class LabelPanel {
+	/** @param {Page} page */
+	constructor(page) {
+		const { model, view } = page;
+		const telling = ['@span', '@state', '@comm'];
+
+		this.page = page;
+		/** A built-in key with one value tells nothing. */
+		this.keys = model.keys.filter(key => !key.builtIn || new Set(key.valueOfRow()).size > 1);
+		this.keys.sort((a, b) => Number(b.name === view.stack) - Number(a.name === view.stack) || Number(a.builtIn) - Number(b.builtIn));
+		/** @type {Map<Key, number>} how many values each shows; none if it is closed */
+		this.limits = new Map(this.keys.filter(key => !key.builtIn || telling.includes(key.name) || this.keys.length <= 3)
+			.slice(0, KEYS_OPEN).map(key => [key, VALUES_SHOWN]));
+		byId('find-value').addEventListener('input', () => this.show());
+	}
+
+	show() {
+		const wanted = inputById('find-value').value.trim().toLowerCase();
+		const sections = this.keys.map(key => this.section(key, wanted)).filter(Boolean);
+		const unlabelled = this.keys.every(key => key.builtIn);
+
+		fill(byId('keys'), ...sections, wanted ? !sections.length && plain('p.empty', 'No value has that text.') :
+			unlabelled && plain('p.empty', 'These samples have no labels.'));
+	}
+
+	/** @param {Key} key @param {string} wanted */
+	section(key, wanted) {
+		const limit = this.limits.get(key) || (wanted ? VALUES_SHOWN : 0);
+
+		if (!limit)
+			return element('section.key', { 'data-key': key.name }, this.heading(key, false, ''));
+		const totals = key.valueTotals(this.page.chosen.ignoring(key)), whole = sum(totals);
+		const values = ranked(totals).filter(value => !wanted || key.text(value).toLowerCase().includes(wanted));
+		const shown = values.filter((value, i) => i < limit || this.condition(key, value));
+
+		return (!wanted || values.length > 0) && element('section.key', { 'data-key': key.name },
+			this.heading(key, true, countText(values.filter(value => value > UNKNOWN).length)),
+			...shown.map(value => this.row(key, value, totals[value], whole)),
+			values.length > shown.length && element('button.link', {
+				'data-id': `more ${key.name}`, click: () => this.setLimit(key, limit + MORE_VALUES),
+			}, `${countText(values.length - shown.length)} more`));
+	}
+
+	/** @param {Key} key @param {number} limit */
+	setLimit(key, limit) {
+		this.limits.set(key, limit);
+		this.show();
+	}
+
+	/** @param {Key} key @param {boolean} open @param {string} count */
+	heading(key, open, count) {
+		return plain('h3',
+			element('button.fold', {
+				'data-id': `fold ${key.name}`, 'aria-expanded': open, title: key.name,
+				click: () => this.setLimit(key, open ? 0 : VALUES_SHOWN),
+			}, plain('span.name', key.name), plain('span.count', count)),
+			element('button.group', {
+				'data-id': `group ${key.name}`, 'aria-pressed': this.page.view.group.includes(key.name),
+				title: `Split the flame graph by ${key.name}`, click: () => this.page.toggleGroup(key.name),
+			}, 'Group'));
+	}
+
+	/** @param {Key} key @param {number} value */
+	condition(key, value) {
+		return this.page.view.where.find(one => one.key === key.name && one.value === key.values[value]);
+	}
+
+	/** @param {Key} key @param {number} value @param {number} weight @param {number} whole */
+	row(key, value, weight, whole) {
+		const { legend, colours, view, model } = this.page, text = key.text(value), condition = this.condition(key, value);
+		const kept = meets(view.where.filter(one => one.key === key.name), key.values[value]);
+
+		return plain(kept ? 'div.value' : 'div.value.out',
+			withBar(element('button.pick', {
+				'data-id': `pick ${key.name}=${text}`, 'aria-pressed': Boolean(condition && !condition.negated),
+				title: `${text}\nClick for only this value; with Shift or Ctrl, to add it`,
+				click: event => this.toggle(key, value, false, event.shiftKey || event.ctrlKey || event.metaKey),
+			},
+			key === legend.key && !model.isDiff && swatch(legend.colour(colours, value)),
+			plain(value > UNKNOWN ? 'span.name' : 'span.name.dim', text),
+			plain('span.figure.dim', this.page.amount(weight)),
+			plain('span.figure.share', shareText(weight / whole))), weight / whole),
+			element('button.drop', {
+				'data-id': `drop ${key.name}=${text}`, 'aria-pressed': Boolean(condition && condition.negated),
+				title: `Leave out ${text}`, 'aria-label': `Leave out ${text}`, click: () => this.toggle(key, value, true, true),
+			}, '−'));
+	}
+
+	/** @param {Key} key @param {number} value @param {boolean} negated @param {boolean} adding */
+	toggle(key, value, negated, adding) {
+		const old = this.condition(key, value), undo = old && old.negated === negated;
+		const where = this.page.view.where.filter(one =>
+			one !== old && (one.key !== key.name || undo || (adding && one.negated === negated)));
+
+		this.page.change({ where: undo ? where : [...where, { key: key.name, value: key.values[value], negated }] });
+	}
+}

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Starts the page, and connects its controls and keys. */
+
+/**
+ * Undoes one thing, the narrowest first.
+ * @param {Page} page
+ */
+function stepBack(page) {
+	const { zoom, search, selected, range } = page.view;
+
+	page.change(zoom.length ? { zoom: [] } : search ? { search: '' } : selected ? { selected: '' } :
+		range ? { range: null } : { where: [] });
+}
+
+/** @param {Page} page @returns {Record<string, () => void>} */
+function actionsOf(page) {
+	const focus = (/** @type {string} */ selector) => () => {
+		const target = document.querySelector(selector);
+
+		if (target instanceof HTMLElement)
+			target.focus();
+	};
+
+	return {
+		'/': () => inputById('search').select(),
+		l: focus('#find-value'),
+		r: focus('#timeline'),
+		g: focus('#flame'),
+		f: focus('#functions tr[tabindex="0"]'),
+		i: () => page.change({ inverted: !page.view.inverted, zoom: [] }),
+		m: () => page.model.header.hasWaits && page.change({ metric: METRICS[(METRICS.indexOf(page.view.metric) + 1) % METRICS.length] }),
+		t: () => page.change({ theme: page.colours.dark ? 'light' : 'dark' }),
+		'?': () => /** @type {HTMLDialogElement} */ (byId('help')).showModal(),
+		Escape: () => stepBack(page),
+	};
+}
+
+/** @param {Page} page */
+function connect(page) {
+	const actions = actionsOf(page), search = inputById('search'), stack = inputById('stack');
+
+	byId('invert').addEventListener('click', actions.i);
+	byId('theme').addEventListener('click', actions.t);
+	byId('show-help').addEventListener('click', actions['?']);
+	search.addEventListener('input', () => page.change({ search: search.value }));
+	search.addEventListener('keydown', event => event.key === 'Enter' && actions.g());
+	stack.addEventListener('change', () => page.change({ stack: stack.value }));
+	page.systemIsDark.addEventListener('change', () => page.update(null));
+	addEventListener('hashchange', () => page.show(viewOf(location.hash, page.first, page.model.header)));
+	addEventListener('keydown', event => {
+		const { target, key } = event;
+
+		if (target instanceof HTMLInputElement && key === 'Escape' && !target.value)
+			target.blur();
+		if (!actions[key] || event.ctrlKey || event.metaKey || event.altKey ||
+		    target instanceof HTMLInputElement || byId('help').hasAttribute('open'))
+			return;
+		event.preventDefault();
+		actions[key]();
+	});
+}
+
+async function main() {
+	try {
+		const data = await unpack(byId('data').textContent || '');
+
+		byId('page').hidden = false;
+		connect(new Page(data));
+		byId('status').hidden = true;
+	} catch (error) {
+		byId('page').hidden = true;
+		byId('status').textContent = `This page cannot be shown (${error}). It needs to be whole, and a browser from 2023 or later.`;
+		throw error;
+	}
+}
+
+main();

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The recording, as columns of numbers. */
+
+/** The order is that of enum frame_kind. */
+const FRAME_KINDS = ['native', 'kernel', 'jit', 'incomplete', 'marker'];
+
+/**
+ * All stacks as one tree in depth-first order, so that what is called from a node is the range up
+ * to its end. Node 0 is the root, and has no frame.
+ */
+class Stacks {
+	/** @param {Sections} data */
+	constructor(data) {
+		const depth = data.times('node.depth'), path = [0];
+		const functionOfFrame = data.ids('frame.function');
+
+		this.frame = data.ids('node.frame');
+		this.function = this.frame.map(frame => functionOfFrame[frame]);
+		this.parent = new Uint32Array(depth.length);
+		this.end = new Uint32Array(depth.length);
+		for (let node = 1; node < depth.length; node++) {
+			this.parent[node] = path[depth[node] - 1];
+			path[depth[node]] = node;
+		}
+		for (let node = depth.length - 1; node >= 0; node--) {
+			const parent = this.parent[node];
+
+			this.end[node] = Math.max(this.end[node], node + 1);
+			this.end[parent] = Math.max(this.end[parent], this.end[node]);
+		}
+	}
+}
+
+/**
+ * The indexes of the ids, in the order of the ids.
+ * @param {Uint32Array} ids
+ * @param {number} idCount
+ */
+function orderBy(ids, idCount) {
+	const next = new Uint32Array(idCount + 1), order = new Uint32Array(ids.length);
+
+	for (let i = 0; i < ids.length; i++)
+		next[ids[i] + 1]++;
+	for (let id = 1; id < idCount; id++)
+		next[id] += next[id - 1];
+	for (let i = 0; i < ids.length; i++)
+		order[next[ids[i]]++] = i;
+	return order;
+}
+
+class Model {
+	/** @param {Sections} data */
+	constructor(data) {
+		const header = data.header();
+
+		this.header = header;
+		this.isDiff = header.sides.length > 0;
+		this.stacks = new Stacks(data);
+		this.frames = {
+			file: data.ids('frame.file'),
+			line: data.ids('frame.line'),
+			inlined: data.ids('frame.inlined'),
+			binary: data.ids('frame.binary'),
+			kind: data.ids('frame.kind'),
+		};
+		/** One of each function's frames. */
+		this.frameOfFunction = new Uint32Array(header.functions.length);
+		data.ids('frame.function').forEach((id, frame) => this.frameOfFunction[id] = frame);
+		/** A wait is a sample with a length. */
+		this.samples = {
+			node: data.ids('sample.node'),
+			time: data.times('sample.time'),
+			length: data.amounts('sample.length'),
+			weight: data.amounts('sample.weight'),
+			side: data.ids('sample.side'),
+		};
+		this.samplesByNode = orderBy(this.samples.node, this.stacks.end.length);
+		this.dimensions = Array.from({ length: header.dimensions }, (_, i) => new Dimension(data, i));
+		this.keys = header.keys.map((key, i) => new Key(key, i, this.dimensions[key.dimension]));
+	}
+
+	/**
+	 * As in `spctl report`, a label that no sample has is (none).
+	 * @param {string} name
+	 */
+	key(name) {
+		const absent = { name, dimension: 0, values: ['(none)', '(unknown)'] };
+
+		return this.keys.find(key => key.name === name) || new Key(absent, -1, this.dimensions[0]);
+	}
+
+	/** The label that says most at a glance: the one on most samples, with few values but not one. */
+	mostTellingKey() {
+		const score = (/** @type {Key} */ key) => {
+			const totals = key.valueTotals(this.samples.weight).subarray(UNKNOWN + 1);
+
+			return totals.reduce((a, b) => a + b, 0) / (totals.length > 1 ? Math.log(totals.length + 8) : 99);
+		};
+		const labels = this.keys.filter(key => !key.builtIn).slice(0, 16);
+		const scores = labels.map(score);
+
+		return labels.length ? labels[scores.indexOf(Math.max(...scores))].name : '@comm';
+	}
+
+	/** @param {number} frame */
+	kind(frame) {
+		return FRAME_KINDS[this.frames.kind[frame]];
+	}
+
+	/**
+	 * FILE:LINE, or '' if that is not known.
+	 * @param {number} frame
+	 */
+	place(frame) {
+		const file = this.header.files[this.frames.file[frame]], line = this.frames.line[frame];
+
+		return file && line ? `${file}:${line}` : file;
+	}
+
+	/** @param {number} frame */
+	binary(frame) {
+		return this.header.files[this.frames.binary[frame]];
+	}
+}

@@ -1,0 +1,170 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The table of functions, and the callers and callees of the selected one. */
+
+const FUNCTIONS_SHOWN = 100, NEIGHBOURS_SHOWN = 100;
+
+/** @typedef {{name: string, title: string, order: (id: number) => number, cell: (id: number) => HTMLElement}} Column */
+
+class FunctionTable {
+	/** @param {Page} page */
+	constructor(page) {
+		this.page = page;
+		/** @type {Column[]} */
+		this.columns = [];
+		/** @type {number[]} the functions that have samples */
+		this.ids = [];
+		this.limit = FUNCTIONS_SHOWN;
+		byId('functions').addEventListener('keydown', event => this.press(event));
+	}
+
+	build() {
+		const { model, chosen } = this.page, totals = functionTotals(model, chosen.samples);
+
+		this.ids = ranked(totals.total);
+		this.limit = FUNCTIONS_SHOWN;
+		this.columns = model.isDiff ? this.diffColumns() :
+			[this.amountColumn('self', 'Self', totals.self), this.amountColumn('total', 'Total', totals.total)];
+	}
+
+	/** @param {string} name @param {string} title @param {Float64Array} weights @returns {Column} */
+	amountColumn(name, title, weights) {
+		const { total } = this.page.chosen.samples;
+
+		return {
+			name, title, order: id => weights[id],
+			cell: id => withBar(plain('td.amount', plain('span.figure.dim', this.page.amount(weights[id])),
+				plain('span.figure.share', shareText(weights[id] / total))), weights[id] / total),
+		};
+	}
+
+	/** @returns {Column[]} */
+	diffColumns() {
+		const { model, chosen } = this.page;
+		const [before, after] = chosen.sides.map(side => {
+			const { self, total } = functionTotals(model, side);
+
+			return { self: self.map(weight => shareOf(weight, side.total)), total: total.map(weight => shareOf(weight, side.total)) };
+		});
+		const share = (/** @type {string} */ name, /** @type {string} */ title, /** @type {Float64Array} */ shares) =>
+			({ name, title, order: (/** @type {number} */ id) => shares[id], cell: (/** @type {number} */ id) => plain('td.figure', shareText(shares[id])) });
+		const change = (/** @type {string} */ name, /** @type {string} */ title, /** @type {'self' | 'total'} */ of) => ({
+			name, title,
+			order: (/** @type {number} */ id) => Math.abs(after[of][id] - before[of][id]),
+			cell: (/** @type {number} */ id) => changeFigure('td', after[of][id] - before[of][id]),
+		});
+
+		return [share('before', 'Self A', before.self), share('after', 'Self B', after.self),
+			change('change', 'Change', 'self'), change('total', 'With callees', 'total')];
+	}
+
+	sorted() {
+		const { view: { sort }, matches, model: { header: { functions } } } = this.page;
+		const name = sort.replace(/^-/, ''), { order } = this.columns.find(column => column.name === name) || this.columns[0];
+		const ids = this.ids.filter(id => !matches || matches[id]);
+
+		ids.sort(name === 'name' ? (a, b) => functions[a] < functions[b] ? -1 : 1 : (a, b) => order(b) - order(a));
+		return sort === name ? ids : ids.reverse();
+	}
+
+	show() {
+		const ids = this.sorted(), shown = ids.slice(0, this.limit), { model, view } = this.page;
+		const stop = shown.find(id => model.header.functions[id] === view.selected) || shown[0];
+
+		fill(byId('functions'),
+			plain('table',
+				plain('thead', plain('tr', ...this.columns.map(({ name, title }) => this.heading(name, title)),
+					this.heading('name', 'Function'), plain('th.binary', 'File'))),
+				plain('tbody', ...shown.map(id => this.row(id, id === stop)))),
+			!ids.length && plain('p.empty', 'No function to show.'),
+			ids.length > shown.length && element('button.link', {
+				'data-id': 'more',
+				click: () => {
+					this.limit += 5 * FUNCTIONS_SHOWN;
+					this.show();
+				},
+			}, `${countText(ids.length - shown.length)} more`));
+		this.showNeighbours();
+	}
+
+	/** @param {string} name @param {string} title */
+	heading(name, title) {
+		const { sort } = this.page.view, ascending = (name === 'name') === (sort === name);
+		const order = sort.replace(/^-/, '') !== name ? 'none' : ascending ? 'ascending' : 'descending';
+
+		return element(name === 'name' ? 'th.function' : this.page.model.isDiff ? 'th.narrow' : 'th.amount', { 'aria-sort': order },
+			element('button', { 'data-id': `sort ${name}`, click: () => this.page.change({ sort: sort === name ? `-${name}` : name }) }, title));
+	}
+
+	/** @param {number} id @param {boolean} isTabStop */
+	row(id, isTabStop) {
+		const { model, view } = this.page, name = model.header.functions[id];
+		const binary = model.binary(model.frameOfFunction[id]);
+
+		return element('tr', {
+			'data-id': `function ${id}`, tabindex: isTabStop ? '0' : '-1', 'aria-selected': name === view.selected,
+			click: () => this.page.change({ selected: name === view.selected ? '' : name }),
+		},
+		...this.columns.map(column => column.cell(id)),
+		element('td.function', { title: name }, this.mark(id), name),
+		element('td.binary.dim', { title: binary }, baseName(binary)));
+	}
+
+	/** @param {number} id */
+	mark(id) {
+		const { model, colours } = this.page;
+
+		return !model.isDiff && swatch(colours.frame(model.kind(model.frameOfFunction[id]), model.header.functions[id], false));
+	}
+
+	showNeighbours() {
+		const { model, view } = this.page, id = view.selected ? model.header.functions.indexOf(view.selected) : -1;
+
+		if (id < 0)
+			fill(byId('neighbours'), plain('p.empty', 'Select a function to see its callers and callees.'));
+		else
+			fill(byId('neighbours'), element('h2', { title: view.selected }, view.selected),
+				this.neighbours('Callers', samples => callersOf(model, samples, id)),
+				this.neighbours('Callees', samples => calleesOf(model, samples, id)));
+	}
+
+	/** @param {string} title @param {(samples: Samples) => Float64Array} find */
+	neighbours(title, find) {
+		const { model, chosen: { samples, sides } } = this.page, weights = find(samples), ids = ranked(weights);
+		const [before, after] = sides.map(side => find(side).map(weight => shareOf(weight, side.total)));
+		const row = (/** @type {number} */ id) => {
+			const name = model.header.functions[id], share = weights[id] / samples.total;
+
+			return withBar(element('button.pick', { 'data-id': `${title} ${id}`, title: name, click: () => this.page.change({ selected: name }) },
+				plain('span.name', name),
+				model.isDiff ? changeFigure('span', after[id] - before[id]) : plain('span.figure.dim', this.page.amount(weights[id])),
+				!model.isDiff && plain('span.figure.share', shareText(share))), share);
+		};
+
+		return element('section', { 'aria-label': title }, plain('h3', title), ...ids.slice(0, NEIGHBOURS_SHOWN).map(row),
+			!ids.length && plain('p.dim', 'None'),
+			ids.length > NEIGHBOURS_SHOWN && plain('p.dim', `and ${countText(ids.length - NEIGHBOURS_SHOWN)} more`));
+	}
+
+	/** @param {KeyboardEvent} event */
+	press(event) {
+		const row = event.target;
+
+		if (!(row instanceof HTMLTableRowElement) || !['ArrowUp', 'ArrowDown', 'Enter'].includes(event.key))
+			return;
+		const next = event.key === 'Enter' ? row : event.key === 'ArrowUp' ? row.previousElementSibling : row.nextElementSibling;
+
+		event.preventDefault();
+		if (next instanceof HTMLElement) {
+			next.focus();
+			if (next === row || next.getAttribute('aria-selected') !== 'true')
+				next.click();
+		}
+	}
+}
+
+/** @param {string} tag @param {number} change */
+function changeFigure(tag, change) {
+	const text = changeText(change);
+
+	return plain(`${tag}.figure.${text === '0.0' ? 'dim' : change > 0 ? 'larger' : 'smaller'}`, text);
+}

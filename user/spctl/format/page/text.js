@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Figures as text, rounded as `spctl report` rounds them. */
+
+/** @param {number} ns */
+function timeText(ns) {
+	if (ns && ns < 999.5)
+		return `${ns.toFixed(0)} ns`;
+	const [unit, scale] = ns && ns < 999.5e3 ? ['µs', 1e3] : ns < 999.5e6 ? ['ms', 1e6] : ['s', 1e9];
+	const number = ns / scale;
+	const digits = unit === 's' ? (number < 999.995 ? 2 : 0) : number < 9.995 ? 2 : Number(number < 99.95);
+
+	return `${number.toFixed(ns ? digits : 0)} ${unit}`;
+}
+
+/** @param {number} count */
+function countText(count) {
+	return Math.round(count).toLocaleString('en');
+}
+
+/** @param {number} count @param {string} noun */
+function plural(count, noun) {
+	return `${countText(count)} ${noun}${Math.round(count) === 1 ? '' : 's'}`;
+}
+
+/** @param {Header} header @param {Metric} metric @param {number} weight */
+function amountText(header, metric, weight) {
+	if (!header.isTime && metric === 'cpu')
+		return countText(weight);
+	const estimated = (header.estimated && metric !== 'off-cpu') || (header.waitsEstimated && metric !== 'cpu');
+
+	return (estimated ? '~' : '') + timeText(weight);
+}
+
+/** @param {Header} header @param {Metric} metric */
+function metricText(header, metric) {
+	return { cpu: header.isTime ? 'CPU time' : `${header.event} events`, 'off-cpu': 'off-CPU time', wall: 'wall time' }[metric];
+}
+
+/** @param {number} part @param {number} whole */
+function shareOf(part, whole) {
+	return whole ? part / whole : 0;
+}
+
+/** @param {number} share */
+function shareText(share) {
+	return share && share < 0.0005 ? '<0.1%' : `${(100 * share).toFixed(1)}%`;
+}
+
+/**
+ * A difference of shares, in percentage points.
+ * @param {number} change
+ */
+function changeText(change) {
+	const points = Math.abs(100 * change).toFixed(1);
+
+	return points === '0.0' ? points : `${change > 0 ? '+' : '−'}${points}`;
+}
+
+/**
+ * A moment in the recording, with the digits that tell steps apart.
+ * @param {number} ns
+ * @param {number} step
+ */
+function momentText(ns, step) {
+	const digits = Math.ceil(9 - Math.log10(step) - 1e-9);
+
+	return `${(ns / 1e9).toFixed(clamp(digits, 0, 9))} s`;
+}
+
+/**
+ * The least of 1, 2, 5, 10, 20... that is at least the number.
+ * @param {number} number
+ */
+function roundStep(number) {
+	const power = 10 ** Math.floor(Math.log10(number));
+
+	return power * ([1, 2, 5].find(step => step * power >= number) || 10);
+}
+
+/** @param {number} number @param {number} low @param {number} high */
+function clamp(number, low, high) {
+	return Math.max(low, Math.min(number, high));
+}
+
+/** @param {string} path */
+function baseName(path) {
+	return path.slice(path.lastIndexOf('/') + 1);
+}
+
+/**
+ * Without template arguments, and then without all but the last scopes.
+ * @param {string} name
+ */
+function shorterNames(name) {
+	let plain = name;
+
+	for (let last = ''; last !== plain && !name.includes('operator');) {
+		last = plain;
+		plain = plain.replace(/(\w)<[^<>]*>/g, '$1‹›');
+	}
+	plain = plain.replace(/‹›/g, '<…>');
+	return [name, plain, ...[2, 1].map(count => plain.split('::').slice(-count).join('::'))];
+}

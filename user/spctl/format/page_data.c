@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "format/page_data.h"
+
+#include "profile/spans.h"
+
+static void add_section(struct page_data *data, const char *name, uint32_t count, const void *bytes,
+			size_t size)
+{
+	const uint32_t sizes[] = { GUINT32_TO_LE(count), GUINT32_TO_LE(size) };
+
+	buffer_put_raw(&data->sections, name, strlen(name) + 1);
+	buffer_put_raw(&data->sections, sizes, sizeof(sizes));
+	buffer_put_raw(&data->sections, bytes, size);
+}
+
+void page_add_column(struct page_data *data, const char *name, struct page_column *column)
+{
+	add_section(data, name, column->count, column->bytes.data, column->bytes.size);
+	buffer_release(&column->bytes);
+}
+
+json_object *page_add_list(json_object *object, const char *name)
+{
+	json_object *list = json_object_new_array();
+
+	json_object_object_add(object, name, list);
+	return list;
+}
+
+void page_add_text(json_object *object, const char *name, const char *text)
+{
+	json_object_object_add(object, name, json_object_new_string(text));
+}
+
+struct page_names page_names_new(json_object *object, const char *name)
+{
+	return (struct page_names){ page_add_list(object, name),
+				    g_hash_table_new(g_str_hash, g_str_equal) };
+}
+
+uint32_t page_name_index(struct page_names *names, const char *text)
+{
+	uint32_t count = g_hash_table_size(names->indexes);
+	void *index;
+
+	if (g_hash_table_lookup_extended(names->indexes, text, NULL, &index))
+		return GPOINTER_TO_UINT(index);
+	g_hash_table_insert(names->indexes, (void *)text, GUINT_TO_POINTER(count));
+	json_object_array_add(names->list, json_object_new_string(text));
+	return count;
+}
+
+void page_names_release(struct page_names *names)
+{
+	g_hash_table_unref(names->indexes);
+}
+
+static void add_number(struct page_data *data, const char *name, uint64_t number)
+{
+	json_object_object_add(data->header, name, json_object_new_uint64(number));
+}
+
+static void add_flag(struct page_data *data, const char *name, bool flag)
+{
+	json_object_object_add(data->header, name, json_object_new_boolean(flag));
+}
+
+static void add_samples(struct page_data *data)
+{
+	struct page_column times = { 0 }, lengths = { 0 }, weights = { 0 }, sides = { 0 };
+	const struct profile *first = data->sides[0].profile;
+	uint64_t end_ns = first->duration_ns, usual = first->sample_ns ?: first->period;
+	bool has_waits = false, is_diff = data->side_count > 1;
+
+	for (size_t side = 0; side < data->side_count; side++) {
+		const struct profile *profile = data->sides[side].profile;
+
+		for (size_t i = 0; i < profile->timeline->len; i++) {
+			const struct profile_event *event = profile_event_at(profile, i);
+			uint64_t time_ns = event->time_ns - MIN(event->time_ns, profile->start_ns);
+			uint64_t length_ns = profile_wait_at(profile, event->wait)->length_ns;
+			bool is_wait = event->kind != EVENT_CPU;
+
+			column_add_step(&times, is_diff ? 0 : time_ns);
+			column_add(&lengths, is_wait ? MAX(length_ns, 1) : 0);
+			column_add(&weights, event->weight);
+			if (is_diff)
+				column_add(&sides, side);
+			end_ns = MAX(end_ns, time_ns + 1);
+			has_waits |= is_wait;
+			usual = is_wait || event->weight == usual ? usual : 0;
+		}
+	}
+	page_add_column(data, "sample.time", &times);
+	page_add_column(data, "sample.length", &lengths);
+	page_add_column(data, "sample.weight", &weights);
+	page_add_column(data, "sample.side", &sides);
+	add_number(data, "from", 0);
+	add_number(data, "to", end_ns);
+	add_number(data, "sampleWeight", usual);
+	add_flag(data, "hasWaits", has_waits || first->metric != METRIC_CPU);
+}
+
+static void add_texts(json_object *list, const char *prefix, const GPtrArray *texts)
+{
+	for (size_t i = 0; i < texts->len; i++) {
+		g_autofree char *text = g_strconcat(prefix, texts->pdata[i], NULL);
+
+		json_object_array_add(list, json_object_new_string(text));
+	}
+}
+
+static void describe_sides(struct page_data *data)
+{
+	json_object *names = page_add_list(data->header, "sides");
+	json_object *caveats = page_add_list(data->header, "caveats");
+	bool estimated = false, waits_estimated = false;
+
+	for (size_t i = 0; i < data->side_count; i++) {
+		const struct profile *profile = data->sides[i].profile;
+		const char *name = data->sides[i].name;
+
+		if (name)
+			json_object_array_add(names, json_object_new_string(name));
+		add_texts(caveats, !name ? "" : i ? "in B, " : "in A, ", profile->caveats);
+		if (!name && profile->spans)
+			add_texts(caveats, "of the spans, ", profile->spans->caveats);
+		estimated |= profile->time_estimated;
+		waits_estimated |= profile->by_kind[EVENT_BLOCKED].estimated ||
+				   profile->by_kind[EVENT_RUNNABLE].estimated;
+	}
+	add_flag(data, "estimated", estimated);
+	add_flag(data, "waitsEstimated", waits_estimated);
+}
+
+static void describe(struct page_data *data)
+{
+	static const char *const metrics[] = {
+		[METRIC_CPU] = "cpu", [METRIC_OFF_CPU] = "off-cpu", [METRIC_WALL] = "wall"
+	};
+	const struct profile *profile = data->sides[0].profile;
+
+	page_add_text(data->header, "command", profile->command);
+	page_add_text(data->header, "event", profile->event);
+	page_add_text(data->header, "filter", data->side_count == 1 ? profile->filter : "");
+	page_add_text(data->header, "metric", metrics[profile->metric]);
+	add_number(data, "startEpochMs", profile->start_epoch_ns / 1000000);
+	add_flag(data, "isTime", profile->sample_ns);
+	add_texts(page_add_list(data->header, "groupBy"), "", profile->group_keys);
+	describe_sides(data);
+}
+
+struct buffer page_encode(const struct page_side *sides, size_t count)
+{
+	struct page_data data = { sides, count, .header = json_object_new_object() };
+	const char *header;
+	size_t size;
+
+	describe(&data);
+	add_samples(&data);
+	page_add_stacks(&data);
+	page_add_keys(&data);
+	page_add_spans(&data);
+	header = json_object_to_json_string_length(data.header, JSON_C_TO_STRING_PLAIN, &size);
+	add_section(&data, "header", 0, header, size);
+	json_object_put(data.header);
+	return data.sections;
+}
