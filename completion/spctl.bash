@@ -57,7 +57,7 @@ _spctl() {
 	--debug-dir) _filedir -d ;;
 	-o | --output) _filedir ;;
 	-F | --frequency | -c | --period | -d | --duration | -w | --where | --device-fd) ;;
-	--*-size | --*-labels | --tag | --rotate | --keep | --span-buffer) ;;
+	--*-size | --*-labels | --tag | --rotate | --keep | --window | --span-buffer) ;;
 	*)
 		if [[ $split == true ]]; then
 			return

@@ -4,6 +4,7 @@
 local -a subcommands=(
 	'record:run a command and profile it'
 	'attach:profile running processes'
+	'top:show the hottest labels and functions, live'
 	'report:show or export a recording'
 	'info:say what was recorded, and what is missing and why'
 	'import:read a UCX profile into a recording'
@@ -17,22 +18,32 @@ local -a events=(
 )
 local -a keys=(@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @span)
 local -a sampling=(
-	'(-o --output)'{-o+,--output=}'[where to write the recording]:file:_files'
 	'(-F --frequency)'{-F+,--frequency=}'[samples a second on each CPU]:hertz: '
 	'(-e --event)'{-e+,--event=}"[what to count]:event:($events)"
 	'(-c --period)'{-c+,--period=}'[events between samples]:count, such as 100k: '
 	'--source=[where samples come from]:source:(module perf)'
 	'(-d --duration)'{-d+,--duration=}'[stop after this long]:time, such as 10s: '
 	'--no-children[leave out child processes]'
-	'--no-symbolize[store no names]'
 	'--unwind=[how to walk stacks]:mode:(auto client fp compare)'
+	'--stack-size=[the most stack to copy for a sample]:size, such as 128K: '
+	'--ring-size=[the buffer of each CPU]:size, such as 8M: '
+)
+local -a storing=(
+	'(-o --output)'{-o+,--output=}'[where to write the recording]:file:_files'
+	'--no-symbolize[store no names]'
 	'*--keep-labels=[store only the labels with these keys]:keys: '
 	'*--drop-labels=[store no labels with these keys]:keys: '
 	'*--tag=[store this with the recording]:KEY=VALUE: '
 	'--spans=[what to keep of spans]:modes:(accum log accum,log none)'
 	'--span-buffer=[the buffer of each thread for spans]:size, such as 6M: '
-	'--stack-size=[the most stack to copy for a sample]:size, such as 128K: '
-	'--ring-size=[the buffer of each CPU]:size, such as 8M: '
+)
+local -a targets=(
+	'*'{-p+,--pid=}'[the processes to profile]:process:_sequence _pids'
+	'*'{-t+,--tid=}'[the threads to profile]:thread id: '
+	'*--cgroup=[whatever is in this cgroup or below it]:cgroup:_files -/ -W /sys/fs/cgroup'
+	'*'{-u+,--unit=}'[these systemd units]:unit: '
+	'*--comm=[every process of this name]:name:_process_names -a'
+	'(-a --all)'{-a,--all}'[the whole machine]'
 )
 
 if ((CURRENT == 2)) || [[ $words[2] == help ]]; then
@@ -50,21 +61,21 @@ record)
 		((CURRENT -= dashes))
 		_normal
 	else
-		_arguments $help $sampling '--user=[run the command as this user]:user:_users' \
+		_arguments $help $sampling $storing '--user=[run the command as this user]:user:_users' \
 			'--itt[take spans from ITT calls]'
 	fi
 	;;
 attach)
-	_arguments $help $sampling \
-		'*'{-p+,--pid=}'[the processes to profile]:process:_sequence _pids' \
-		'*'{-t+,--tid=}'[the threads to profile]:thread id: ' \
-		'*--cgroup=[whatever is in this cgroup or below it]:cgroup:_files -/ -W /sys/fs/cgroup' \
-		'*'{-u+,--unit=}'[these systemd units]:unit: ' \
-		'*--comm=[every process of this name]:name:_process_names -a' \
-		'(-a --all)'{-a,--all}'[the whole machine]' \
+	_arguments $help $sampling $storing $targets \
 		'--rotate=[start a new spool this often]:time, such as 60s: ' \
 		'--keep=[delete the oldest spools beyond this size]:size, such as 1G: ' \
 		'--device-fd=[steer the capture behind this descriptor]:descriptor:_file_descriptors'
+	;;
+top)
+	_arguments $help $sampling $targets \
+		'*'{-g+,--group-by=}"[start with these keys]:key:_sequence compadd - $keys" \
+		'*'{-w+,--where=}'[show only these samples]:KEY=VALUE: ' \
+		'--window=[how far back the view reaches]:time, such as 10s: '
 	;;
 report)
 	_arguments $help \

@@ -9,6 +9,9 @@ DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 DOCDIR := $(DATADIR)/doc/stackpulse
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
+SYSCONFDIR ?= $(if $(filter /usr,$(PREFIX)),,$(PREFIX))/etc
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+SERVICE_SETTINGS = $(DESTDIR)$(SYSCONFDIR)/default/stackpulse
 
 # DKMS and Debian's kernel packages look here, whatever PREFIX is.
 DKMS_SOURCES := /usr/src/stackpulse-$(VERSION)
@@ -22,6 +25,7 @@ manual_path = $(MANDIR)/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 define install_template
 sed -e 's|@VERSION@|$(VERSION)|; s|@LIB_PACKAGES@|$(LIB_PACKAGES)|; s|@PREFIX@|$(PREFIX)|' \
 	-e 's|@LIBDIR@|$(LIBDIR)|; s|@INCLUDEDIR@|$(INCLUDEDIR)|; s|@DOCDIR@|$(DOCDIR)|' \
+	-e 's|@BINDIR@|$(BINDIR)|; s|@SYSCONFDIR@|$(SYSCONFDIR)|' \
 	-e 's|@LABELS_EXPORTS@|$(LABELS_EXPORTS)|; s|@TRACE_EXPORTS@|$(TRACE_EXPORTS)|' $(1) | \
 	install -D -m 644 /dev/stdin "$(DESTDIR)$(2)"
 
@@ -58,6 +62,8 @@ install-user: $(BUILD)/spctl $(SHARED_LIBRARY) $(BUILD)/libstackpulse.a
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(wildcard user/examples/*.*)
 	install -D -m 644 completion/spctl.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl"
 	install -D -m 644 completion/spctl.zsh "$(DESTDIR)$(ZSHDIR)/_spctl"
+	@$(call install_template,systemd/stackpulse.service.in,$(UNITDIR)/stackpulse.service)
+	[ -e "$(SERVICE_SETTINGS)" ] || install -D -m 644 systemd/stackpulse.default "$(SERVICE_SETTINGS)"
 	@$(foreach manual,$(MANUALS),$(call install_template,$(manual),$(call manual_path,$(manual))))
 	$(refresh_loader)
 
@@ -79,7 +85,8 @@ endif
 uninstall: uninstall-module uninstall-user
 
 uninstall-user:
-	rm -f "$(DESTDIR)$(BINDIR)/spctl" \
+	! cmp -s systemd/stackpulse.default "$(SERVICE_SETTINGS)" || rm "$(SERVICE_SETTINGS)"
+	rm -f "$(DESTDIR)$(BINDIR)/spctl" "$(DESTDIR)$(UNITDIR)/stackpulse.service" \
 		$(call library_files,libstackpulse) $(call library_files,libstackpulse-labels) \
 		$(call library_files,libstackpulse-trace) \
 		"$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl" "$(DESTDIR)$(ZSHDIR)/_spctl" \

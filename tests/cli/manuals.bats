@@ -60,6 +60,7 @@ zsh_describes() {
 		diff <(options_of "$command") <({
 			manual_options_of "$command"
 			[[ $command != attach ]] || manual_options_of record | grep -vxE -- '--user|--itt'
+			[[ $command != top ]] || grep -hxFf <(options_of top) <(manual_options_of record) <(manual_options_of attach)
 		} | sort -u)
 	done
 }

@@ -12,6 +12,7 @@
 /* Each takes its own name as argv[0], and returns the exit status. */
 int command_record(int argc, char **argv);
 int command_attach(int argc, char **argv);
+int command_top(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_import(int argc, char **argv);

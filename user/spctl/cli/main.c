@@ -14,6 +14,7 @@ static const struct command {
 } commands[] = {
 	{ "record", command_record, "run a command and profile it" },
 	{ "attach", command_attach, "profile running processes" },
+	{ "top", command_top, "show the hottest labels and functions, live" },
 	{ "report", command_report, "show or export a recording" },
 	{ "info", command_info, "say what was recorded, and what is missing and why" },
 	{ "import", command_import, "read a UCX profile into a recording" },
@@ -27,6 +28,7 @@ static void print_usage(FILE *out)
 	      "Examples:\n"
 	      "  sudo spctl record -- ./server\n"
 	      "  sudo spctl attach --pid 1234 --duration 10s\n"
+	      "  sudo spctl top\n"
 	      "  sudo spctl report --group-by username\n"
 	      "  sudo spctl report -o cpu.pb.gz\n\n"
 	      "Usage: spctl COMMAND [OPTION...]\n\n",

@@ -46,8 +46,8 @@ char *describe_status(const struct session *session)
 	unsigned int seconds = (session->flushed_ns - session->start_ns) / 1000000000;
 	g_autofree char *quality = samples ? describe_quality(session) : g_strdup("targets idle");
 
-	return g_strdup_printf("Recording %u:%02u  %" PRIu64 " samples, %s", seconds / 60,
-			       seconds % 60, samples, quality);
+	return g_strdup_printf("Recording %u:%02u  %" PRIu64 " sample%s, %s", seconds / 60,
+			       seconds % 60, samples, samples == 1 ? "" : "s", quality);
 }
 
 static void summarise(const struct session *session, const char *spool_path,

@@ -102,5 +102,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool_t, spool_free)
  */
 GPtrArray *spool_resolve_names(struct spool *spool);
 
+/* Gives the frame @id a copy of @query's lines, if that has any. */
+void spool_keep_names(struct spool *spool, uint32_t id, const struct symbol_query *query);
+
 /* Whether the recorder left this frame for spool_resolve_names(). */
 bool spool_frame_awaits_name(const struct spool *spool, uint32_t id);

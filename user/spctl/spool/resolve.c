@@ -48,9 +48,9 @@ static const char *look_up_binary(const struct spool_file *file, const struct wo
 	       "or name a folder that has it or its debug file with --debug-dir";
 }
 
-static void keep_names(struct spool *spool, const struct symbol_query *query)
+void spool_keep_names(struct spool *spool, uint32_t id, const struct symbol_query *query)
 {
-	struct spool_frame *frame = spool_frame_at(spool, query->id);
+	struct spool_frame *frame = spool_frame_at(spool, id);
 
 	if (!query->lines)
 		return;
@@ -117,7 +117,7 @@ GPtrArray *spool_resolve_names(struct spool *spool)
 			g_ptr_array_add(warnings, g_strdup_printf("names may be missing for %s: %s",
 								  file->path, batch->problem));
 		for (size_t i = 0; i < batch->queries->len; i++)
-			keep_names(spool, symbol_query(batch, i));
+			spool_keep_names(spool, symbol_query(batch, i)->id, symbol_query(batch, i));
 	}
 	return warnings;
 }
