@@ -22,6 +22,8 @@ bench:
 	@tests/bench/label_writer
 	@tests/bench/spans
 	@tests/bench/naming
+	@tests/bench/always_on perf
+	@scripts/vm --timeout 15m -- tests/bench/always_on module server turnover
 	@tests/bench/stacks module
 	@tests/bench/stacks perf
 

@@ -55,6 +55,6 @@ $(WORKLOADS)/%-static: tests/workloads/%.c $(WORK)
 	@mkdir -p $(@D)
 	$(WORKLOAD_CC) -static -o $@ $<
 
-programs: $(addprefix $(WORKLOADS)/,stacks family storm deep_loop actor crowd-static remap \
+programs: $(addprefix $(WORKLOADS)/,stacks family storm deep_loop actor crowd-static remap turnover \
 	plugin_a.so plugin_b.so \
 	$(foreach abi,0 1,server-v$(abi)-executable server-v$(abi)-library))

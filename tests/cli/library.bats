@@ -114,3 +114,20 @@ declared_functions() {
 	in_checkout uninstall DESTDIR="$PWD/a folder"
 	[[ -z $(find "a folder" ! -type d -o -name '*stackpulse*') ]]
 }
+
+@test "the systemd unit is sound, and its settings outlast a reinstallation" {
+	unit=$ROOT/lib/systemd/system/stackpulse.service
+	run -0 systemd-analyze verify --man=no "$unit"
+	[[ $output != *stackpulse* ]]
+	grep -x "EnvironmentFile=-$ROOT/etc/default/stackpulse" "$unit"
+
+	# shellcheck disable=SC2016 # the unit's own command line, with the shipped settings
+	run -2 sh -c '. "$0"; STATE_DIRECTORY=spools OPTIONS="--tag last"; eval "$1"' \
+		"$ROOT/etc/default/stackpulse" "$(sed -n 's/^ExecStart=//p' "$unit")"
+	[[ $output == *"--tag cannot be 'last'"* ]]
+
+	mkdir -p stage/etc/default
+	echo KEEP=5G >stage/etc/default/stackpulse
+	in_checkout install-user uninstall-user PREFIX=/usr DESTDIR="$PWD/stage"
+	[[ $(<stage/etc/default/stackpulse) == KEEP=5G ]]
+}

@@ -4,21 +4,7 @@
 # --source perf, on this machine's own kernel. There are no labels, so actors go by their names.
 
 load ../guest/recording
-
-PERF=(--source perf -e cpu-clock:u)
-
-setup_file() {
-	export PATH=$STACKPULSE_BUILD:$PATH
-	UNAVAILABLE=$(spctl record "${PERF[@]}" -o /dev/null -- true 2>&1 |
-		grep 'cannot open a perf event') || true
-	export UNAVAILABLE
-}
-
-setup() {
-	[[ -z $UNAVAILABLE ]] || skip "$UNAVAILABLE"
-	cd "$BATS_TEST_TMPDIR" || return
-	started=()
-}
+load perf
 
 workers_are() {
 	fold --group-by @comm

@@ -13,6 +13,10 @@ setup() {
 }
 
 teardown() {
+	end_started
+}
+
+end_started() {
 	((${#started[@]} == 0)) || { kill -KILL "${started[@]}"; wait "${started[@]}"; } 2>/dev/null || true
 }
 

@@ -25,6 +25,14 @@ dkms_build() {
 	lintian --fail-on error,warning "$PACKAGES"/*.changes
 }
 
+@test "the service is packaged, and stays off" {
+	dpkg-deb -R "$PACKAGES"/stackpulse_*.deb package
+	grep -x 'EnvironmentFile=-/etc/default/stackpulse' package/lib/systemd/system/stackpulse.service
+	grep -x /etc/default/stackpulse package/DEBIAN/conffiles
+	grep -F "debian-installed 'stackpulse.service'" package/DEBIAN/postinst
+	run -1 grep -E '_dh_action=(re)?start|invoke (re)?start' package/DEBIAN/postinst
+}
+
 @test "apt can satisfy the dependencies" {
 	apt-get --simulate --no-install-recommends install "$PACKAGES"/*.deb
 }

@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats disable=SC2154
+# Rotation and top through the module. tests/cli has what does not depend on the source.
+
+load helpers
+load terminal
+
+teardown() {
+	close_terminal
+	end_started
+}
+
+# Without starting a program, which would cost the emulator more than a rotation does.
+await_spools() {
+	local files=() end=$((SECONDS + 300))
+	while files=(d/*) && ((${#files[@]} < $1)); do
+		((SECONDS < end)) && kill -0 "$spctl" || return
+		sleep 0.5
+	done
+}
+
+private_kib() {
+	awk '$1 == "RssAnon:" { print $2 }' "/proc/$spctl/status"
+}
+
+@test "across 200 rotations under churn, the spools hold the module's count, and memory is flat" {
+	background spctl attach --comm turnover --rotate 100ms -F 499 --ring-size 8M -o d
+	spctl=$pid
+	await_spools 1
+	cp "$WORKLOADS/turnover" /dev/shm
+	/dev/shm/turnover
+	rm /dev/shm/turnover
+	start_target "$WORKLOADS/turnover" stop
+	await_spools 70
+	early=$(private_kib)
+	await_spools 200
+	late=$(private_kib)
+	touch stop
+	wait "$target"
+	eventually sh -c "! ls -l /proc/$spctl/fd | grep /dev/shm/turnover"
+
+	read -r taken lost < <(spctl status --json | jq -r '.captures[0] | "\(.taken) \(.lost)"')
+	kill -TERM "$spctl"
+	wait "$spctl"
+	spctl report d --format folded --group-by request >folded
+	echo "# $taken taken, $lost lost, $(samples .) stored; $early KiB, then $late KiB" >&3
+	holds "$taken > 2000 && $(samples .) == $taken - $lost"
+	holds "2 * $(samples '^request=[0-9a-f]+ .*;(left|right);.*burn') > $taken"
+	holds "$late < $early + 4096"
+}
+
+@test "top finds the label that tells requests apart" {
+	start_target "$ACTOR" thread=1 $'spin=\e[2Jguest' ready spin=owner
+	in_terminal 100 24 spctl top --pid "$target"
+	shows '\[role\].*%[^|]*  owner\|[^|]*    (burn|next_random)\|'
+	shows '%[^|]*  \\x1b\[2Jguest\|[^|]*    (burn|next_random)\|'
+	pane send-keys q
+	ends_with 0
+}
