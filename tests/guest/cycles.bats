@@ -6,7 +6,8 @@ load helpers
 
 @test "cycles is the default event, and its time is within 10% of the CPU clock" {
 	local clock
-	clock=$(spctl record -F 199 --no-symbolize -- "$WORKLOADS/server-v1-executable" 2000 |
+	# The emulator counts while its host runs others, and overflows merge if that outlasts a period.
+	clock=$(spctl record -F 19 --no-symbolize -- "$WORKLOADS/server-v1-executable" 2000 |
 		sed -n 's/^cpu_ns //p')
 	info_holds ".event == \"cycles\" and .time_estimated and
 		(.recorded * .sample_ns / $clock | . > 0.9 and . < 1.1)"
