@@ -32,13 +32,21 @@ class Colours {
 	}
 
 	/**
-	 * A colour on which the theme's text can be read.
+	 * A light colour in either theme, to be written on with ink().
 	 * @param {number} hue
 	 * @param {number} strength from 0 to 1
 	 */
 	tint(hue, strength) {
-		return this.dark ? `hsl(${hue}, ${8 + 58 * strength}%, ${23 + 15 * strength}%)` :
-			`hsl(${hue}, ${25 + 65 * strength ** 0.5}%, ${93 - 27 * strength}%)`;
+		return this.dark ? `hsl(${hue}, ${4 + 70 * strength}%, ${67 - 7 * strength}%)` :
+			`hsl(${hue}, ${90 * strength ** 0.4}%, ${93 - 27 * strength}%)`;
+	}
+
+	/**
+	 * The colour of text on a box.
+	 * @param {string} fill
+	 */
+	ink(fill) {
+		return fill === this.group || fill === this.faded ? this.text : '#14171d';
 	}
 
 	/** @param {string} kind @param {string} name @param {boolean} inlined */
@@ -64,7 +72,7 @@ class Colours {
 	 * @param {number} change from -1 to 1
 	 */
 	change(change) {
-		return Math.abs(change) < 0.01 ? this.faded : this.tint(change > 0 ? 2 : 215, Math.abs(change) ** 0.7);
+		return this.tint(change > 0 ? 2 : 215, Math.abs(change) ** 0.7);
 	}
 
 	/** @param {string} name */

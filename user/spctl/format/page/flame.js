@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Draws the flame graph, with the root on top, and lets mouse and keys move in it. */
 
-const ROW = 20, NARROWEST = 0.6;
+const ROW = 19, NARROWEST = 0.6;
 
 /** @typedef {{box: Box, x: number, width: number, sides: (Box | undefined)[]}} Placed */
 
@@ -111,7 +111,7 @@ class Flame {
 		context.fillStyle = this.colour(placed);
 		context.fillRect(x, y, width > 3 ? width - 1 : width, ROW - 1);
 		if (box instanceof CallBox && model.kind(box.frame()) === 'incomplete')
-			hatch(context, placed, colours.panel);
+			hatch(context, placed);
 		if (width > 24)
 			this.drawName(context, placed);
 		context.globalAlpha = 1;
@@ -132,7 +132,7 @@ class Flame {
 			left += 14;
 		}
 		context.font = (box instanceof GroupBox ? '600 ' : isInlined(box) ? 'italic ' : '') + colours.font;
-		context.fillStyle = colours.text;
+		context.fillStyle = colours.ink(this.colour(placed));
 		this.surface.write(key ? [box.name(), key.text(box.id)] : shorterNames(box.name()),
 			left, y + ROW / 2, x + width - 4 - left);
 		if (left + context.measureText(box.name()).width + 60 > x + width || !box.parent)
@@ -164,8 +164,10 @@ class Flame {
 
 	/** @param {Placed | undefined} placed */
 	zoom(placed) {
-		if (placed)
-			this.page.change({ zoom: placed.box.path(), selected: placed.box instanceof CallBox ? placed.box.name() : '' });
+		const box = placed && placed.box;
+
+		if (box)
+			this.page.change({ zoom: box.path(), selected: box instanceof CallBox ? box.name() : '' });
 	}
 
 	/** @param {Placed} from @param {string} key */
@@ -241,8 +243,8 @@ function outline(context, { box, x, width }, colour) {
 	context.strokeRect(x + 0.75, box.depth * ROW + 0.75, Math.max(width - 2.5, 0.1), ROW - 2.5);
 }
 
-/** @param {CanvasRenderingContext2D} context @param {Placed} placed @param {string} colour */
-function hatch(context, { box, x, width }, colour) {
+/** @param {CanvasRenderingContext2D} context @param {Placed} placed */
+function hatch(context, { box, x, width }) {
 	const y = box.depth * ROW;
 
 	context.save();
@@ -254,8 +256,8 @@ function hatch(context, { box, x, width }, colour) {
 		context.moveTo(left, y + ROW);
 		context.lineTo(left + ROW, y);
 	}
-	context.strokeStyle = colour;
-	context.globalAlpha *= 0.6;
+	context.strokeStyle = '#fff';
+	context.globalAlpha *= 0.45;
 	context.lineWidth = 2;
 	context.stroke();
 	context.restore();

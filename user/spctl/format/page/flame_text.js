@@ -51,7 +51,11 @@ function describeCode(box) {
 function describeBox(flame, placed) {
 	const { box } = placed;
 
-	return [plain('div.title', box.name()), ...describeWeight(flame, placed), box instanceof CallBox && describeCode(box)];
+	return [
+		plain('div.title', box.name()),
+		...describeWeight(flame, placed),
+		box instanceof CallBox && describeCode(box),
+	];
 }
 
 /**
@@ -66,7 +70,8 @@ function showFlameKey({ model, colours }) {
 		has(name) && item(`span.${name}`, colours.frame(name, '', false), text);
 
 	if (model.isDiff)
-		fill(byId('flame-key'), item('span', colours.change(1), 'larger share'), item('span', colours.change(-1), 'smaller share'));
+		fill(byId('flame-key'), item('span', colours.change(1), 'more in B'),
+			item('span', colours.change(-1), 'less in B'), plain('span', 'width: mean share'));
 	else
 		fill(byId('flame-key'), kind('native'),
 			model.frames.inlined.includes(1) && item('i', colours.frame('native', '', true), 'inlined'),

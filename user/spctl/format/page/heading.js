@@ -7,7 +7,7 @@ function showRecording(header) {
 	const facts = [
 		header.event,
 		!header.sides.length && timeText(header.to - header.from),
-		!header.sides.length && header.startEpochMs && new Date(header.startEpochMs).toLocaleString(),
+		!header.sides.length && header.startEpochMs && dateText(header.startEpochMs),
 		header.filter && `only ${header.filter}`,
 		(header.estimated || header.waitsEstimated) && 'times marked ~ are estimates',
 	];
@@ -16,20 +16,25 @@ function showRecording(header) {
 	byId('command').title = byId('command').textContent = title;
 	byId('facts').title = byId('facts').textContent = facts.filter(Boolean).join(' · ');
 	byId('banner').hidden = !header.caveats.length;
-	fill(byId('banner'), plain('b', 'Warning: '), `${header.caveats.join('; ')}. See `, plain('code', 'spctl info'), '.');
+	fill(byId('banner'), plain('b', 'Warning: '), `${header.caveats.join('; ')}. See `,
+		plain('code', 'spctl info'), '.');
 }
 
 /** @param {Page} page */
 function summaryText(page) {
 	const { model: { header }, view, chosen } = page, { total } = chosen.samples;
 	const what = metricText(header, view.metric), of = header.isTime || view.metric !== 'cpu' ? 'of ' : '';
+	const narrowed = view.where.length > 0 || view.range !== null;
 
-	if (page.model.isDiff)
-		return [plain('b', chosen.sides.map((side, i) => `${'AB'[i]} ${page.amount(side.total)}`).join(', ')), ` ${of}${what}, compared by share`];
+	if (page.model.isDiff) {
+		const [a, b] = chosen.sides.map(side => plain('b', page.amount(side.total)));
+
+		return [a, ` ${of}${what} in A and `, b, ' in B, compared by share'];
+	}
 	return [
 		plain('b', page.amount(total)), ` ${of}${what}`,
 		view.metric === 'cpu' && header.sampleWeight > 0 && ` in ${plural(total / header.sampleWeight, 'sample')}`,
-		(view.where.length > 0 || view.range !== null) && `, ${shareText(shareOf(total, sum(chosen.everything)))} of all`,
+		narrowed && `, ${shareText(shareOf(total, sum(chosen.everything)))} of all`,
 	];
 }
 
@@ -37,7 +42,8 @@ function summaryText(page) {
 function showChoices(page) {
 	const { view } = page;
 	const chip = (/** @type {string} */ text, /** @type {Partial<View>} */ without) =>
-		element('button.chip', { title: `Remove ${text}`, click: () => page.change(without) }, plain('span.name', text));
+		element('button.chip', { title: `Remove ${text}`, click: () => page.change(without) },
+			plain('span.name', text));
 	const zoomed = page.flame.roots[0].follow(view.zoom);
 
 	fill(byId('summary'), ...summaryText(page));
@@ -53,7 +59,8 @@ function showChoices(page) {
 /** @param {Page} page */
 function showControls(page) {
 	const { view, model, chosen, matches } = page;
-	const share = (/** @type {Samples} */ samples) => matches ? shareText(shareOf(matchedWeight(model, samples, matches), samples.total)) : '';
+	const shares = matches && (model.isDiff ? chosen.sides : [chosen.samples]).map(samples =>
+		shareText(shareOf(matchedWeight(model, samples, matches), samples.total)));
 	const names = new Set([view.stack, ...page.labels.keys.map(key => key.name)]);
 
 	fill(byId('metrics'), ...METRICS.map((metric, i) => model.header.hasWaits && element('button', {
@@ -61,7 +68,9 @@ function showControls(page) {
 	}, ['CPU', 'Off-CPU', 'Wall'][i])));
 	fill(byId('stack'), ...[...names].sort().map(name => new Option(name, name, false, name === view.stack)));
 	byId('invert').setAttribute('aria-pressed', String(view.inverted));
+	byId('enlarge').setAttribute('aria-pressed', String(view.large));
+	byId('page').classList.toggle('large', view.large);
 	if (inputById('search').value !== view.search)
 		inputById('search').value = view.search;
-	fill(byId('matched'), matches !== null && `${model.isDiff ? chosen.sides.map(share).join(' → ') : share(chosen.samples)} matched`);
+	fill(byId('matched'), shares !== null && `${shares.join(' → ')} matched`);
 }

@@ -8,14 +8,18 @@ class LabelPanel {
 	constructor(page) {
 		const { model, view } = page;
 		const telling = ['@span', '@state', '@comm'];
+		const order = (/** @type {Key} */ key) =>
+			key.name === view.stack ? 0 : !key.builtIn ? 1 : telling.includes(key.name) ? 2 : 3;
 
 		this.page = page;
 		/** A built-in key with one value tells nothing. */
 		this.keys = model.keys.filter(key => !key.builtIn || new Set(key.valueOfRow()).size > 1);
-		this.keys.sort((a, b) => Number(b.name === view.stack) - Number(a.name === view.stack) || Number(a.builtIn) - Number(b.builtIn));
+		this.keys.sort((a, b) => order(a) - order(b));
+
+		const open = this.keys.filter(key => order(key) < 3 || this.keys.length <= 3).slice(0, KEYS_OPEN);
+
 		/** @type {Map<Key, number>} how many values each shows; none if it is closed */
-		this.limits = new Map(this.keys.filter(key => !key.builtIn || telling.includes(key.name) || this.keys.length <= 3)
-			.slice(0, KEYS_OPEN).map(key => [key, VALUES_SHOWN]));
+		this.limits = new Map(open.map(key => [key, VALUES_SHOWN]));
 		byId('find-value').addEventListener('input', () => this.show());
 	}
 
@@ -72,7 +76,8 @@ class LabelPanel {
 
 	/** @param {Key} key @param {number} value @param {number} weight @param {number} whole */
 	row(key, value, weight, whole) {
-		const { legend, colours, view, model } = this.page, text = key.text(value), condition = this.condition(key, value);
+		const { legend, colours, view, model } = this.page;
+		const text = key.text(value), condition = this.condition(key, value);
 		const kept = meets(view.where.filter(one => one.key === key.name), key.values[value]);
 
 		return plain(kept ? 'div.value' : 'div.value.out',
@@ -82,13 +87,26 @@ class LabelPanel {
 				click: event => this.toggle(key, value, false, event.shiftKey || event.ctrlKey || event.metaKey),
 			},
 			key === legend.key && !model.isDiff && swatch(legend.colour(colours, value)),
-			plain(value > UNKNOWN ? 'span.name' : 'span.name.dim', text),
+			plain(value > UNKNOWN ? 'span.name' : 'span.name.dim', text, this.owner(key, value)),
 			plain('span.figure.dim', this.page.amount(weight)),
 			plain('span.figure.share', shareText(weight / whole))), weight / whole),
 			element('button.drop', {
 				'data-id': `drop ${key.name}=${text}`, 'aria-pressed': Boolean(condition && condition.negated),
-				title: `Leave out ${text}`, 'aria-label': `Leave out ${text}`, click: () => this.toggle(key, value, true, true),
+				title: `Leave out ${text}`, 'aria-label': `Leave out ${text}`,
+				click: () => this.toggle(key, value, true, true),
 			}, '−'));
+	}
+
+	/**
+	 * A bare id says little, so it is followed by a thread's name.
+	 * @param {Key} key
+	 * @param {number} value
+	 */
+	owner(key, value) {
+		const comm = this.page.model.key('@comm');
+
+		return ['@pid', '@tid'].includes(key.name) &&
+			plain('span.dim', ` ${comm.text(comm.valueOfRow()[key.valueOfRow().lastIndexOf(value)])}`);
 	}
 
 	/** @param {Key} key @param {number} value @param {boolean} negated @param {boolean} adding */

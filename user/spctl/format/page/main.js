@@ -28,7 +28,9 @@ function actionsOf(page) {
 		g: focus('#flame'),
 		f: focus('#functions tr[tabindex="0"]'),
 		i: () => page.change({ inverted: !page.view.inverted, zoom: [] }),
-		m: () => page.model.header.hasWaits && page.change({ metric: METRICS[(METRICS.indexOf(page.view.metric) + 1) % METRICS.length] }),
+		e: () => page.change({ large: !page.view.large }),
+		m: () => page.model.header.hasWaits &&
+			page.change({ metric: METRICS[(METRICS.indexOf(page.view.metric) + 1) % METRICS.length] }),
 		t: () => page.change({ theme: page.colours.dark ? 'light' : 'dark' }),
 		'?': () => /** @type {HTMLDialogElement} */ (byId('help')).showModal(),
 		Escape: () => stepBack(page),
@@ -40,6 +42,7 @@ function connect(page) {
 	const actions = actionsOf(page), search = inputById('search'), stack = inputById('stack');
 
 	byId('invert').addEventListener('click', actions.i);
+	byId('enlarge').addEventListener('click', actions.e);
 	byId('theme').addEventListener('click', actions.t);
 	byId('show-help').addEventListener('click', actions['?']);
 	search.addEventListener('input', () => page.change({ search: search.value }));
@@ -53,7 +56,7 @@ function connect(page) {
 		if (target instanceof HTMLInputElement && key === 'Escape' && !target.value)
 			target.blur();
 		if (!actions[key] || event.ctrlKey || event.metaKey || event.altKey ||
-		    target instanceof HTMLInputElement || byId('help').hasAttribute('open'))
+			target instanceof HTMLInputElement || byId('help').hasAttribute('open'))
 			return;
 		event.preventDefault();
 		actions[key]();
@@ -69,7 +72,8 @@ async function main() {
 		byId('status').hidden = true;
 	} catch (error) {
 		byId('page').hidden = true;
-		byId('status').textContent = `This page cannot be shown (${error}). It needs to be whole, and a browser from 2023 or later.`;
+		byId('status').textContent =
+			`This page cannot be shown (${error}). It needs to be whole, and a browser from 2023 or later.`;
 		throw error;
 	}
 }

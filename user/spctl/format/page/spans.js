@@ -81,7 +81,7 @@ class Spans {
 			context.fillRect(0, track.y - 3, width, 1);
 			context.fillStyle = colours.dim;
 			this.surface.write([`${track.tid} ${track.comm}`], 0, track.y + LANE / 2, this.axis.left - 6);
-			track.lanes.forEach((lane, i) => this.surface.shows(track.y + i * LANE, LANE) && this.drawLane(lane, track.y + i * LANE));
+			track.lanes.forEach((lane, i) => this.drawLane(lane, track.y + i * LANE));
 		}
 		this.axis.drawTicks(scrollTop);
 		this.axis.drawRange(this.axis.dragged, scrollTop, height);
@@ -95,13 +95,16 @@ class Spans {
 	drawLane({ spans, ends }, y) {
 		const { axis, surface } = this, { context } = surface, { colours } = this.page;
 
+		if (!surface.shows(y, LANE))
+			return;
 		for (let i = lowerBound(ends, axis.period.from); i < spans.length && this.start[spans[i]] <= axis.period.to;) {
 			const x = Math.max(axis.xOf(this.start[spans[i]]), axis.left), name = this.nameOf(spans[i]);
 			const width = Math.max(Math.min(axis.xOf(ends[i]), surface.width) - x, 1);
+			const colour = SPAN_KINDS[this.kind[spans[i]]] === 'gap' ? colours.faded : colours.span(name);
 
-			context.fillStyle = SPAN_KINDS[this.kind[spans[i]]] === 'gap' ? colours.faded : colours.span(name);
+			context.fillStyle = colour;
 			context.fillRect(x, y, width > 3 ? width - 1 : width, LANE - 1);
-			context.fillStyle = colours.text;
+			context.fillStyle = colours.ink(colour);
 			if (width > 24)
 				surface.write([name], x + 4, y + LANE / 2, width - 8);
 			i = lowerBound(ends, axis.timeAt(x + width), i + 1);
@@ -139,7 +142,7 @@ class Spans {
 
 		showTip(event, plain('div.title', this.nameOf(span)),
 			tipRow('Start', momentText(this.start[span], 1000)),
-			kind !== 'point' && tipRow(this.unfinished[span] ? 'Its end is not known; drawn as' : 'Length', timeText(this.length[span])),
+			kind !== 'point' && tipRow('Length', this.unfinished[span] ? 'not known' : timeText(this.length[span])),
 			plain('div.more', plain('div', this.page.model.header.spanPlaces[this.name[span]]),
 				`A ${kind} in thread ${track.tid} (${track.comm})`));
 	}

@@ -32,34 +32,31 @@ class FunctionTable {
 
 		return {
 			name, title, order: id => weights[id],
-			cell: id => withBar(plain('td.amount', plain('span.figure.dim', this.page.amount(weights[id])),
-				plain('span.figure.share', shareText(weights[id] / total))), weights[id] / total),
+			cell: id => withBar(plain('td.amount', ...this.figures(weights[id])), weights[id] / total),
 		};
+	}
+
+	/** @param {number} weight */
+	figures(weight) {
+		return [plain('span.figure.dim', this.page.amount(weight)),
+			plain('span.figure.share', shareText(weight / this.page.chosen.samples.total))];
 	}
 
 	/** @returns {Column[]} */
 	diffColumns() {
 		const { model, chosen } = this.page;
-		const [before, after] = chosen.sides.map(side => {
-			const { self, total } = functionTotals(model, side);
+		const totals = chosen.sides.map(side => functionTotals(model, side));
+		const self = totals.map((side, i) => sharesOf(side.self, chosen.sides[i]));
+		const total = totals.map((side, i) => sharesOf(side.total, chosen.sides[i]));
 
-			return { self: self.map(weight => shareOf(weight, side.total)), total: total.map(weight => shareOf(weight, side.total)) };
-		});
-		const share = (/** @type {string} */ name, /** @type {string} */ title, /** @type {Float64Array} */ shares) =>
-			({ name, title, order: (/** @type {number} */ id) => shares[id], cell: (/** @type {number} */ id) => plain('td.figure', shareText(shares[id])) });
-		const change = (/** @type {string} */ name, /** @type {string} */ title, /** @type {'self' | 'total'} */ of) => ({
-			name, title,
-			order: (/** @type {number} */ id) => Math.abs(after[of][id] - before[of][id]),
-			cell: (/** @type {number} */ id) => changeFigure('td', after[of][id] - before[of][id]),
-		});
-
-		return [share('before', 'Self A', before.self), share('after', 'Self B', after.self),
-			change('change', 'Change', 'self'), change('total', 'With callees', 'total')];
+		return [shareColumn('before', 'Self A', self[0]), shareColumn('after', 'Self B', self[1]),
+			changeColumn('change', 'Change', self), changeColumn('total', 'With callees', total)];
 	}
 
 	sorted() {
 		const { view: { sort }, matches, model: { header: { functions } } } = this.page;
-		const name = sort.replace(/^-/, ''), { order } = this.columns.find(column => column.name === name) || this.columns[0];
+		const name = sort.replace(/^-/, '');
+		const { order } = this.columns.find(column => column.name === name) || this.columns[0];
 		const ids = this.ids.filter(id => !matches || matches[id]);
 
 		ids.sort(name === 'name' ? (a, b) => functions[a] < functions[b] ? -1 : 1 : (a, b) => order(b) - order(a));
@@ -90,9 +87,10 @@ class FunctionTable {
 	heading(name, title) {
 		const { sort } = this.page.view, ascending = (name === 'name') === (sort === name);
 		const order = sort.replace(/^-/, '') !== name ? 'none' : ascending ? 'ascending' : 'descending';
+		const spec = name === 'name' ? 'th.function' : this.page.model.isDiff ? 'th.narrow' : 'th.amount';
+		const click = () => this.page.change({ sort: sort === name ? `-${name}` : name });
 
-		return element(name === 'name' ? 'th.function' : this.page.model.isDiff ? 'th.narrow' : 'th.amount', { 'aria-sort': order },
-			element('button', { 'data-id': `sort ${name}`, click: () => this.page.change({ sort: sort === name ? `-${name}` : name }) }, title));
+		return element(spec, { 'aria-sort': order }, element('button', { 'data-id': `sort ${name}`, click }, title));
 	}
 
 	/** @param {number} id @param {boolean} isTabStop */
@@ -111,9 +109,9 @@ class FunctionTable {
 
 	/** @param {number} id */
 	mark(id) {
-		const { model, colours } = this.page;
+		const { model, colours } = this.page, kind = model.kind(model.frameOfFunction[id]);
 
-		return !model.isDiff && swatch(colours.frame(model.kind(model.frameOfFunction[id]), model.header.functions[id], false));
+		return !model.isDiff && swatch(colours.frame(kind, model.header.functions[id], false));
 	}
 
 	showNeighbours() {
@@ -130,17 +128,18 @@ class FunctionTable {
 	/** @param {string} title @param {(samples: Samples) => Float64Array} find */
 	neighbours(title, find) {
 		const { model, chosen: { samples, sides } } = this.page, weights = find(samples), ids = ranked(weights);
-		const [before, after] = sides.map(side => find(side).map(weight => shareOf(weight, side.total)));
+		const [before, after] = sides.map(side => sharesOf(find(side), side));
 		const row = (/** @type {number} */ id) => {
 			const name = model.header.functions[id], share = weights[id] / samples.total;
+			const click = () => this.page.change({ selected: name });
+			const figures = model.isDiff ? [changeFigure('span', after[id] - before[id])] : this.figures(weights[id]);
 
-			return withBar(element('button.pick', { 'data-id': `${title} ${id}`, title: name, click: () => this.page.change({ selected: name }) },
-				plain('span.name', name),
-				model.isDiff ? changeFigure('span', after[id] - before[id]) : plain('span.figure.dim', this.page.amount(weights[id])),
-				!model.isDiff && plain('span.figure.share', shareText(share))), share);
+			return withBar(element('button.pick', { 'data-id': `${title} ${id}`, title: name, click },
+				plain('span.name', name), ...figures), share);
 		};
 
-		return element('section', { 'aria-label': title }, plain('h3', title), ...ids.slice(0, NEIGHBOURS_SHOWN).map(row),
+		return element('section', { 'aria-label': title }, plain('h3', title),
+			...ids.slice(0, NEIGHBOURS_SHOWN).map(row),
 			!ids.length && plain('p.dim', 'None'),
 			ids.length > NEIGHBOURS_SHOWN && plain('p.dim', `and ${countText(ids.length - NEIGHBOURS_SHOWN)} more`));
 	}
@@ -151,7 +150,8 @@ class FunctionTable {
 
 		if (!(row instanceof HTMLTableRowElement) || !['ArrowUp', 'ArrowDown', 'Enter'].includes(event.key))
 			return;
-		const next = event.key === 'Enter' ? row : event.key === 'ArrowUp' ? row.previousElementSibling : row.nextElementSibling;
+		const next = { ArrowUp: row.previousElementSibling, ArrowDown: row.nextElementSibling }[event.key] ||
+			(event.key === 'Enter' && row);
 
 		event.preventDefault();
 		if (next instanceof HTMLElement) {
@@ -167,4 +167,23 @@ function changeFigure(tag, change) {
 	const text = changeText(change);
 
 	return plain(`${tag}.figure.${text === '0.0' ? 'dim' : change > 0 ? 'larger' : 'smaller'}`, text);
+}
+
+/** @param {Float64Array} weights @param {Samples} samples */
+function sharesOf(weights, samples) {
+	return weights.map(weight => shareOf(weight, samples.total));
+}
+
+/** @param {string} name @param {string} title @param {Float64Array} shares @returns {Column} */
+function shareColumn(name, title, shares) {
+	return { name, title, order: id => shares[id], cell: id => plain('td.figure', shareText(shares[id])) };
+}
+
+/** @param {string} name @param {string} title @param {Float64Array[]} shares @returns {Column} */
+function changeColumn(name, title, [before, after]) {
+	return {
+		name, title,
+		order: id => Math.abs(after[id] - before[id]),
+		cell: id => changeFigure('td', after[id] - before[id]),
+	};
 }

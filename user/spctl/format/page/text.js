@@ -33,7 +33,9 @@ function amountText(header, metric, weight) {
 
 /** @param {Header} header @param {Metric} metric */
 function metricText(header, metric) {
-	return { cpu: header.isTime ? 'CPU time' : `${header.event} events`, 'off-cpu': 'off-CPU time', wall: 'wall time' }[metric];
+	const cpu = header.isTime ? 'CPU time' : `${header.event} events`;
+
+	return { cpu, 'off-cpu': 'off-CPU time', wall: 'wall time' }[metric];
 }
 
 /** @param {number} part @param {number} whole */
@@ -80,6 +82,14 @@ function roundStep(number) {
 /** @param {number} number @param {number} low @param {number} high */
 function clamp(number, low, high) {
 	return Math.max(low, Math.min(number, high));
+}
+
+/**
+ * In local time, as 2024-05-17 14:03:09, which is how Swedish writes it.
+ * @param {number} epochMs
+ */
+function dateText(epochMs) {
+	return new Date(epochMs).toLocaleString('sv');
 }
 
 /** @param {string} path */

@@ -33,7 +33,8 @@ class Timeline {
 
 		this.chooseBars();
 		values.forEach((value, i) => seriesOfValue[value] = i);
-		const bars = this.addUp(key.dimension.rowOfSample, key.valueOfRow().map(value => seriesOfValue[value]), values.length);
+		const seriesOfRow = key.valueOfRow().map(value => seriesOfValue[value]);
+		const bars = this.addUp(key.dimension.rowOfSample, seriesOfRow, values.length);
 
 		this.series = values.map((value, i) => ({
 			name: value === other ? 'other values' : key.text(value),
@@ -86,7 +87,8 @@ class Timeline {
 		const { colours, legend, view } = this.page, context = this.surface.begin(colours);
 		const floor = this.surface.height - AXIS_HEIGHT, tops = new Float64Array(this.barCount);
 		const stacked = this.series.map(({ bars }) => bars.map((weight, i) => tops[i] += this.rate(weight)));
-		const most = 1.04 * (Math.max(...tops) || 1), yOf = (/** @type {number} */ rate) => floor - (floor - 4) * rate / most;
+		const most = 1.04 * (Math.max(...tops) || 1);
+		const yOf = (/** @type {number} */ rate) => floor - (floor - 4) * rate / most;
 
 		this.axis.left = SCALE_WIDTH;
 		this.drawScale(most, yOf);
@@ -150,7 +152,7 @@ class Timeline {
 			...this.series.filter(series => series.bars[bar]).reverse().map(({ name, value, bars }) =>
 				tipRow(plain('span', swatch(legend.colour(colours, value)), name),
 					this.rate(bars[bar]).toLocaleString('en', { maximumSignificantDigits: 3 }))),
-			plain('div.more', new Date(header.startEpochMs + time / 1e6).toLocaleString()));
+			plain('div.more', dateText(header.startEpochMs + time / 1e6)));
 	}
 
 	/**

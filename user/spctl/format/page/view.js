@@ -11,6 +11,7 @@
  * @property {string[]} group
  * @property {string} stack the key that colours the timeline
  * @property {boolean} inverted
+ * @property {boolean} large the flame graph has the others' room too
  * @property {number[]} zoom the ids of the boxes from the root down
  * @property {string} search
  * @property {string} selected a function
@@ -20,6 +21,7 @@
 
 /** @type {Metric[]} */
 const METRICS = ['cpu', 'off-cpu', 'wall'];
+const FLAGS = /** @type {const} */ (['inverted', 'large']);
 const PLAIN_FIELDS = /** @type {const} */ (['stack', 'search', 'selected', 'sort', 'theme']);
 
 /** @param {Model} model @returns {View} */
@@ -29,7 +31,7 @@ function firstView(model) {
 	return {
 		metric, where: [], range: null, group: groupBy,
 		stack: groupBy.length ? groupBy[0] : model.mostTellingKey(),
-		inverted: false, zoom: [], search: '', selected: '',
+		inverted: false, large: false, zoom: [], search: '', selected: '',
 		sort: model.isDiff ? 'change' : 'self', theme: '',
 	};
 }
@@ -52,8 +54,9 @@ function fragmentOf(view, first) {
 	}
 	if (String(view.group) !== String(first.group))
 		fields.set('group', String(view.group));
-	if (view.inverted)
-		fields.set('inverted', '1');
+	for (const name of FLAGS)
+		if (view[name])
+			fields.set(name, '1');
 	if (view.zoom.length)
 		fields.set('zoom', view.zoom.map(id => id.toString(36)).join('.'));
 	for (const name of PLAIN_FIELDS)
@@ -95,10 +98,11 @@ function viewOf(fragment, first, header) {
 		where: [...conditionsIn(fields, 'only'), ...conditionsIn(fields, 'not')],
 		range: rangeIn(fields, header),
 		group: fields.has('group') ? list('group', ',') : first.group,
-		inverted: fields.get('inverted') === '1',
 		zoom: list('zoom', '.').map(id => parseInt(id, 36)),
 	};
 
+	for (const name of FLAGS)
+		view[name] = fields.get(name) === '1';
 	for (const name of PLAIN_FIELDS)
 		view[name] = fields.get(name) || first[name];
 	return view;
