@@ -3,12 +3,14 @@
  * Chrome's trace events. A thread's samples are a V8 CPU profile, the one form of samples that both
  * Perfetto and speedscope read. Spans and waits are slices.
  */
+#include "format/calls.h"
 #include "format/format.h"
 #include "format/json_stream.h"
 #include "format/threads.h"
 
 #define CHUNK_SIZE 10000 /* nodes or samples: Perfetto holds a whole event in memory */
 #define WAIT_FRAMES 16
+#define LARGE 250000 /* events: past this, a table of calls for each thread can fill gigabytes */
 #define CPU_PROFILE "disabled-by-default-v8.cpu_profiler"
 
 /* The calls follow these. */
@@ -21,7 +23,11 @@ struct tracer {
 	const struct profile *profile;
 	const struct export_thread *thread;
 	FILE *out;
+	struct calls *calls;
+	uint32_t nodes_written;
+	uint64_t profile_id; /* of those calls */
 	uint64_t last_id;
+	bool is_large; /* then the threads of a process share their calls */
 	bool has_events;
 };
 
@@ -43,9 +49,9 @@ static void begin_event(struct tracer *tracer, const char *phase, const char *ca
 	tracer->has_events = true;
 }
 
-static void put_id(struct tracer *tracer)
+static void put_id(struct tracer *tracer, uint64_t id)
 {
-	fprintf(tracer->out, ",\"id\":\"0x%" G_GINT64_MODIFIER "x\"", tracer->last_id);
+	fprintf(tracer->out, ",\"id\":\"0x%" G_GINT64_MODIFIER "x\"", id);
 }
 
 static void put_name(struct tracer *tracer, const char *what, const char *name)
@@ -55,10 +61,16 @@ static void put_name(struct tracer *tracer, const char *what, const char *name)
 	fputs("}}", tracer->out);
 }
 
+/* Perfetto goes by an event's phase. Other viewers go by these names, and would mix the threads. */
+static void begin_profile_event(struct tracer *tracer, const char *name)
+{
+	begin_event(tracer, "P", CPU_PROFILE, tracer->is_large ? "SharedProfile" : name, 0);
+	put_id(tracer, tracer->profile_id);
+}
+
 static void begin_chunk(struct tracer *tracer, const char *list)
 {
-	begin_event(tracer, "P", CPU_PROFILE, "ProfileChunk", 0);
-	put_id(tracer);
+	begin_profile_event(tracer, "ProfileChunk");
 	fprintf(tracer->out, ",\"args\":{\"data\":{\"cpuProfile\":{\"%s\":[", list);
 }
 
@@ -74,27 +86,33 @@ static void put_node(FILE *out, uint32_t id, uint32_t parent, const char *functi
 	fputs_unlocked("}}", out);
 }
 
-static void put_nodes(struct tracer *tracer, const struct calls *calls)
+static void put_call(struct tracer *tracer, uint32_t node)
 {
-	begin_chunk(tracer, "nodes");
-	put_node(tracer->out, NODE_ROOT, 0, "(root)", "");
-	fputc(',', tracer->out);
-	put_node(tracer->out, NODE_IDLE, NODE_ROOT, "(idle)", "");
-	for (uint32_t i = 0; i < calls->calls->len; i++) {
-		const struct call *call = call_at(calls, i);
-		const struct profile_line *line = call_frame_at(calls, call->frame);
+	const struct call *call = call_at(tracer->calls, node - NODE_IDLE - 1);
+	const struct profile_line *line = call_frame_at(tracer->calls, call->frame);
 
-		if ((i + 1) % CHUNK_SIZE) {
-			putc_unlocked(',', tracer->out);
-		} else {
-			fputs("]}}}}", tracer->out);
-			begin_chunk(tracer, "nodes");
+	put_node(tracer->out, node, call->parent ? NODE_IDLE + call->parent : NODE_ROOT,
+		 line->function, line->file);
+}
+
+static void put_new_nodes(struct tracer *tracer)
+{
+	uint32_t count = NODE_IDLE + tracer->calls->calls->len;
+
+	while (tracer->nodes_written < count) {
+		uint32_t last = MIN(count, tracer->nodes_written + CHUNK_SIZE);
+
+		begin_chunk(tracer, "nodes");
+		for (uint32_t node = tracer->nodes_written + 1; node <= last; node++) {
+			if (node > NODE_IDLE)
+				put_call(tracer, node);
+			else
+				put_node(tracer->out, node, node - 1,
+					 node == NODE_ROOT ? "(root)" : "(idle)", "");
+			fputs_unlocked(node < last ? "," : "]}}}}", tracer->out);
 		}
-		put_node(tracer->out, NODE_IDLE + 1 + i,
-			 call->parent ? NODE_IDLE + call->parent : NODE_ROOT, line->function,
-			 line->file);
+		tracer->nodes_written = last;
 	}
-	fputs("]}}}}", tracer->out);
 }
 
 static uint64_t since_start(const struct profile *profile, uint64_t time_ns)
@@ -103,7 +121,7 @@ static uint64_t since_start(const struct profile *profile, uint64_t time_ns)
 }
 
 /* Viewers let a sample last until the next, so (idle) ends one that no other follows soon. */
-static GArray *ticks_of(const struct tracer *tracer, const struct calls *calls)
+static GArray *ticks_of(const struct tracer *tracer)
 {
 	GArray *ticks = g_array_new(FALSE, FALSE, sizeof(struct tick));
 	struct tick idle = { 0, NODE_IDLE };
@@ -112,12 +130,12 @@ static GArray *ticks_of(const struct tracer *tracer, const struct calls *calls)
 	for (size_t i = 0; i < tracer->thread->events->len; i++) {
 		const struct profile_event *event =
 			thread_event_at(tracer->profile, tracer->thread, i);
-		struct tick tick = { since_start(tracer->profile, event->time_ns) / 1000,
-				     NODE_IDLE + calls->of_event[i] };
+		struct tick tick = { since_start(tracer->profile, event->time_ns) / 1000, 0 };
 		uint64_t length_us = tracer->profile->sample_ns ? event->weight / 1000 : 1;
 
 		if (event->kind != EVENT_CPU)
 			continue;
+		tick.node = NODE_IDLE + call_of_event(tracer->calls, event);
 		if (ticks->len && tick.time_us > idle.time_us + patience_us)
 			g_array_append_val(ticks, idle);
 		g_array_append_val(ticks, tick);
@@ -139,25 +157,24 @@ static void put_ticks(struct tracer *tracer, const struct tick *ticks, size_t fi
 	fputs("]}}}", tracer->out);
 }
 
-static void put_samples(struct tracer *tracer, const struct calls *calls)
+static void put_samples(struct tracer *tracer)
 {
-	g_autoptr(GArray) ticks = ticks_of(tracer, calls);
+	g_autoptr(GArray) ticks = ticks_of(tracer);
 
 	if (!ticks->len)
 		return;
-	tracer->last_id++;
-	begin_event(tracer, "P", CPU_PROFILE, "Profile", 0);
-	put_id(tracer);
+	begin_profile_event(tracer, "Profile");
 	fputs(",\"args\":{\"data\":{\"startTime\":0}}}", tracer->out);
-	put_nodes(tracer, calls);
+	put_new_nodes(tracer);
 	for (size_t i = 0; i < ticks->len; i += CHUNK_SIZE)
 		put_ticks(tracer, (struct tick *)ticks->data, i, MIN(i + CHUNK_SIZE, ticks->len));
 }
 
-static void put_wait(struct tracer *tracer, const struct profile_event *event,
-		     const struct calls *calls, uint32_t call)
+static void put_wait(struct tracer *tracer, const struct profile_event *event)
 {
 	const struct profile *profile = tracer->profile;
+	const struct calls *calls = tracer->calls;
+	uint32_t call = call_of_event(tracer->calls, event);
 
 	begin_event(tracer, "X", "wait", event_kind_names[event->kind],
 		    since_start(profile, event->time_ns));
@@ -185,46 +202,60 @@ static void put_interval(struct tracer *tracer, const struct interval *interval)
 	} else {
 		tracer->last_id++;
 		begin_event(tracer, "b", kind, name, interval->start_ns);
-		put_id(tracer);
+		put_id(tracer, tracer->last_id);
 	}
 	put_text(tracer->out, ",\"args\":{\"source\":", place);
 	fputs(interval->unfinished ? ",\"unfinished\":true}}" : "}}", tracer->out);
 	if (interval->kind == INTERVAL_SCOPE || !interval->length_ns)
 		return;
 	begin_event(tracer, "e", kind, name, interval->start_ns + interval->length_ns);
-	put_id(tracer);
+	put_id(tracer, tracer->last_id);
 	fputc('}', tracer->out);
 }
 
 static void put_thread(struct tracer *tracer)
 {
 	const struct export_thread *thread = tracer->thread;
-	g_autoptr(calls_t) calls = calls_of(tracer->profile, thread);
 
 	put_name(tracer, "thread_name", thread->comm);
-	put_samples(tracer, calls);
+	put_samples(tracer);
 	for (size_t i = 0; i < thread->intervals->len; i++)
 		put_interval(tracer, interval_at(thread->intervals, i));
 	for (size_t i = 0; i < thread->events->len; i++) {
 		const struct profile_event *event = thread_event_at(tracer->profile, thread, i);
 
 		if (event->kind != EVENT_CPU)
-			put_wait(tracer, event, calls, calls->of_event[i]);
+			put_wait(tracer, event);
 	}
+}
+
+static void begin_calls(struct tracer *tracer)
+{
+	g_clear_pointer(&tracer->calls, calls_free);
+	tracer->calls = calls_new(tracer->profile);
+	tracer->nodes_written = 0;
+	tracer->profile_id = ++tracer->last_id;
 }
 
 bool write_chrome(const struct profile *profile, FILE *out)
 {
 	g_autoptr(GArray) threads = export_threads(profile);
-	struct tracer tracer = { .profile = profile, .out = out };
+	struct tracer tracer = { .profile = profile,
+				 .out = out,
+				 .is_large = profile->timeline->len > LARGE };
 
 	fputs("{\"traceEvents\":[", out);
 	for (size_t i = 0; i < threads->len && !ferror(out); i++) {
+		bool new_process = !i || export_thread_at(threads, i)->pid != tracer.thread->pid;
+
 		tracer.thread = export_thread_at(threads, i);
-		if (!i || tracer.thread->pid != tracer.thread[-1].pid)
+		if (new_process)
 			put_name(&tracer, "process_name", tracer.thread->cmdline);
+		if (new_process || !tracer.is_large)
+			begin_calls(&tracer);
 		put_thread(&tracer);
 	}
+	g_clear_pointer(&tracer.calls, calls_free);
 	put_text(out, "\n],\"otherData\":{\"command\":", profile->command);
 	put_text(out, ",\"event\":", profile->event);
 	put_decimal(out, ",\"start\":", profile->start_epoch_ns / 1000, 6);

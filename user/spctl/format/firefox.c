@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The Firefox Profiler's processed format, in a version that it upgrades when it loads one. Each
- * thread has its own tables, which are objects of columns. Times are in milliseconds.
+ * The Firefox Profiler's processed format, in a version that it upgrades when it loads one. Its
+ * tables are objects of columns. Times are in milliseconds.
  */
+#include "format/calls.h"
 #include "format/format.h"
 #include "format/json_stream.h"
 #include "format/threads.h"
-#include "spool/table.h"
 
-#define VERSIONS "\"version\":27,\"preprocessedProfileVersion\":47"
+#define VERSIONS "\"version\":32,\"preprocessedProfileVersion\":61"
 #define MS_DIGITS 6
 
 /* The first must be the grey one. */
@@ -32,13 +32,18 @@ static const enum category category_of_kind[] = {
 	[FRAME_INCOMPLETE] = INCOMPLETE, [FRAME_MARKER] = OTHER,
 };
 
+/* Strings of the profile, each once. */
+struct list {
+	GPtrArray *texts;
+	struct table ids;
+};
+
 struct writer {
 	const struct profile *profile;
 	const struct export_thread *thread;
-	const struct calls *calls;
+	struct calls *calls;
 	FILE *out;
-	GPtrArray *strings;
-	struct table string_ids;
+	struct list strings, files;
 };
 
 /* The loop of one column: its body writes row @i's value after @comma. */
@@ -80,14 +85,14 @@ static void begin_table(const struct writer *writer, const char *name, size_t co
 	fprintf(writer->out, ",\n\"%s\":{\"length\":%zu", name, count);
 }
 
-/* @text is one of the profile's strings. */
-static void put_string_id(struct writer *writer, const char *comma, const char *text)
+static void put_index(const struct writer *writer, const char *comma, struct list *list,
+		      const char *text)
 {
-	uint32_t *id = table_id(&writer->string_ids, &text, sizeof(text));
+	uint32_t *id = table_id(&list->ids, &text, sizeof(text));
 
 	if (!*id) {
-		g_ptr_array_add(writer->strings, (void *)text);
-		*id = writer->strings->len;
+		g_ptr_array_add(list->texts, (void *)text);
+		*id = list->texts->len;
 	}
 	put_number(writer->out, comma, *id - 1);
 }
@@ -102,7 +107,10 @@ static void put_samples(const struct writer *writer)
 
 	begin_table(writer, "samples", count);
 	for_each_row(writer, "stack", count, i, comma)
-		put_number(writer->out, comma, writer->calls->of_event[i] - 1);
+		put_number(
+			writer->out, comma,
+			call_of_event(writer->calls, thread_event_at(profile, writer->thread, i)) -
+				1);
 	for_each_row(writer, "time", count, i, comma) {
 		uint64_t time_ns = thread_event_at(profile, writer->thread, i)->time_ns;
 
@@ -118,6 +126,16 @@ static void put_samples(const struct writer *writer)
 			put_number(writer->out, comma, 1);
 		else
 			put_decimal(writer->out, comma, weight * 1e3 / usual, 3);
+	}
+	/* Without this, a thread would seem busy all the way from one sample to the next. */
+	if (profile->sample_ns) {
+		for_each_row(writer, "threadCPUDelta", count, i, comma) {
+			const struct profile_event *event =
+				thread_event_at(profile, writer->thread, i);
+
+			put_number(writer->out, comma,
+				   event->kind == EVENT_CPU ? event->weight : 0);
+		}
 	}
 	put_text(writer->out, ",\"weightType\":", in_time ? "tracing-ms" : "samples");
 	fputc('}', writer->out);
@@ -138,18 +156,13 @@ static void put_stacks(const struct writer *writer)
 		else
 			put_null(writer, comma);
 	}
-	for_each_row(writer, "category", count, i, comma)
-		put_number(writer->out, comma,
-			   category_of_kind[call_frame_at(calls, call_at(calls, i)->frame)->kind]);
-	put_same(writer, "subcategory", count, "0");
 	fputc('}', writer->out);
 }
 
 /* Adds to @functions a frame of each function, in the order of their ids. */
 static void put_frames(const struct writer *writer, GPtrArray *functions)
 {
-	static const char *const unused[] = { "nativeSymbol", "innerWindowID", "implementation",
-					      "column" };
+	static const char *const unused[] = { "nativeSymbol", "innerWindowID", "column" };
 	size_t count = writer->calls->frames->len, depth = 0;
 	struct table ids = { 0 };
 	const char *comma;
@@ -194,10 +207,10 @@ static void put_functions(struct writer *writer, const GPtrArray *functions)
 
 	begin_table(writer, "funcTable", count);
 	for_each_row(writer, "name", count, i, comma)
-		put_string_id(writer, comma, lines[i]->function);
-	for_each_row(writer, "fileName", count, i, comma) {
+		put_index(writer, comma, &writer->strings, lines[i]->function);
+	for_each_row(writer, "source", count, i, comma) {
 		if (*lines[i]->file)
-			put_string_id(writer, comma, lines[i]->file);
+			put_index(writer, comma, &writer->files, lines[i]->file);
 		else
 			put_null(writer, comma);
 	}
@@ -228,8 +241,8 @@ static void put_markers(struct writer *writer)
 
 	begin_table(writer, "markers", count);
 	for_each_row(writer, "name", count, i, comma)
-		put_string_id(writer, comma,
-			      interval_name(writer->profile, interval_at(intervals, i)));
+		put_index(writer, comma, &writer->strings,
+			  interval_name(writer->profile, interval_at(intervals, i)));
 	for_each_row(writer, "startTime", count, i, comma)
 		put_decimal(writer->out, comma, interval_at(intervals, i)->start_ns, MS_DIGITS);
 	for_each_row(writer, "endTime", count, i, comma)
@@ -247,33 +260,55 @@ static void put_markers(struct writer *writer)
 	fputc('}', writer->out);
 }
 
-static void put_thread(const struct profile *profile, const struct export_thread *thread, FILE *out)
+static void put_sources(struct writer *writer)
 {
-	g_autoptr(calls_t) calls = calls_of(profile, thread);
-	g_autoptr(GPtrArray) strings = g_ptr_array_new();
-	g_autoptr(GPtrArray) functions = g_ptr_array_new();
-	struct writer writer = { profile, thread, calls, out, .strings = strings };
+	size_t count = writer->files.texts->len;
 	const char *comma;
 
-	put_text(out, "{\"name\":", thread->comm);
-	put_text(out, ",\"processName\":", thread->cmdline);
-	fprintf(out,
+	begin_table(writer, "sources", count);
+	for_each_row(writer, "filename", count, i, comma)
+		put_index(writer, comma, &writer->strings, writer->files.texts->pdata[i]);
+	put_same(writer, "id", count, "null");
+	put_same(writer, "startLine", count, "1");
+	put_same(writer, "startColumn", count, "1");
+	put_same(writer, "sourceMapURL", count, "null");
+	fputc('}', writer->out);
+}
+
+/* What the threads have referred to. */
+static void put_shared(struct writer *writer)
+{
+	g_autoptr(GPtrArray) functions = g_ptr_array_new();
+	const char *comma;
+
+	fputs("\"shared\":{"
+	      "\"resourceTable\":{\"length\":0,\"lib\":[],\"name\":[],\"host\":[],\"type\":[]},"
+	      "\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],"
+	      "\"functionSize\":[]}",
+	      writer->out);
+	put_stacks(writer);
+	put_frames(writer, functions);
+	put_functions(writer, functions);
+	put_sources(writer);
+	for_each_row(writer, "stringArray", writer->strings.texts->len, i, comma)
+		put_text(writer->out, comma, writer->strings.texts->pdata[i]);
+	fputc('}', writer->out);
+}
+
+static void put_thread(struct writer *writer)
+{
+	const struct export_thread *thread = writer->thread;
+
+	put_text(writer->out, "{\"name\":", thread->comm);
+	put_text(writer->out, ",\"processName\":", thread->cmdline);
+	fprintf(writer->out,
 		",\"pid\":\"%u\",\"tid\":%u,\"isMainThread\":%s,\"processType\":\"default\","
 		"\"processStartupTime\":0,\"processShutdownTime\":null,\"registerTime\":0,"
-		"\"unregisterTime\":null,\"pausedRanges\":[],\"showMarkersInTimeline\":true,\n"
-		"\"resourceTable\":{\"length\":0,\"lib\":[],\"name\":[],\"host\":[],\"type\":[]},"
-		"\"nativeSymbols\":{\"length\":0,\"libIndex\":[],\"address\":[],\"name\":[],"
-		"\"functionSize\":[]}",
+		"\"unregisterTime\":null,\"pausedRanges\":[],\"showMarkersInTimeline\":true",
 		thread->pid, thread->tid, thread->pid == thread->tid ? "true" : "false");
-	put_samples(&writer);
-	put_stacks(&writer);
-	put_frames(&writer, functions);
-	put_functions(&writer, functions);
-	put_markers(&writer);
-	for_each_row(&writer, "stringArray", strings->len, i, comma)
-		put_text(out, comma, strings->pdata[i]);
-	fputc('}', out);
-	table_release(&writer.string_ids);
+	put_samples(writer);
+	put_markers(writer);
+	fputc('}', writer->out);
 }
 
 static void put_meta(const struct profile *profile, FILE *out)
@@ -284,9 +319,10 @@ static void put_meta(const struct profile *profile, FILE *out)
 	put_decimal(out, ",\"profilingStartTime\":0,\"profilingEndTime\":", profile->duration_ns,
 		    MS_DIGITS);
 	fputs(",\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
+	      "\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"},"
 	      "\"usesOnlyOneStackType\":true,\"sourceCodeIsNotOnSearchfox\":true,\n"
 	      "\"markerSchema\":[{\"name\":\"Span\",\"chartLabel\":\"{marker.name}\","
-	      "\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"],\"data\":["
+	      "\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"],\"fields\":["
 	      "{\"key\":\"kind\",\"label\":\"Kind\",\"format\":\"string\"},"
 	      "{\"key\":\"source\",\"label\":\"Source\",\"format\":\"string\"},"
 	      "{\"key\":\"end\",\"label\":\"End\",\"format\":\"string\"}]}],\n\"categories\":[",
@@ -300,14 +336,27 @@ static void put_meta(const struct profile *profile, FILE *out)
 bool write_firefox(const struct profile *profile, FILE *out)
 {
 	g_autoptr(GArray) threads = export_threads(profile);
+	g_autoptr(calls_t) calls = calls_new(profile);
+	g_autoptr(GPtrArray) strings = g_ptr_array_new();
+	g_autoptr(GPtrArray) files = g_ptr_array_new();
+	struct writer writer = { .profile = profile,
+				 .calls = calls,
+				 .out = out,
+				 .strings.texts = strings,
+				 .files.texts = files };
 
 	fputc('{', out);
 	put_meta(profile, out);
 	fputs(",\n\"libs\":[],\"threads\":[", out);
 	for (size_t i = 0; i < threads->len && !ferror(out); i++) {
 		fputs(i ? ",\n" : "\n", out);
-		put_thread(profile, export_thread_at(threads, i), out);
+		writer.thread = export_thread_at(threads, i);
+		put_thread(&writer);
 	}
-	fputs("]}\n", out);
+	fputs("],\n", out);
+	put_shared(&writer);
+	fputs("}\n", out);
+	table_release(&writer.strings.ids);
+	table_release(&writer.files.ids);
 	return true;
 }

@@ -82,8 +82,8 @@ static void add_samples(struct page_data *data)
 			bool is_wait = event->kind != EVENT_CPU;
 
 			column_add_step(&times, is_diff ? 0 : time_ns);
-			column_add(&lengths, is_wait ? MAX(length_ns, 1) : 0);
-			column_add(&weights, event->weight);
+			column_add(&lengths, length_ns);
+			column_add(&weights, event->weight - length_ns);
 			if (is_diff)
 				column_add(&sides, side);
 			end_ns = MAX(end_ns, time_ns + 1);
@@ -93,12 +93,12 @@ static void add_samples(struct page_data *data)
 	}
 	page_add_column(data, "sample.time", &times);
 	page_add_column(data, "sample.length", &lengths);
-	page_add_column(data, "sample.weight", &weights);
+	page_add_column(data, "sample.weightLessLength", &weights);
 	page_add_column(data, "sample.side", &sides);
 	add_number(data, "from", 0);
 	add_number(data, "to", end_ns);
 	add_number(data, "sampleWeight", usual);
-	add_flag(data, "hasWaits", has_waits || first->metric != METRIC_CPU);
+	add_flag(data, "hasWaits", has_waits || first->off_cpu || first->metric != METRIC_CPU);
 }
 
 static void add_texts(json_object *list, const char *prefix, const GPtrArray *texts)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* A profile's timeline and spans by thread, each with its own table of calls, as exports want. */
+/* A profile's timeline and spans by thread, as exports want them. */
 #pragma once
 
 #include "format/intervals.h"
@@ -18,22 +18,3 @@ struct export_thread {
 
 /* Those that have an event or a span, by process and thread id. */
 GArray *export_threads(const struct profile *profile);
-
-struct call {
-	uint32_t parent; /* an earlier one, from 1; or 0 */
-	uint32_t frame;
-};
-
-/* Inlined functions are calls too, and so is each value of --group-by, at the root. */
-typedef struct calls {
-	GArray *frames; /* struct profile_line */
-	GArray *calls;
-	uint32_t *of_event; /* from 1, for each of the thread's */
-} calls_t;
-
-#define call_frame_at(table, i) (&g_array_index((table)->frames, struct profile_line, i))
-#define call_at(table, i) (&g_array_index((table)->calls, struct call, i))
-
-struct calls *calls_of(const struct profile *profile, const struct export_thread *thread);
-void calls_free(struct calls *calls);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(calls_t, calls_free)

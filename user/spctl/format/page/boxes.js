@@ -71,6 +71,20 @@ class Box {
 	}
 }
 
+/** Stands for the children that are too narrow to draw, which would otherwise look like self time. */
+class RestBox extends Box {
+	/** @param {Box} parent @param {Box[]} boxes */
+	constructor(parent, boxes) {
+		super(parent.tree, parent, -1);
+		this.count = boxes.length;
+		this.weight = boxes.reduce((total, box) => total + box.weight, 0);
+	}
+
+	name() {
+		return `${countText(this.count)} too narrow to show`;
+	}
+}
+
 /** The total, or the samples with one value of a key. */
 class GroupBox extends Box {
 	/** @param {Tree} tree @param {Box | null} parent @param {number} id @param {Uint32Array} members */
@@ -104,11 +118,12 @@ class GroupBox extends Box {
 	split(key) {
 		const { members, tree } = this, { weights } = tree.samples;
 		const rows = key.dimension.rowOfSample, valueOfRow = key.valueOfRow();
-		const values = members.map(sample => valueOfRow[rows[sample]]);
+		const values = new Uint32Array(members.length);
 		const next = new Uint32Array(key.values.length), totals = new Float64Array(next.length);
 		const sorted = new Uint32Array(members.length), boxes = [];
 
 		for (let i = 0; i < members.length; i++) {
+			values[i] = valueOfRow[rows[members[i]]];
 			next[values[i]]++;
 			totals[values[i]] += weights[members[i]];
 		}
@@ -130,20 +145,16 @@ class GroupBox extends Box {
 	/** Its distinct stacks in the order of their nodes, and the weight of all those before each. */
 	stacks() {
 		const { node } = this.tree.model.samples, { weights } = this.tree.samples;
-		const nodes = [], before = [];
-		let total = 0;
+		const { members } = this, most = Math.min(members.length, this.tree.model.stacks.end.length);
+		const nodes = new Uint32Array(most), before = new Float64Array(most + 1);
+		let count = 0;
 
-		for (let i = 0, last = -1; i < this.members.length; i++) {
-			const sample = this.members[i];
-
-			if (node[sample] !== last) {
-				nodes.push(last = node[sample]);
-				before.push(total);
-			}
-			total += weights[sample];
+		for (let i = 0, last = -1, total = 0; i < members.length; i++) {
+			if (node[members[i]] !== last)
+				nodes[count++] = last = node[members[i]];
+			before[count] = total += weights[members[i]];
 		}
-		before.push(total);
-		return { nodes, before };
+		return { nodes: nodes.subarray(0, count), before };
 	}
 }
 
@@ -245,13 +256,12 @@ class Calls {
 
 /** @param {Tree} tree */
 function rootBox(tree) {
-	const { weights, total } = tree.samples, order = tree.model.samplesByNode;
-	const members = new Uint32Array(order.length);
+	const { weights, total } = tree.samples, members = new Uint32Array(weights.length);
 	let count = 0;
 
-	for (let i = 0; i < order.length; i++)
-		if (weights[order[i]])
-			members[count++] = order[i];
+	for (let i = 0; i < weights.length; i++)
+		if (weights[i])
+			members[count++] = i;
 	const root = new GroupBox(tree, null, 0, members.subarray(0, count));
 
 	root.weight = total;

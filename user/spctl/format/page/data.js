@@ -33,7 +33,9 @@ class Sections {
 
 	/** @param {string} name */
 	ids(name) {
-		return new Uint32Array(this.amounts(name));
+		const { count, body } = this.find(name);
+
+		return new Uint32Array(body.length === count ? body : this.amounts(name));
 	}
 
 	/** @param {string} name */
@@ -55,12 +57,12 @@ class Sections {
 	 * Each is stored as a step from the last, with the sign in the lowest bit.
 	 * @param {string} name
 	 */
-	times(name) {
-		const times = this.amounts(name);
+	steps(name) {
+		const numbers = this.amounts(name);
 
-		for (let i = 0, time = 0; i < times.length; i++)
-			times[i] = time += times[i] % 2 ? -(times[i] + 1) / 2 : times[i] / 2;
-		return times;
+		for (let i = 0, number = 0; i < numbers.length; i++)
+			numbers[i] = number += numbers[i] & 1 ? -(numbers[i] + 1) / 2 : numbers[i] / 2;
+		return numbers;
 	}
 }
 

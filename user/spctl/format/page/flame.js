@@ -81,6 +81,8 @@ class Flame {
 	colour(placed) {
 		const { box } = placed, { colours, matches, model } = this.page;
 
+		if (box instanceof RestBox)
+			return colours.faded;
 		if (matches && box instanceof CallBox)
 			return matches[box.id] ? colours.match : colours.faded;
 		if (model.isDiff)
@@ -135,7 +137,7 @@ class Flame {
 		context.fillStyle = colours.ink(this.colour(placed));
 		this.surface.write(key ? [box.name(), key.text(box.id)] : shorterNames(box.name()),
 			left, y + ROW / 2, x + width - 4 - left);
-		if (left + context.measureText(box.name()).width + 60 > x + width || !box.parent)
+		if (left + context.measureText(box.name()).width + 60 > x + width || !box.parent || box instanceof RestBox)
 			return;
 		context.font = colours.font;
 		context.globalAlpha *= 0.7;
@@ -166,7 +168,7 @@ class Flame {
 	zoom(placed) {
 		const box = placed && placed.box;
 
-		if (box)
+		if (box && !(box instanceof RestBox))
 			this.page.change({ zoom: box.path(), selected: box instanceof CallBox ? box.name() : '' });
 	}
 
@@ -222,18 +224,19 @@ function placeChild(parent, box, x, width) {
 
 /** @param {Placed} parent */
 function placeChildren(parent) {
-	const placed = [];
+	const children = parent.box.children(), scale = parent.width / parent.box.weight;
+	const boxes = children.filter(box => box.weight * scale >= NARROWEST);
+	const rest = new RestBox(parent.box, children.slice(boxes.length));
 	let { x } = parent;
 
-	for (const box of parent.box.children()) {
-		const width = parent.width * box.weight / parent.box.weight;
+	if (rest.weight * scale >= 3 * NARROWEST)
+		boxes.push(rest);
+	return boxes.map(box => {
+		const placed = placeChild(parent, box, x, box.weight * scale);
 
-		if (width < NARROWEST)
-			break;
-		placed.push(placeChild(parent, box, x, width));
-		x += width;
-	}
-	return placed;
+		x += placed.width;
+		return placed;
+	});
 }
 
 /** @param {CanvasRenderingContext2D} context @param {Placed} placed @param {string} colour */

@@ -16,6 +16,8 @@ function describeWeight(flame, placed) {
 	const row = (/** @type {string} */ name, /** @type {number} */ weight) =>
 		tipRow(name, page.amount(weight), shareText(weight / whole));
 
+	if (page.model.isDiff && box instanceof RestBox)
+		return [];
 	if (page.model.isDiff) {
 		const shares = flame.shares(placed);
 

@@ -7,19 +7,24 @@
 const NONE = 0, UNKNOWN = 1;
 
 class Dimension {
-	/** @param {Sections} data @param {number} index */
-	constructor(data, index) {
-		this.rowOfSample = data.ids(`${index}.row`);
+	/** @param {Sections} data @param {number} index @param {SampleColumns} samples */
+	constructor(data, index, samples) {
+		this.rowOfSample = samples.sort(data.ids(`${index}.row`));
 		/** For each row, the value of the keys that it does not list: NONE or UNKNOWN. */
 		this.fallback = data.ids(`${index}.fallback`);
-		this.entryRow = data.times(`${index}.entry.row`);
+		this.entryRow = data.steps(`${index}.entry.row`);
 		this.entryKey = data.ids(`${index}.entry.key`);
 		this.entryValue = data.ids(`${index}.entry.value`);
+		/** @type {WeakMap<Float64Array, Float64Array>} for each of its keys asks about the same weights */
+		this.totals = new WeakMap();
 	}
 
 	/** @param {Float64Array} weights of the samples */
 	rowTotals(weights) {
-		return sumBy(this.rowOfSample, weights, this.fallback.length);
+		const totals = this.totals.get(weights) || sumBy(this.rowOfSample, weights, this.fallback.length);
+
+		this.totals.set(weights, totals);
+		return totals;
 	}
 }
 

@@ -11,7 +11,7 @@ const FRAME_KINDS = ['native', 'kernel', 'jit', 'incomplete', 'marker'];
 class Stacks {
 	/** @param {Sections} data */
 	constructor(data) {
-		const depth = data.times('node.depth'), path = [0];
+		const depth = data.steps('node.depth'), path = [0];
 		const functionOfFrame = data.ids('frame.function');
 
 		this.frame = data.ids('node.frame');
@@ -32,20 +32,44 @@ class Stacks {
 }
 
 /**
- * The indexes of the ids, in the order of the ids.
- * @param {Uint32Array} ids
- * @param {number} idCount
+ * The samples, in the order of their nodes, in which the flame graph reads memory straight through.
+ * A wait is a sample with a length.
  */
-function orderBy(ids, idCount) {
-	const next = new Uint32Array(idCount + 1), order = new Uint32Array(ids.length);
+class SampleColumns {
+	/** @param {Sections} data @param {number} nodeCount */
+	constructor(data, nodeCount) {
+		const nodes = data.ids('sample.node'), next = new Uint32Array(nodeCount + 1);
 
-	for (let i = 0; i < ids.length; i++)
-		next[ids[i] + 1]++;
-	for (let id = 1; id < idCount; id++)
-		next[id] += next[id - 1];
-	for (let i = 0; i < ids.length; i++)
-		order[next[ids[i]]++] = i;
-	return order;
+		/** Where each goes. The page holds them in time order, which packs better. */
+		this.places = new Uint32Array(nodes.length);
+		for (let i = 0; i < nodes.length; i++)
+			next[nodes[i] + 1]++;
+		for (let node = 1; node < nodeCount; node++)
+			next[node] += next[node - 1];
+		for (let i = 0; i < nodes.length; i++)
+			this.places[i] = next[nodes[i]]++;
+
+		this.node = this.sort(nodes);
+		this.time = this.sort(data.steps('sample.time'));
+		this.length = this.sort(data.amounts('sample.length'));
+		this.weight = this.sort(data.amounts('sample.weightLessLength'));
+		this.side = this.sort(data.ids('sample.side'));
+		for (let i = 0; i < nodes.length; i++)
+			this.weight[i] += this.length[i];
+	}
+
+	/**
+	 * @template {Uint32Array | Float64Array} Column
+	 * @param {Column} column
+	 */
+	sort(column) {
+		const sorted = /** @type {Column} */ (column.slice().fill(column[0])), { places } = this;
+
+		for (let i = 0; i < column.length; i++)
+			if (column[i] !== column[0])
+				sorted[places[i]] = column[i];
+		return sorted;
+	}
 }
 
 class Model {
@@ -66,16 +90,8 @@ class Model {
 		/** One of each function's frames. */
 		this.frameOfFunction = new Uint32Array(header.functions.length);
 		data.ids('frame.function').forEach((id, frame) => this.frameOfFunction[id] = frame);
-		/** A wait is a sample with a length. */
-		this.samples = {
-			node: data.ids('sample.node'),
-			time: data.times('sample.time'),
-			length: data.amounts('sample.length'),
-			weight: data.amounts('sample.weight'),
-			side: data.ids('sample.side'),
-		};
-		this.samplesByNode = orderBy(this.samples.node, this.stacks.end.length);
-		this.dimensions = Array.from({ length: header.dimensions }, (_, i) => new Dimension(data, i));
+		this.samples = new SampleColumns(data, this.stacks.end.length);
+		this.dimensions = Array.from({ length: header.dimensions }, (_, i) => new Dimension(data, i, this.samples));
 		this.keys = header.keys.map((key, i) => new Key(key, i, this.dimensions[key.dimension]));
 	}
 

@@ -7,7 +7,12 @@ function weightsOfMetric(model, metric) {
 
 	if (!model.header.hasWaits || metric === 'wall')
 		return weight;
-	return weight.map((amount, i) => (length[i] > 0) === (metric === 'off-cpu') ? amount : 0);
+	const weights = new Float64Array(weight.length), ofWaits = metric === 'off-cpu';
+
+	for (let i = 0; i < weights.length; i++)
+		if ((length[i] > 0) === ofWaits)
+			weights[i] = weight[i];
+	return weights;
 }
 
 /**

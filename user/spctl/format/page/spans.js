@@ -15,7 +15,7 @@ class Spans {
 		let first = 0;
 
 		this.page = page;
-		this.start = data.times('span.start');
+		this.start = data.steps('span.start');
 		this.length = data.amounts('span.length');
 		this.name = data.ids('span.name');
 		this.kind = data.ids('span.kind');
