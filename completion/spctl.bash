@@ -43,8 +43,15 @@ _spctl() {
 		_spctl_offer 'cycles instructions cache-references cache-misses branches branch-misses ref-cycles
 			cpu-clock page-faults minor-faults major-faults context-switches cpu-migrations'
 		;;
-	-f | --format) _spctl_offer 'tree top folded pprof html firefox chrome labels markup markup-all spans log ucx2 ucx3' ;;
-	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @span' ;;
+	-f | --format)
+		if [[ ${words[1]} == diff ]]; then
+			_spctl_offer 'table html'
+		else
+			_spctl_offer 'tree top lines folded pprof html firefox chrome labels markup markup-all spans log ucx2 ucx3'
+		fi
+		;;
+	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @host @span @state @waker.' ;;
+	-m | --metric) _spctl_offer 'cpu off-cpu wall' ;;
 	-p | --pid) _spctl_offer "$(cd /proc && echo [0-9]*)" ;;
 	-t | --tid) _spctl_offer "$(ps -eLo tid=)" ;;
 	-u | --unit) _spctl_offer "$(_spctl_cgroups -printf '%f\n' | grep -E '\.(service|scope|slice)$')" ;;
@@ -57,11 +64,12 @@ _spctl() {
 	--debug-dir) _filedir -d ;;
 	-o | --output) _filedir ;;
 	-F | --frequency | -c | --period | -d | --duration | -w | --where | --device-fd) ;;
+	--from | --to | --against* | --focus | --ignore | --min-percent) ;;
 	--*-size | --*-labels | --tag | --rotate | --keep | --window | --span-buffer) ;;
 	*)
 		if [[ $split == true ]]; then
 			return
-		elif [[ $cur != -* && ${words[1]} =~ ^(report|info|import)$ ]]; then
+		elif [[ $cur != -* && ${words[1]} =~ ^(report|diff|info|import)$ ]]; then
 			_filedir
 		else
 			_spctl_offer "$(_spctl_options "$1" "${words[1]}")"

@@ -6,6 +6,7 @@ local -a subcommands=(
 	'attach:profile running processes'
 	'top:show the hottest labels and functions, live'
 	'report:show or export a recording'
+	'diff:compare two recordings, labels or times'
 	'info:say what was recorded, and what is missing and why'
 	'import:read a UCX profile into a recording'
 	'status:show the captures and their targets'
@@ -16,7 +17,7 @@ local -a events=(
 	cycles instructions cache-references cache-misses branches branch-misses ref-cycles
 	cpu-clock page-faults minor-faults major-faults context-switches cpu-migrations
 )
-local -a keys=(@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @span)
+local -a keys=(@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @host @span @state @waker.)
 local -a sampling=(
 	'(-F --frequency)'{-F+,--frequency=}'[samples a second on each CPU]:hertz: '
 	'(-e --event)'{-e+,--event=}"[what to count]:event:($events)"
@@ -44,6 +45,20 @@ local -a targets=(
 	'*'{-u+,--unit=}'[these systemd units]:unit: '
 	'*--comm=[every process of this name]:name:_process_names -a'
 	'(-a --all)'{-a,--all}'[the whole machine]'
+)
+local -a reporting=(
+	'(-o --output)'{-o+,--output=}'[write to a file]:file:_files'
+	'(-m --metric)'{-m+,--metric=}'[which time to show]:metric:(cpu off-cpu wall)'
+	'*'{-g+,--group-by=}"[split by these keys]:key:_sequence compadd - $keys"
+	'*'{-w+,--where=}'[keep only these samples]:KEY=VALUE: '
+	'--from=[begin at this time]:time, such as 2.5s, -15m or 02\:55: '
+	'--to=[end at this time]:time: '
+	'*--focus=[keep only stacks with such a function]:pattern: '
+	'*--ignore=[leave out stacks with such a function]:pattern: '
+	'--unfold[show the stacks of waits without labels]'
+	'--min-percent=[give no line to what is smaller]:percent: '
+	'*--debug-dir=[look here for debug files]:folder:_files -/'
+	'*:spool or folder:_files'
 )
 
 if ((CURRENT == 2)) || [[ $words[2] == help ]]; then
@@ -78,13 +93,16 @@ top)
 		'--window=[how far back the view reaches]:time, such as 10s: '
 	;;
 report)
-	_arguments $help \
-		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top folded pprof html firefox chrome labels markup markup-all spans log ucx2 ucx3)' \
-		'(-o --output)'{-o+,--output=}'[write to a file]:file:_files' \
-		'*'{-g+,--group-by=}"[split by these keys]:key:_sequence compadd - $keys" \
-		'*'{-w+,--where=}'[keep only these samples]:KEY=VALUE: ' \
-		'*--debug-dir=[look here for debug files]:folder:_files -/' \
-		':spool:_files'
+	_arguments $help $reporting \
+		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top lines folded pprof html firefox chrome labels markup markup-all spans log ucx2 ucx3)' \
+		'--inverted[begin at the innermost functions]'
+	;;
+diff)
+	_arguments $help $reporting \
+		'(-f --format)'{-f+,--format=}'[how to show it]:format:(table html)' \
+		'*--against=[the condition of side B]:KEY=VALUE: ' \
+		'--against-from=[where side B begins]:time: ' \
+		'--against-to=[where side B ends]:time: '
 	;;
 info)
 	_arguments $help '--json[print one JSON object]' ':spool:_files'

@@ -7,10 +7,10 @@ load spool
 @test "help opens with examples, and misuse exits 2 with one line" {
 	spctl --version | grep -E '^spctl [0-9]+\.[0-9]+'
 	spctl --help | head -n 5 | grep Examples
-	spctl help report | head -n 5 | grep -F 'spctl report [OPTION...] [FILE]'
+	spctl help report | head -n 5 | grep -F 'spctl report [OPTION...] [FILE|DIR...]'
 	fails 2 "no command 'reprot'" spctl reprot
 	fails 2 'Unknown option --bogus*--help' spctl report --bogus
-	fails 2 "no format 'svg'*tree, top, folded, pprof" spctl report --format svg
+	fails 2 "no format 'svg'*tree, top, lines, folded, pprof" spctl report --format svg
 	fails 2 "no built-in key '@user'*@pid" spctl report --group-by @user
 	fails 2 'needs a key' spctl report --group-by ' , '
 	fails 2 'KEY=VALUE' spctl report --where ' '
@@ -26,7 +26,7 @@ load spool
 	touch empty
 	for command in report info; do
 		fails 1 'stackpulse.spool: No such file*spctl record' spctl $command
-		fails 1 'folder: Is a directory*spctl record' spctl $command folder
+		fails 1 'folder*spctl record' spctl $command folder
 		fails 1 'empty is empty*spctl record' spctl $command empty
 		fails 1 'is not a spool*spctl record' spctl $command "$PROGRAM"
 		fails 1 'a\\x0ab\\xff: No such file' spctl $command $'a\nb\xff'

@@ -14,6 +14,7 @@ int command_record(int argc, char **argv);
 int command_attach(int argc, char **argv);
 int command_top(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_import(int argc, char **argv);
 int command_status(int argc, char **argv);

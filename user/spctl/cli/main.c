@@ -16,6 +16,7 @@ static const struct command {
 	{ "attach", command_attach, "profile running processes" },
 	{ "top", command_top, "show the hottest labels and functions, live" },
 	{ "report", command_report, "show or export a recording" },
+	{ "diff", command_diff, "compare two recordings, labels or times" },
 	{ "info", command_info, "say what was recorded, and what is missing and why" },
 	{ "import", command_import, "read a UCX profile into a recording" },
 	{ "status", command_status, "show the module's captures and their targets" },

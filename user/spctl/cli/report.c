@@ -1,85 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* spctl report */
-#include <dirent.h>
-#include <errno.h>
-#include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "cli/cli.h"
-#include "cli/output.h"
-#include "format/format.h"
-#include "profile/build.h"
+#include "cli/report_options.h"
+#include "cli/report_output.h"
 #include "profile/spans.h"
-#include "spool/chunk.h"
+#include "spool/layout.h"
 
-typedef struct report_options {
-	char *format;
-	char *output;
-	char **group_by;
-	char **where;
-	char **debug_dirs;
-} report_options;
+/* What is asked for. */
+struct report {
+	const struct format *format;
+	const char *const *paths;
+	const char *output;
+	struct query *query;
+	struct range range;
+	struct profile_view view;
+	const struct profile *profile;
+};
 
-static void clear_options(struct report_options *options)
+static bool write_report(const void *subject, FILE *out)
 {
-	g_free(options->format);
-	g_free(options->output);
-	g_strfreev(options->group_by);
-	g_strfreev(options->where);
-	g_strfreev(options->debug_dirs);
+	const struct report *report = subject;
+
+	return report->format->write(report->profile, out);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(report_options, clear_options)
-
-static void warn_of_each(const GPtrArray *warnings, const char *ending)
+static struct profile *load_profile(struct report *report, GError **error)
 {
-	for (size_t i = 0; i < warnings->len; i++)
-		cli_warn("%s%s", (char *)warnings->pdata[i], ending);
-}
+	g_autoptr(input_t) input = input_open(report->paths, error);
 
-static struct profile *load_profile(const char *path, const struct query *query, GError **error)
-{
-	g_autoptr(spool_t) spool = spool_read(path, error);
-	g_autoptr(GPtrArray) warnings = NULL;
-	struct profile *profile;
-
-	if (!spool)
+	report->query->needs |= report->format->needs;
+	if (!input || !report_check_output(report->output, input, error) ||
+	    !input_choose_window(input, &report->range, report->query, error))
 		return NULL;
-	if (spool->damage)
-		cli_warn("%s", spool->damage);
-	warnings = query->of_spans ? g_ptr_array_new_with_free_func(g_free)
-				   : spool_resolve_names(spool);
-	profile = profile_build(spool, query, warnings);
-	warn_of_each(warnings, "");
-	return profile;
+	return input_profile(input, report->query, error);
 }
 
-static bool write_profile(const struct profile *profile, const struct format *format, int fd,
-			  const char *name, GError **error)
+static void warn_of_caveats(const struct profile *profile, const struct format *format)
 {
-	FILE *out = fdopen(dup(fd), "w");
-	int failure = 0;
+	const GPtrArray *caveats = format->of_spans ? profile->spans->caveats : profile->caveats;
 
-	if (!out || !format->write(profile, out) || fflush(out) != 0 || ferror(out))
-		failure = errno;
-	if (out && fclose(out) != 0 && !failure)
-		failure = errno;
-	if (failure)
-		spool_set_write_error(error, name, failure);
-	return !failure;
+	for (size_t i = 0; i < caveats->len; i++)
+		cli_warn("%s; see `spctl info`", (char *)caveats->pdata[i]);
 }
 
-static bool write_file(const struct profile *profile, const struct format *format, const char *path,
-		       GError **error)
+static bool run(struct report *report, bool with_caveats, GError **error)
 {
-	struct output *output = output_open(path, error);
-	bool ok = output && write_profile(profile, format, output_fd(output), path, error) &&
-		  output_publish(output, error);
+	const struct format *format = report->format;
+	g_autoptr(profile_t) profile = load_profile(report, error);
+	const char *obstacle = profile && format->check ? format->check(profile) : NULL;
 
-	output_close(output);
-	return ok;
+	if (obstacle)
+		g_set_error_literal(error, SPOOL_ERROR, 0, obstacle);
+	if (!profile || obstacle)
+		return false;
+	profile->view = report->view;
+	report->profile = profile;
+	if (with_caveats && !format->shows_caveats)
+		warn_of_caveats(profile, format);
+	return report_write(report->output, write_report, report, error);
 }
 
 bool report_is_export_path(const char *path)
@@ -90,29 +71,23 @@ bool report_is_export_path(const char *path)
 bool report_export(const char *spool_path, const char *path, GError **error)
 {
 	g_autoptr(query_t) everything = query_parse(NULL, NULL, NULL);
-	g_autoptr(profile_t) profile = NULL;
+	const char *paths[] = { spool_path, NULL };
+	struct report report = { format_for_path(path), paths, path, .query = everything };
 
-	everything->needs = format_for_path(path)->needs;
-	profile = load_profile(spool_path, everything, error);
-	return profile && write_file(profile, format_for_path(path), path, error);
+	return run(&report, false, error);
 }
 
-/* Values are taken as file names, because GLib then leaves their bytes alone in any locale. */
-static bool parse_options(struct report_options *options, int *argc, char ***argv)
+static bool parse_options(struct report_options *options, gboolean *inverted, int *argc,
+			  char ***argv)
 {
-	g_autoptr(GOptionContext) context = g_option_context_new("[FILE]");
+	g_autoptr(GOptionContext) context = g_option_context_new("[FILE|DIR...]");
 	g_autofree char *formats = format_names();
 	const GOptionEntry entries[] = {
 		{ "format", 'f', 0, G_OPTION_ARG_FILENAME, &options->format, formats, "FORMAT" },
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &options->output,
 		  "Write to FILE; .html, .folded and .pb.gz choose the format", "FILE" },
-		{ "group-by", 'g', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->group_by,
-		  "Split by labels, or by @pid, @tid, @comm, @exe, @cmdline, @cpu, @cgroup, @unit, @container, @span",
-		  "KEY[,KEY...]" },
-		{ "where", 'w', 0, G_OPTION_ARG_FILENAME_ARRAY, &options->where,
-		  "Keep only these samples; also != and ~REGEX; may be repeated", "KEY=VALUE" },
-		{ "debug-dir", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->debug_dirs,
-		  "Look here for debug files; may be repeated", "DIR" },
+		{ "inverted", 0, 0, G_OPTION_ARG_NONE, inverted,
+		  "Begin at the innermost functions, with their callers below", NULL },
 		{ 0 },
 	};
 
@@ -120,24 +95,23 @@ static bool parse_options(struct report_options *options, int *argc, char ***arg
 				     "Examples:\n"
 				     "  spctl report --group-by username\n"
 				     "  spctl report --format top --where username=alice\n"
+				     "  spctl report --metric off-cpu --group-by @waker.username\n"
+				     "  spctl report /var/lib/stackpulse --from 02:55 --to 03:05\n"
 				     "  spctl report server.spool -o cpu.pb.gz\n\n"
-				     "Shows FILE (" DEFAULT_SPOOL "), by default as a call tree.");
+				     "Shows the recordings (" DEFAULT_SPOOL
+				     ") as one, by default as a call tree.");
 	g_option_context_add_main_entries(context, entries, NULL);
-	if (!cli_parse(context, argc, argv))
-		return false;
-	if (!g_strcmp0(options->output, "-"))
-		g_clear_pointer(&options->output, g_free);
-	return true;
+	return report_options_parse(options, context, argc, argv);
 }
 
 /* On misuse, says why and returns NULL. */
-static const struct format *choose_format(struct report_options *options)
+static const struct format *choose_format(const struct report_options *options)
 {
 	const struct format *format = options->output ? format_for_path(options->output) : NULL;
 	g_autofree char *names = format_names();
 
 	if (options->format)
-		format = format_named(g_strstrip(options->format));
+		format = format_named(options->format);
 	else if (!format)
 		format = format_named("tree");
 	if (!format)
@@ -150,67 +124,57 @@ static const struct format *choose_format(struct report_options *options)
 	return NULL;
 }
 
-/* On misuse, says why and returns false. */
-static bool add_debug_dirs(char **dirs)
+/* An option that was given and that @format would ignore, or NULL. */
+static const char *idle_option(const struct report_options *options, bool inverted,
+			       const struct format *format)
 {
-	for (; dirs && *dirs; dirs++) {
-		DIR *folder = opendir(*dirs);
-
-		if (!folder) {
-			cli_misuse(
-				"cannot use --debug-dir %s: %s; name a folder that holds debug files",
-				*dirs, g_strerror(errno));
-			return false;
-		}
-		closedir(folder);
-		symbol_add_debug_dir(*dirs);
-	}
-	return true;
+	if (inverted && !(format->views & VIEW_INVERTED))
+		return "--inverted";
+	if (options->min_percent && !(format->views & VIEW_MIN_PERCENT))
+		return "--min-percent";
+	if (!format->of_spans)
+		return NULL;
+	if (options->from || options->to)
+		return options->from ? "--from" : "--to";
+	if (options->focus || options->ignore)
+		return options->focus ? "--focus" : "--ignore";
+	return options->metric ? "--metric" : NULL;
 }
 
-static bool report(const char *path, const struct query *query, const struct format *format,
-		   const struct report_options *options, GError **error)
+/* On misuse, says why and returns false. */
+static bool understand(struct report *report, const struct report_options *options, bool inverted)
 {
-	g_autoptr(profile_t) profile = load_profile(path, query, error);
-	const char *obstacle = profile && format->check ? format->check(profile) : NULL;
+	const char *idle = idle_option(options, inverted, report->format);
+	g_autoptr(GError) error = NULL;
 
-	if (obstacle)
-		g_set_error_literal(error, SPOOL_ERROR, 0, obstacle);
-	if (!profile || obstacle)
+	if (idle)
+		return !cli_misuse("the format %s has no use for %s; leave it out, or choose tree",
+				   report->format->name, idle);
+	if (report->format->of_spans && !query_choose_spans(report->query, &error))
+		return !cli_misuse("%s", error->message);
+	if (!report_options_moment("--from", options->from, &report->range.from) ||
+	    !report_options_moment("--to", options->to, &report->range.to) ||
+	    !report_options_view(options, report->format->views & VIEW_TERMINAL, &report->view))
 		return false;
-	profile->view.debug_dirs = options->debug_dirs;
-	if (!format->shows_caveats)
-		warn_of_each(format->of_spans ? profile->spans->caveats : profile->caveats,
-			     "; see `spctl info`");
-	/* So that a limit on file size is an error like any other, and leaves no temporary file. */
-	signal(SIGXFSZ, SIG_IGN);
-	if (options->output)
-		return write_file(profile, format, options->output, error);
-	return write_profile(profile, format, STDOUT_FILENO, "standard output", error);
+	report->view.inverted = inverted;
+	return true;
 }
 
 int command_report(int argc, char **argv)
 {
 	g_auto(report_options) options = { 0 };
+	g_autofree const char **paths = NULL;
 	g_autoptr(query_t) query = NULL;
 	g_autoptr(GError) error = NULL;
-	const struct format *format;
-	const char *path;
+	gboolean inverted = FALSE;
+	struct report report;
 
-	if (!parse_options(&options, &argc, &argv))
+	if (!parse_options(&options, &inverted, &argc, &argv))
 		return EXIT_MISUSE;
-	path = cli_spool_argument(argc, argv);
-	format = path ? choose_format(&options) : NULL;
-	if (!format || !add_debug_dirs(options.debug_dirs))
+	paths = report_options_paths(argc, argv);
+	report = (struct report){ choose_format(&options), paths, .output = options.output };
+	report.query = query = report.format ? report_options_query(&options, options.where) : NULL;
+	if (!query || !understand(&report, &options, inverted))
 		return EXIT_MISUSE;
-	query = query_parse(options.group_by, options.where, &error);
-	if (!query || (format->of_spans && !query_choose_spans(query, &error)))
-		return cli_misuse("%s", error->message);
-	query->needs = format->needs;
-	if (options.output && output_would_replace(options.output, path))
-		return cli_misuse("-o %s would replace the recording %s; choose another name",
-				  options.output, path);
-	if (!report(path, query, format, &options, &error))
-		return cli_fail("%s", error->message);
-	return EXIT_SUCCESS;
+	return run(&report, true, &error) ? EXIT_SUCCESS : report_fail(error);
 }

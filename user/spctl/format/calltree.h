@@ -7,12 +7,13 @@
 struct branch {
 	const char *key; /* NULL unless this is a group, and @name its value */
 	const char *name;
-	uint64_t samples;
+	uint64_t weight;
 	uint64_t self;
 	uint32_t repeats; /* the most rounds of a recursion that starts here; 0 for none */
 	uint32_t cycle;	  /* the functions in one round */
 	struct branch *parent;
-	GPtrArray *children; /* largest first; NULL for none */
+	GPtrArray *children; /* largest first; NULL for none, and in a negligible branch */
+	uint32_t first_walk; /* while it is built: the rows that pass through it */
 };
 
 struct calltree {

@@ -6,10 +6,21 @@
 #include "format/format.h"
 #include "profile/text.h"
 
-struct folded_line {
-	char *text;
-	uint64_t samples;
+/* A stack is spelled once, however many groups have it. */
+struct spelling {
+	const char *text;
+	uint32_t size;
+	uint32_t stack;
 };
+
+struct folder {
+	const struct profile *profile;
+	GStringChunk *texts;
+	GArray *spellings; /* sorted */
+	uint32_t *places;  /* by stack: the first spelling with its text */
+};
+
+#define spelling_at(folder, i) (&g_array_index((folder)->spellings, struct spelling, i))
 
 static void append_field(GString *line, const char *text, char separator)
 {
@@ -20,63 +31,106 @@ static void append_field(GString *line, const char *text, char separator)
 	g_string_append_c(line, separator);
 }
 
-static int compare_lines(const void *left, const void *right)
+static void spell(struct folder *folder, uint32_t stack, GPtrArray *functions, GString *text)
 {
-	return strcmp(((const struct folded_line *)left)->text,
-		      ((const struct folded_line *)right)->text);
+	bool inverted = folder->profile->view.inverted;
+	struct spelling spelling = { .stack = stack };
+
+	profile_functions(folder->profile, stack, functions);
+	g_string_truncate(text, 0);
+	for (size_t left = functions->len; left--;)
+		append_field(text, functions->pdata[inverted ? functions->len - 1 - left : left],
+			     left ? ';' : ' ');
+	spelling.text = g_string_chunk_insert_len(folder->texts, text->str, text->len);
+	spelling.size = text->len;
+	g_array_append_val(folder->spellings, spelling);
 }
 
-static void clear_line(void *element)
+static int compare_spellings(const void *left, const void *right)
 {
-	g_free(((struct folded_line *)element)->text);
+	return strcmp(((const struct spelling *)left)->text,
+		      ((const struct spelling *)right)->text);
 }
 
-static GArray *fold_group(const struct profile *profile, const struct profile_group *group)
+static void spell_all(struct folder *folder)
 {
-	GArray *lines = g_array_new(FALSE, FALSE, sizeof(struct folded_line));
-	g_autoptr(GArray) rows = profile_rows_by_stack(group);
+	const struct profile *profile = folder->profile;
 	g_autoptr(GPtrArray) functions = g_ptr_array_new();
 	g_autoptr(GString) text = g_string_new(NULL);
 
-	g_array_set_clear_func(lines, clear_line);
-	for (size_t i = 0; i < rows->len; i++) {
-		const struct profile_row *row = &g_array_index(rows, struct profile_row, i);
-		struct folded_line line = { .samples = row->samples };
-
-		profile_functions(profile, row->stack, functions);
-		g_string_truncate(text, 0);
-		for (size_t j = functions->len; j--;)
-			append_field(text, functions->pdata[j], j ? ';' : ' ');
-		line.text = g_strdup(text->str);
-		g_array_append_val(lines, line);
+	for (size_t i = 0; i < profile->groups->len; i++)
+		for (size_t j = 0; j < profile_group_at(profile, i)->rows->len; j++)
+			folder->places[profile_row_at(profile_group_at(profile, i), j)->stack] = 1;
+	for (uint32_t stack = 1; stack < profile->nodes->len; stack++)
+		if (folder->places[stack])
+			spell(folder, stack, functions, text);
+	g_array_sort(folder->spellings, compare_spellings);
+	for (uint32_t i = 0, first = 0; i < folder->spellings->len; i++) {
+		if (compare_spellings(spelling_at(folder, first), spelling_at(folder, i)))
+			first = i;
+		folder->places[spelling_at(folder, i)->stack] = first;
 	}
-	g_array_sort(lines, compare_lines);
-	return lines;
 }
 
-static void write_group(const struct profile *profile, const struct profile_group *group, FILE *out)
+static int compare_stacks(const void *left, const void *right)
 {
-	g_autoptr(GArray) array = fold_group(profile, group);
-	const struct folded_line *lines = (struct folded_line *)array->data;
+	const struct profile_row *a = left, *b = right;
+
+	return (a->stack > b->stack) - (a->stack < b->stack);
+}
+
+/* Samples of unlike periods count as so many of the shortest. */
+static uint64_t count_of(const struct profile *profile, uint64_t samples, uint64_t weight)
+{
+	uint64_t unit =
+		profile->metric == METRIC_CPU ? profile->sample_ns ?: profile->period : 1000;
+
+	if (profile->metric == METRIC_CPU && (!profile->periods_differ || !unit))
+		return samples;
+	return (weight + unit / 2) / unit;
+}
+
+static void write_group(const struct folder *folder, const struct profile_group *group, FILE *out)
+{
+	const struct profile *profile = folder->profile;
+	g_autoptr(GArray) array = g_array_copy(group->rows);
+	struct profile_row *rows = (struct profile_row *)array->data;
 	g_autoptr(GString) prefix = g_string_new(NULL);
-	uint64_t samples = 0;
+	uint64_t samples = 0, weight = 0, count;
 
 	for (size_t i = 0; i < profile->group_keys->len; i++) {
 		append_field(prefix, profile->group_keys->pdata[i], '=');
 		append_field(prefix, group->values[i], ';');
 	}
+	for (size_t i = 0; i < array->len; i++)
+		rows[i].stack = folder->places[rows[i].stack];
+	g_array_sort(array, compare_stacks);
 	for (size_t i = 0; i < array->len; i++) {
-		samples += lines[i].samples;
-		if (i + 1 < array->len && !compare_lines(&lines[i], &lines[i + 1]))
+		const struct spelling *spelling = spelling_at(folder, rows[i].stack);
+
+		samples += rows[i].samples;
+		weight += rows[i].weight;
+		if (i + 1 < array->len && rows[i + 1].stack == rows[i].stack)
 			continue;
-		fprintf(out, "%s%s%" PRIu64 "\n", prefix->str, lines[i].text, samples);
-		samples = 0;
+		count = count_of(profile, samples, weight);
+		samples = weight = 0;
+		if (!count)
+			continue;
+		fwrite(prefix->str, 1, prefix->len, out);
+		fwrite(spelling->text, 1, spelling->size, out);
+		fprintf(out, "%" PRIu64 "\n", count);
 	}
 }
 
 bool write_folded(const struct profile *profile, FILE *out)
 {
-	for (size_t i = 0; i < profile->groups->len; i++)
-		write_group(profile, profile_group_at(profile, i), out);
+	g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 20);
+	g_autoptr(GArray) spellings = g_array_new(FALSE, FALSE, sizeof(struct spelling));
+	g_autofree uint32_t *places = g_new0(uint32_t, profile->nodes->len);
+	struct folder folder = { profile, texts, spellings, places };
+
+	spell_all(&folder);
+	for (size_t i = 0; i < profile->groups->len && !ferror(out); i++)
+		write_group(&folder, profile_group_at(profile, i), out);
 	return true;
 }

@@ -5,15 +5,20 @@
 
 #include "format/page.h"
 
+#define TABLE (VIEW_TERMINAL | VIEW_MIN_PERCENT)
+
 static const struct format formats[] = {
-	{ "tree", .shows_caveats = true, .write = write_tree },
-	{ "top", .shows_caveats = true, .write = write_top },
-	{ "folded", ".folded", .write = write_folded },
-	{ "pprof", ".pb.gz", .binary = true, .needs = NEEDS_LABELS, .write = write_pprof },
+	{ "tree", .shows_caveats = true, .views = TABLE | VIEW_INVERTED, .write = write_tree },
+	{ "top", .shows_caveats = true, .views = TABLE, .write = write_top },
+	{ "lines", .shows_caveats = true, .views = TABLE, .write = write_lines },
+	{ "folded", ".folded", .views = VIEW_INVERTED, .write = write_folded },
+	{ "pprof", ".pb.gz", .binary = true, .needs = NEEDS_LABELS | NEEDS_ALL_METRICS,
+	  .write = write_pprof },
 	{ "html", ".html", .shows_caveats = true, .needs = PAGE_NEEDS, .write = write_page },
 	{ "firefox", .needs = NEEDS_TIMELINE, .write = write_firefox },
 	{ "chrome", .needs = NEEDS_TIMELINE | NEEDS_ALL_METRICS, .write = write_chrome },
-	{ "labels", .shows_caveats = true, .needs = NEEDS_LABELS, .write = write_labels },
+	{ "labels", .shows_caveats = true, .needs = NEEDS_LABELS, .views = TABLE,
+	  .write = write_labels },
 	{ "markup", .shows_caveats = true, .write = write_markup },
 	{ "markup-all", .shows_caveats = true, .write = write_markup_all },
 	{ "spans", .shows_caveats = true, .of_spans = true, .write = write_spans },

@@ -6,6 +6,13 @@
 
 #include "profile/profile.h"
 
+/* The parts of struct profile_view that a format heeds. */
+enum views {
+	VIEW_TERMINAL = 1, /* colour and width */
+	VIEW_MIN_PERCENT = 2,
+	VIEW_INVERTED = 4,
+};
+
 struct format {
 	const char *name;
 	const char *ending; /* of the files that it is the default for, or NULL */
@@ -13,6 +20,7 @@ struct format {
 	bool shows_caveats;
 	bool of_spans;	/* and not of samples */
 	unsigned needs; /* enum needs */
+	unsigned views; /* enum views */
 	/* Returns why the profile cannot be written, or NULL. Most formats have none. */
 	const char *(*check)(const struct profile *profile);
 	/* Returns false and sets errno if it failed in a way that ferror() would not tell. */
@@ -28,6 +36,7 @@ char *format_names(void);
 
 bool write_tree(const struct profile *profile, FILE *out);
 bool write_top(const struct profile *profile, FILE *out);
+bool write_lines(const struct profile *profile, FILE *out);
 bool write_folded(const struct profile *profile, FILE *out);
 bool write_pprof(const struct profile *profile, FILE *out);
 bool write_firefox(const struct profile *profile, FILE *out);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "format/columns.h"
+#include "format/shorten.h"
 #include "profile/text.h"
 
 #define VALUES_SHOWN 10
@@ -10,9 +11,14 @@
 /* A key, or one value of a key. */
 struct share {
 	const char *text;
-	uint64_t samples;
+	uint64_t weight;
 	uint64_t in_doubt; /* those of them whose labels were not all read */
 	GHashTable *parts; /* the keys of the group, or the values of a key */
+};
+
+struct printer {
+	const struct profile *profile;
+	FILE *out;
 };
 
 static void free_share(void *data)
@@ -24,7 +30,7 @@ static void free_share(void *data)
 	g_free(share);
 }
 
-static struct share *count_part(struct share *whole, const char *text, uint64_t samples)
+static struct share *count_part(struct share *whole, const char *text, uint64_t weight)
 {
 	struct share *part;
 
@@ -36,7 +42,7 @@ static struct share *count_part(struct share *whole, const char *text, uint64_t 
 		part->text = text;
 		g_hash_table_insert(whole->parts, (void *)text, part);
 	}
-	part->samples += samples;
+	part->weight += weight;
 	return part;
 }
 
@@ -44,16 +50,16 @@ static void count_row(const struct profile *profile, const struct profile_row *r
 		      struct share *all)
 {
 	const struct profile_label_set *set = profile_label_set_at(profile, row->label_set);
-	uint64_t in_doubt = set->doubt ? row->samples : 0;
+	uint64_t in_doubt = set->doubt ? row->weight : 0;
 
-	all->samples += row->samples;
+	all->weight += row->weight;
 	all->in_doubt += in_doubt;
 	for (uint32_t i = set->first; i < set->first + set->count; i++) {
 		const struct profile_label *label = profile_label_at(profile, i);
-		struct share *key = count_part(all, label->key, row->samples);
+		struct share *key = count_part(all, label->key, row->weight);
 
 		key->in_doubt += in_doubt;
-		count_part(key, label->value, row->samples);
+		count_part(key, label->value, row->weight);
 	}
 }
 
@@ -61,8 +67,8 @@ static int compare_shares(const void *left, const void *right)
 {
 	const struct share *a = left, *b = right;
 
-	if (a->samples != b->samples)
-		return a->samples > b->samples ? -1 : 1;
+	if (a->weight != b->weight)
+		return a->weight > b->weight ? -1 : 1;
 	return strcmp(a->text, b->text);
 }
 
@@ -72,14 +78,15 @@ static GList *largest_first(const struct share *whole)
 			    : NULL;
 }
 
-static void print_value(const struct profile *profile, uint64_t samples, const char *text,
-			FILE *out)
+static void print_value(const struct profile *profile, uint64_t weight, const char *text, FILE *out)
 {
-	g_autofree char *shown = text_cut(*text ? text : TEXT_EMPTY);
+	g_autofree char *cut = text_cut(*text ? text : TEXT_EMPTY);
+	g_autofree char *shown =
+		shorten_middle(cut, room_after(profile, AMOUNT_COLUMNS + SHARE_COLUMNS + 4));
 
-	if (!samples)
+	if (!weight)
 		return;
-	print_amount_and_share(profile, samples, out);
+	print_amount_and_share(profile, weight, out);
 	fprintf(out, "    %s\n", shown);
 }
 
@@ -88,38 +95,42 @@ static void print_key(const struct profile *profile, const struct share *all,
 {
 	g_autoptr(GList) values = largest_first(key);
 	unsigned count = g_hash_table_size(key->parts), left = count;
-	uint64_t rest = key->samples, unknown = all->in_doubt - key->in_doubt;
+	uint64_t rest = key->weight, unknown = all->in_doubt - key->in_doubt;
 
-	print_amount_and_share(profile, key->samples, out);
-	fprintf(out, "  %s  (%u value%s)\n", *key->text ? key->text : TEXT_EMPTY, count,
-		count == 1 ? "" : "s");
-	for (const GList *item = values; item && count - left < VALUES_SHOWN; item = item->next) {
+	print_amount_and_share(profile, key->weight, out);
+	print_styled(profile, STYLE_LABEL, out, "  %s", *key->text ? key->text : TEXT_EMPTY);
+	fprintf(out, "  (%u value%s)\n", count, count == 1 ? "" : "s");
+	for (const GList *item = values; item; item = item->next) {
 		const struct share *value = item->data;
 
-		print_value(profile, value->samples, value->text, out);
-		rest -= value->samples;
+		if (profile->view.has_min_percent ? is_under_minimum(profile, value->weight)
+						  : count - left == VALUES_SHOWN)
+			break;
+		print_value(profile, value->weight, value->text, out);
+		rest -= value->weight;
 		left--;
 	}
 	if (left) {
 		print_amount_and_share(profile, rest, out);
 		fprintf(out, "    (%u more)\n", left);
 	}
-	print_value(profile, all->samples - key->samples - unknown, TEXT_NONE, out);
+	print_value(profile, all->weight - key->weight - unknown, TEXT_NONE, out);
 	print_value(profile, unknown, TEXT_UNKNOWN, out);
 }
 
-static void print_group(const struct profile *profile, const struct profile_group *group, FILE *out)
+static void print_group(const struct profile_group *group, void *context)
 {
+	const struct profile *profile = ((struct printer *)context)->profile;
+	FILE *out = ((struct printer *)context)->out;
 	struct share *all = g_new0(struct share, 1);
 	g_autoptr(GList) keys = NULL;
 
 	for (size_t i = 0; i < group->rows->len; i++)
 		count_row(profile, profile_row_at(group, i), all);
 	keys = largest_first(all);
-	fputc('\n', out);
-	print_group_title(profile, group, out);
 	if (keys)
-		fprintf(out, "%9s%8s  Label\n", amount_title(profile), "Share");
+		print_styled(profile, STYLE_TITLE, out, "%9s%8s  Label\n", amount_title(profile),
+			     "Share");
 	else
 		fputs(all->in_doubt ? "No labels were read; see `spctl info`\n"
 				    : "No labels were set\n",
@@ -131,8 +142,6 @@ static void print_group(const struct profile *profile, const struct profile_grou
 
 bool write_labels(const struct profile *profile, FILE *out)
 {
-	print_heading(profile, out);
-	for (size_t i = 0; i < profile->groups->len; i++)
-		print_group(profile, profile_group_at(profile, i), out);
+	print_groups(profile, print_group, &(struct printer){ profile, out }, out);
 	return true;
 }

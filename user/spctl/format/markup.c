@@ -184,7 +184,15 @@ static int compare_rows(const void *left, const void *right)
 {
 	const struct profile_row *a = left, *b = right;
 
-	return (a->samples < b->samples) - (a->samples > b->samples);
+	return (a->weight < b->weight) - (a->weight > b->weight);
+}
+
+static void print_count(const struct marker *marker, const struct profile_row *row)
+{
+	if (marker->profile->metric == METRIC_CPU)
+		fprintf(marker->out, "\n%u sample%s", row->samples, row->samples == 1 ? "" : "s");
+	else
+		fprintf(marker->out, "\n%" PRIu64 " microseconds", (row->weight + 500) / 1000);
 }
 
 static void print_group(const struct marker *marker, const struct profile_group *group)
@@ -196,7 +204,7 @@ static void print_group(const struct marker *marker, const struct profile_group 
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct profile_row *row = &g_array_index(rows, struct profile_row, i);
 
-		fprintf(marker->out, "\n%u sample%s", row->samples, row->samples == 1 ? "" : "s");
+		print_count(marker, row);
 		for (size_t j = 0; j < keys->len; j++)
 			print_text(marker, "  %s=%s", (char *)keys->pdata[j], group->values[j]);
 		fputc('\n', marker->out);

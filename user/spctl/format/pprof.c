@@ -16,11 +16,17 @@ struct encoder {
 	gzFile out;
 	int failure; /* the first errno */
 	GByteArray *packed;
-	GHashTable *strings;   /* their indexes */
+	GHashTable *strings;   /* the indexes of the profile's strings */
 	GHashTable *functions; /* their ids, by the indexes of name and file */
 	bool *location_written;
 	GArray *location_ids; /* of the sample in hand */
 	GArray *labels;
+	uint32_t stack; /* that those locations are of */
+};
+
+struct item {
+	const struct profile_group *group;
+	const struct profile_row *row;
 };
 
 static void emit(struct encoder *encoder, const Pprof__Profile *part)
@@ -53,6 +59,11 @@ static int64_t string_index(struct encoder *encoder, const char *string)
 		EMIT_ITEM(encoder, string_table, (char *)string);
 	}
 	return GPOINTER_TO_UINT(index);
+}
+
+static int64_t word_index(struct encoder *encoder, const char *word)
+{
+	return string_index(encoder, profile_text(encoder->profile, word));
 }
 
 static uint64_t function_id(struct encoder *encoder, const struct profile_line *line)
@@ -128,8 +139,8 @@ static void add_label(struct encoder *encoder, const char *key, const char *valu
 {
 	Pprof__Label label = PPROF__LABEL__INIT;
 
-	label.key = string_index(encoder, *key ? key : TEXT_EMPTY);
-	label.str = string_index(encoder, *value ? value : TEXT_EMPTY);
+	label.key = *key ? string_index(encoder, key) : word_index(encoder, TEXT_EMPTY);
+	label.str = *value ? string_index(encoder, value) : word_index(encoder, TEXT_EMPTY);
 	g_array_append_val(encoder->labels, label);
 }
 
@@ -147,14 +158,17 @@ static void collect_labels(struct encoder *encoder, const struct profile_group *
 			add_label(encoder, profile->group_keys->pdata[i], group->values[i]);
 	if (!set->doubt)
 		return;
-	add_label(encoder, "@labels", set->doubt);
+	add_label(encoder, profile_text(profile, "@labels"), set->doubt);
 	for (size_t i = 0; i < profile->label_keys->len; i++)
 		if (!profile_label(profile, id, profile->label_keys->pdata[i]))
-			add_label(encoder, profile->label_keys->pdata[i], TEXT_UNKNOWN);
+			add_label(encoder, profile->label_keys->pdata[i], profile->unknown);
 }
 
 static void collect_locations(struct encoder *encoder, uint32_t stack)
 {
+	if (stack == encoder->stack)
+		return;
+	encoder->stack = stack;
 	g_array_set_size(encoder->location_ids, 0);
 	for (uint32_t id = stack; id; id = profile_node_at(encoder->profile, id)->parent) {
 		uint64_t location = profile_node_at(encoder->profile, id)->location;
@@ -170,17 +184,36 @@ static uint64_t weight(const struct profile *profile)
 	return profile->sample_ns ? profile->sample_ns : profile->period;
 }
 
+/* samples, cpu, off-cpu and wall; the last needs an event that is time. */
+static size_t count_sample_types(const struct profile *profile)
+{
+	return !profile->off_cpu ? 2 : profile->sample_ns ? 4 : 3;
+}
+
+static void add_state(struct encoder *encoder, enum event_kind kind)
+{
+	const struct profile *profile = encoder->profile;
+	const char *key = profile_text(profile, built_in_keys[KEY_STATE]);
+
+	if (!g_ptr_array_find(profile->group_keys, key, NULL))
+		add_label(encoder, key, profile_text(profile, event_kind_names[kind]));
+}
+
 static void emit_sample(struct encoder *encoder, const struct profile_group *group,
 			const struct profile_row *row)
 {
-	int64_t values[] = { row->samples, row->weight };
+	bool ran = row->kind == EVENT_CPU;
+	int64_t values[] = { ran ? row->samples : 0, ran ? row->weight : 0, ran ? 0 : row->weight,
+			     row->weight };
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	collect_locations(encoder, row->stack);
 	collect_labels(encoder, group, row->label_set);
+	if (encoder->profile->off_cpu)
+		add_state(encoder, row->kind);
 	sample.n_location_id = encoder->location_ids->len;
 	sample.location_id = (uint64_t *)encoder->location_ids->data;
-	sample.n_value = G_N_ELEMENTS(values);
+	sample.n_value = count_sample_types(encoder->profile);
 	sample.value = values;
 	sample.n_label = encoder->labels->len;
 	sample.label = pointers_to(encoder->labels->data, sample.n_label, sizeof(Pprof__Label));
@@ -193,15 +226,15 @@ static Pprof__ValueType emit_sample_type(struct encoder *encoder, const char *ty
 {
 	Pprof__ValueType value_type = PPROF__VALUE_TYPE__INIT;
 
-	value_type.type = string_index(encoder, type);
-	value_type.unit = string_index(encoder, unit);
+	value_type.type = word_index(encoder, type);
+	value_type.unit = word_index(encoder, unit);
 	EMIT_ITEM(encoder, sample_type, &value_type);
 	return value_type;
 }
 
 static void emit_comment(struct encoder *encoder, const char *text)
 {
-	EMIT_ITEM(encoder, comment, string_index(encoder, text));
+	EMIT_ITEM(encoder, comment, word_index(encoder, text));
 }
 
 static void emit_description(struct encoder *encoder)
@@ -210,12 +243,18 @@ static void emit_description(struct encoder *encoder)
 	Pprof__Profile description = PPROF__PROFILE__INIT;
 	Pprof__ValueType type;
 
-	string_index(encoder, "");
+	word_index(encoder, "");
 	emit_sample_type(encoder, "samples", "count");
 	if (profile->sample_ns)
 		type = emit_sample_type(encoder, "cpu", "nanoseconds");
 	else
 		type = emit_sample_type(encoder, profile->event, "count");
+	for (size_t i = 2; i < count_sample_types(profile); i++)
+		emit_sample_type(encoder, metric_names[i - 1], "nanoseconds");
+	if (profile->off_cpu)
+		description.default_sample_type =
+			profile->metric ? word_index(encoder, metric_names[profile->metric])
+					: type.type;
 	description.time_nanos = profile->start_epoch_ns;
 	description.duration_nanos = profile->duration_ns;
 	description.period_type = &type;
@@ -224,13 +263,42 @@ static void emit_description(struct encoder *encoder)
 	emit_comment(encoder, profile->command);
 	if (profile->time_estimated)
 		emit_comment(encoder, "times are estimates, from the measured rate of cycles");
+	if (profile->by_kind[EVENT_BLOCKED].estimated || profile->by_kind[EVENT_RUNNABLE].estimated)
+		emit_comment(
+			encoder,
+			"times off the CPU are estimates, as only some short waits were recorded");
 	for (size_t i = 0; i < profile->caveats->len; i++)
 		emit_comment(encoder, profile->caveats->pdata[i]);
+}
+
+/* Those of one stack come together, which makes them quick to compress. */
+static struct item *sort_rows(const struct profile *profile, size_t *count)
+{
+	g_autofree size_t *starts = g_new0(size_t, profile->nodes->len + 1);
+	struct item *items;
+
+	for (size_t i = 0; i < profile->groups->len; i++)
+		for (size_t j = 0; j < profile_group_at(profile, i)->rows->len; j++)
+			starts[profile_row_at(profile_group_at(profile, i), j)->stack + 1]++;
+	for (size_t stack = 1; stack <= profile->nodes->len; stack++)
+		starts[stack] += starts[stack - 1];
+	*count = starts[profile->nodes->len];
+	items = g_new0(struct item, *count);
+	for (size_t i = 0; i < profile->groups->len; i++) {
+		const struct profile_group *group = profile_group_at(profile, i);
+
+		for (size_t j = 0; j < group->rows->len; j++)
+			items[starts[profile_row_at(group, j)->stack]++] =
+				(struct item){ group, profile_row_at(group, j) };
+	}
+	return items;
 }
 
 static void emit_profile(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
+	size_t count;
+	g_autofree struct item *items = sort_rows(profile, &count);
 
 	emit_description(encoder);
 	if (profile->main_mapping)
@@ -238,27 +306,23 @@ static void emit_profile(struct encoder *encoder)
 	for (uint32_t id = 1; id < profile->mappings->len; id++)
 		if (id != profile->main_mapping)
 			emit_mapping(encoder, id);
-	for (size_t i = 0; i < profile->groups->len; i++) {
-		const struct profile_group *group = profile_group_at(profile, i);
-
-		for (size_t j = 0; j < group->rows->len && !encoder->failure; j++)
-			emit_sample(encoder, group, profile_row_at(group, j));
-	}
+	for (size_t i = 0; i < count && !encoder->failure; i++)
+		emit_sample(encoder, items[i].group, items[i].row);
 }
 
 bool write_pprof(const struct profile *profile, FILE *out)
 {
 	g_autoptr(GByteArray) packed = g_byte_array_new();
-	g_autoptr(GHashTable) strings = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autoptr(GHashTable) strings = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
 	g_autofree bool *written = g_new0(bool, profile->locations->len);
 	g_autoptr(GArray) location_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Pprof__Label));
-	struct encoder encoder = { profile, gzdopen(dup(fileno(out)), "wb"),
+	struct encoder encoder = { profile, gzdopen(dup(fileno(out)), "wb1"),
 				   0,	    packed,
 				   strings, functions,
 				   written, location_ids,
-				   labels };
+				   labels,  0 };
 
 	if (!encoder.out)
 		return false;

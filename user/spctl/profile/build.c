@@ -4,6 +4,7 @@
 #include "profile/builder.h"
 #include "profile/span_paths.h"
 #include "profile/text.h"
+#include "spool/layout.h"
 #include "spool/tally.h"
 
 struct builder *builder_new(const struct query *query)
@@ -47,6 +48,36 @@ static void builder_free(struct builder *builder)
 	g_free(builder);
 }
 
+void builder_abandon(struct builder *builder)
+{
+	profile_free(builder->profile);
+	builder_free(builder);
+}
+
+uint32_t builder_spool_count(const struct builder *builder)
+{
+	return builder->profile->spool_count;
+}
+
+bool builder_has_metric(const struct builder *builder, GError **error)
+{
+	const struct profile *profile = builder->profile;
+
+	if (profile->metric != METRIC_CPU && !profile->off_cpu)
+		g_set_error(
+			error, SPOOL_ERROR, 0,
+			"--metric %s needs waits, and none were recorded; record with --off-cpu",
+			metric_names[profile->metric]);
+	else if (profile->metric == METRIC_WALL && !profile->sample_ns)
+		g_set_error(error, SPOOL_ERROR, 0,
+			    "--metric wall needs CPU time, and the samples count %s; use --metric "
+			    "off-cpu, or record without -e",
+			    profile->event);
+	else
+		return true;
+	return false;
+}
+
 static void describe_first(struct builder *builder, const struct spool_info *info)
 {
 	struct profile *profile = builder->profile;
@@ -69,6 +100,19 @@ static bool is_alike(const struct profile *profile, const struct spool_info *inf
 	return profile->sample_ns ? info->sample_ns : !strcmp(event, profile->event);
 }
 
+static void add_period(struct profile *profile, const struct spool_info *info)
+{
+	g_autofree char *event = text_safe(info->event);
+
+	if (strcmp(event, profile->event) != 0)
+		profile->event = profile_text(profile, "several events");
+	profile->periods_differ |=
+		info->sample_ns != profile->sample_ns || info->period != profile->period;
+	profile->sample_ns = MIN(profile->sample_ns, info->sample_ns);
+	profile->period = MIN(profile->period, info->period);
+	profile->time_estimated |= info->time_estimated;
+}
+
 static void add_description(struct builder *builder, struct source *source)
 {
 	const struct spool *spool = source->spool;
@@ -81,7 +125,7 @@ static void add_description(struct builder *builder, struct source *source)
 	builder->end_ns = MAX(builder->end_ns,
 			      spool->info.start_ns + spool_duration_ns(spool) + source->shift_ns);
 	builder->has_tracks |= spool->tracks->len > 1;
-	builder->profile->time_estimated |= spool->info.time_estimated;
+	add_period(builder->profile, &spool->info);
 	builder->profile->off_cpu |= spool->info.off_cpu;
 	builder->profile->spool_count++;
 	shortfalls->damaged |= spool->damage != NULL;

@@ -12,13 +12,21 @@ struct builder *builder_new(const struct query *query);
 /* Spools come in the order of their starts. Returns false if its event is unlike the others'. */
 bool builder_add(struct builder *builder, const struct spool *spool);
 
+uint32_t builder_spool_count(const struct builder *builder);
+
+/* Whether the spools so far can tell the query's metric. */
+bool builder_has_metric(const struct builder *builder, GError **error);
+
+/* Frees @builder, and what it has made. */
+void builder_abandon(struct builder *builder);
+
 /*
  * Frees @builder. Adds to @warnings what the user should know about the query: absent keys, or no
  * match.
  */
 struct profile *builder_finish(struct builder *builder, GPtrArray *warnings);
 
-/* All three, for one spool. */
+/* From start to finish, for one spool. */
 struct profile *profile_build(const struct spool *spool, const struct query *query,
 			      GPtrArray *warnings);
 

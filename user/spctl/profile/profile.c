@@ -74,6 +74,16 @@ const char *profile_take_text(const struct profile *profile, char *text)
 	return kept;
 }
 
+char *profile_describe_group(const struct profile *profile, const struct profile_group *group)
+{
+	GString *text = g_string_new(NULL);
+
+	for (size_t i = 0; i < profile->group_keys->len; i++)
+		g_string_append_printf(text, "%s%s=%s", i ? "  " : "",
+				       (char *)profile->group_keys->pdata[i], group->values[i]);
+	return g_string_free(text, FALSE);
+}
+
 void profile_functions(const struct profile *profile, uint32_t stack, GPtrArray *functions)
 {
 	g_ptr_array_set_size(functions, 0);

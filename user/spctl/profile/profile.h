@@ -88,14 +88,20 @@ struct profile_total {
 /* How the user wants it shown. */
 struct profile_view {
 	char *const *debug_dirs; /* those of --debug-dir, borrowed; or NULL */
+	bool inverted;
+	bool has_min_percent;
+	double min_percent; /* 0 without one */
+	bool colour;
+	unsigned width; /* in columns; 0 for no limit */
 };
 
 typedef struct profile {
 	const char *event;
 	const char *command;
 	uint32_t spool_count;
-	uint64_t period;    /* the events that a sample of the first spool stands for */
-	uint64_t sample_ns; /* 0 if the event is not time */
+	uint64_t period;     /* the events that a sample stands for */
+	uint64_t sample_ns;  /* 0 if the event is not time */
+	bool periods_differ; /* among the spools; those two are then the least */
 	bool time_estimated;
 	enum metric metric;
 	bool off_cpu;		 /* waits were recorded */
@@ -158,6 +164,14 @@ static inline bool profile_weighs_time(const struct profile *profile)
 {
 	return profile->sample_ns || profile->metric == METRIC_OFF_CPU;
 }
+
+static inline double profile_percent(const struct profile *profile, uint64_t weight)
+{
+	return profile->weight ? 100.0 * weight / profile->weight : 0;
+}
+
+/* "KEY=VALUE  KEY=VALUE", as a new string. */
+char *profile_describe_group(const struct profile *profile, const struct profile_group *group);
 
 /* Sets @functions to those of @stack, inlined ones included, innermost first. */
 void profile_functions(const struct profile *profile, uint32_t stack, GPtrArray *functions);

@@ -179,6 +179,20 @@ bool query_add_functions(struct query *query, char **focus, char **ignore, GErro
 	       add_patterns(query->ignore, ignore, "--ignore", error);
 }
 
+void query_replace_conditions(struct query *query, struct query *other)
+{
+	size_t earlier = query->where->len, count;
+	g_autofree struct query_term *terms = NULL;
+
+	for (size_t i = earlier; i--;)
+		if (has_key(other->where, query_term_at(query->where, i)->key))
+			g_array_remove_index(query->where, i);
+	if (other->where->len && query->where->len == earlier)
+		g_array_set_size(query->where, 0);
+	terms = g_array_steal(other->where, &count);
+	g_array_append_vals(query->where, terms, count);
+}
+
 bool query_set_metric(struct query *query, const char *typed, GError **error)
 {
 	g_autofree char *name = g_strdelimit(g_strstrip(g_ascii_strdown(typed, -1)), "_ ", '-');

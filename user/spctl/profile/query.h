@@ -121,6 +121,12 @@ struct query *query_parse(char **group_by, char **where, GError **error);
 
 /* Adds the patterns of --focus and --ignore; either list may be NULL. */
 bool query_add_functions(struct query *query, char **focus, char **ignore, GError **error);
+
+/*
+ * Moves @other's conditions, if it has any, to @query. They take the place of those on the same
+ * keys, or of all if there are none such.
+ */
+void query_replace_conditions(struct query *query, struct query *other);
 bool query_set_metric(struct query *query, const char *typed, GError **error);
 
 /* Fills @term's kind and key, which the caller frees. Strips @typed. */

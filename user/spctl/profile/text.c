@@ -136,3 +136,15 @@ void text_sort_set(GHashTable *set, GPtrArray *list)
 		g_ptr_array_add(list, member);
 	g_ptr_array_sort(list, compare_strings);
 }
+
+char *text_of_time(uint64_t epoch_ns)
+{
+	g_autoptr(GDateTime) time = g_date_time_new_from_unix_local(epoch_ns / 1000000000);
+	g_autofree char *seconds = g_date_time_format(time, "%Y-%m-%d %H:%M:%S");
+	g_autofree char *zone =
+		g_date_time_format(time, g_date_time_get_utc_offset(time) ? "%:z" : "Z");
+	unsigned ms = epoch_ns / 1000000 % 1000;
+
+	return ms ? g_strdup_printf("%s.%03u%s", seconds, ms, zone)
+		  : g_strconcat(seconds, zone, NULL);
+}

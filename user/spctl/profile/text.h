@@ -3,6 +3,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
 
 #define TEXT_NONE "(none)"
 #define TEXT_UNKNOWN "(unknown)"
@@ -25,3 +26,6 @@ char *text_cut(const char *text);
 
 /* Adds to @list the strings that are @set's keys, and sorts it. */
 void text_sort_set(GHashTable *set, GPtrArray *list);
+
+/* In the local zone, as --from takes it: 2026-03-01 02:55:00.250+01:00. */
+char *text_of_time(uint64_t epoch_ns);

@@ -80,7 +80,8 @@ static char *describe_damage(const struct spool *spool, const char *path, enum c
 			       path);
 }
 
-static bool read_chunks(struct spool *spool, FILE *file, const char *path, GError **error)
+static bool read_chunks(struct spool *spool, FILE *file, const char *path, bool whole,
+			GError **error)
 {
 	struct decoder decoder = { .spool = spool };
 	struct chunk chunk = { 0 };
@@ -94,9 +95,12 @@ static bool read_chunks(struct spool *spool, FILE *file, const char *path, GErro
 			break;
 		ended |= chunk.kind == CHUNK_END;
 		spool->bytes += chunk.file_size;
+		if (!whole && decoder.has_info)
+			break;
 	}
 	if (status != CHUNK_NO_MORE || !ended)
 		spool->damage = describe_damage(spool, path, status);
+	spool->cut_short = spool->damage && status != CHUNK_DAMAGED;
 	if (ferror(file))
 		g_set_error(error, SPOOL_ERROR, 0, "cannot read %s: %s; check the disk it is on",
 			    path, g_strerror(errno));
@@ -114,7 +118,7 @@ static bool read_chunks(struct spool *spool, FILE *file, const char *path, GErro
 	return !ferror(file) && !problem && decoder.has_info;
 }
 
-struct spool *spool_read(const char *path, GError **error)
+static struct spool *read_file(const char *path, bool whole, GError **error)
 {
 	g_autoptr(spool_t) spool = spool_new();
 	FILE *file = fopen(path, "rbe");
@@ -131,10 +135,20 @@ struct spool *spool_read(const char *path, GError **error)
 		return NULL;
 	}
 	spool->bytes = chunk_read_file_header(file, path, error);
-	ok = spool->bytes && read_chunks(spool, file, path, error);
+	ok = spool->bytes && read_chunks(spool, file, path, whole, error);
 	/* What follows damage counts too. A pipe has no end to seek. */
 	if (ok && fseeko(file, 0, SEEK_END) == 0)
 		spool->bytes = MAX(spool->bytes, (uint64_t)ftello(file));
 	fclose(file);
 	return ok ? g_steal_pointer(&spool) : NULL;
+}
+
+struct spool *spool_read(const char *path, GError **error)
+{
+	return read_file(path, true, error);
+}
+
+struct spool *spool_read_info(const char *path, GError **error)
+{
+	return read_file(path, false, error);
 }

@@ -68,7 +68,8 @@ typedef struct spool {
 	GArray *waits;	 /* struct spool_wait, in about the order of their ends */
 	GPtrArray *notes;
 
-	char *damage; /* NULL for a whole file, and otherwise a warning for the user */
+	char *damage;	/* NULL for a whole file, and otherwise a warning for the user */
+	bool cut_short; /* and not damaged: it may still be written to */
 	uint64_t bytes;
 	uint64_t name_bytes;
 
@@ -93,6 +94,9 @@ typedef struct spool {
 
 /* Reads up to the first chunk that is cut or damaged. Impossible contents are an error. */
 struct spool *spool_read(const char *path, GError **error);
+
+/* Reads no further than the chunk that describes the recording. */
+struct spool *spool_read_info(const char *path, GError **error);
 void spool_free(struct spool *spool);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool_t, spool_free)
 

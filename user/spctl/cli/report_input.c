@@ -1,0 +1,372 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cli/report_input.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "cli/cli.h"
+#include "cli/output.h"
+#include "cli/progress.h"
+#include "profile/build.h"
+#include "profile/text.h"
+#include "spool/folder.h"
+#include "spool/layout.h"
+#include "spool/tally.h"
+
+#define END_UNKNOWN SPOOL_STILL_OPEN
+
+struct recording {
+	char *path;
+	struct extent extent;
+	bool in_folder; /* found there, and so left out if it cannot be read */
+	bool rotated;	/* its recorder may rename or delete it at any time */
+	bool growing;	/* the newest in its folder, and still open */
+	bool unreadable;
+	bool named;	     /* its spool has been through spool_resolve_names() */
+	struct spool *spool; /* kept if it is the only one, or cannot be read twice */
+};
+
+struct input {
+	GArray *recordings; /* oldest first */
+	GHashTable *said;   /* warnings, which many spools may share */
+	GHashTable *files;  /* "device inode" of each one that has no rotated name */
+};
+
+#define recording_at(input, i) (&g_array_index((input)->recordings, struct recording, i))
+
+static void warn_once(struct input *input, const char *warning)
+{
+	if (g_hash_table_add(input->said, g_strdup(warning)))
+		cli_warn("%s", warning);
+}
+
+/* The recorder gives a file another name as it closes it. */
+static void follow_rename(struct recording *recording)
+{
+	g_autofree char *folder = g_path_get_dirname(recording->path);
+	g_autoptr(GArray) entries = spool_folder_list(folder, NULL);
+
+	for (size_t i = 0; entries && i < entries->len; i++) {
+		if (spool_entry_at(entries, i)->start_epoch_ns == recording->extent.start_ns) {
+			g_free(recording->path);
+			recording->path = g_strdup(spool_entry_at(entries, i)->path);
+		}
+	}
+}
+
+static struct spool *read_spool(struct recording *recording, GError **error)
+{
+	struct spool *spool = spool_read(recording->path, recording->rotated ? NULL : error);
+
+	if (!spool && recording->rotated) {
+		follow_rename(recording);
+		spool = spool_read(recording->path, error);
+	}
+	if (spool && recording->growing && spool->cut_short)
+		g_clear_pointer(&spool->damage, g_free);
+	return spool;
+}
+
+/* Takes @problem. Returns whether the report goes on without @recording. */
+static bool do_without(struct input *input, struct recording *recording, GError *problem,
+		       GError **error)
+{
+	g_autofree char *warning = g_strconcat("left out: ", problem->message, NULL);
+
+	if (!recording->in_folder) {
+		g_propagate_error(error, problem);
+		return false;
+	}
+	warn_once(input, warning);
+	g_error_free(problem);
+	recording->unreadable = true;
+	return true;
+}
+
+static struct extent extent_of(const struct spool *spool)
+{
+	return (struct extent){ spool->info.start_epoch_ns,
+				spool->info.start_epoch_ns + spool_duration_ns(spool) };
+}
+
+static bool is_new_file(struct input *input, const struct stat *status)
+{
+	return g_hash_table_add(input->files, g_strdup_printf("%ju %ju", (uintmax_t)status->st_dev,
+							      (uintmax_t)status->st_ino));
+}
+
+static bool add_file(struct input *input, const char *path, bool in_folder, GError **error)
+{
+	struct recording recording = { .in_folder = in_folder };
+	struct stat status;
+	bool found = stat(path, &status) == 0, is_stream = found && !S_ISREG(status.st_mode);
+	GError *problem = NULL;
+	g_autoptr(spool_t) spool = NULL;
+
+	if ((is_stream && in_folder) || (found && !is_new_file(input, &status)))
+		return true;
+	spool = (is_stream ? spool_read : spool_read_info)(path, &problem);
+	if (!spool)
+		return do_without(input, &recording, problem, error);
+	recording.path = g_strdup(path);
+	recording.extent = extent_of(spool);
+	if (is_stream)
+		recording.spool = g_steal_pointer(&spool);
+	else
+		recording.extent.end_ns = END_UNKNOWN;
+	g_array_append_val(input->recordings, recording);
+	return true;
+}
+
+static void add_rotated(struct input *input, const struct spool_entry *entry, bool newest)
+{
+	struct recording recording = {
+		.extent = { entry->start_epoch_ns, entry->end_epoch_ns },
+		.in_folder = true,
+		.rotated = true,
+		.growing = newest && entry->end_epoch_ns == SPOOL_STILL_OPEN,
+	};
+	struct stat status;
+
+	if (stat(entry->path, &status) == 0 &&
+	    (!S_ISREG(status.st_mode) || !is_new_file(input, &status)))
+		return;
+	recording.path = g_strdup(entry->path);
+	g_array_append_val(input->recordings, recording);
+}
+
+/* Rotated spools are known by their names alone. Any other NAME.spool is opened. */
+static bool add_folder(struct input *input, const char *folder, GError **error)
+{
+	g_autoptr(GArray) entries = spool_folder_list(folder, error);
+	g_autoptr(GDir) dir = entries ? g_dir_open(folder, 0, error) : NULL;
+	g_autoptr(GHashTable) rotated = g_hash_table_new(g_str_hash, g_str_equal);
+	size_t earlier = input->recordings->len, files = 0;
+
+	if (!dir)
+		return false;
+	for (size_t i = 0; i < entries->len; i++) {
+		add_rotated(input, spool_entry_at(entries, i), i + 1 == entries->len);
+		g_hash_table_add(rotated, spool_entry_at(entries, i)->path);
+	}
+	for (const char *name; (name = g_dir_read_name(dir));) {
+		g_autofree char *path = g_build_filename(folder, name, NULL);
+
+		if (!g_str_has_suffix(name, ".spool"))
+			continue;
+		files++;
+		if (!g_hash_table_contains(rotated, path))
+			add_file(input, path, true, NULL);
+	}
+	if (files && (earlier || input->recordings->len))
+		return true;
+	g_set_error(error, SPOOL_ERROR, 0,
+		    "the folder %s has no recording; name one that `spctl attach --rotate` fills, "
+		    "or a file written by `spctl record`",
+		    folder);
+	return false;
+}
+
+static void clear_recording(void *element)
+{
+	struct recording *recording = element;
+
+	g_free(recording->path);
+	g_clear_pointer(&recording->spool, spool_free);
+}
+
+static int compare_starts(const void *left, const void *right)
+{
+	const struct recording *a = left, *b = right;
+
+	return (a->extent.start_ns > b->extent.start_ns) -
+	       (a->extent.start_ns < b->extent.start_ns);
+}
+
+struct input *input_open(const char *const *paths, GError **error)
+{
+	g_autoptr(input_t) input = g_new0(struct input, 1);
+
+	input->recordings = g_array_new(FALSE, FALSE, sizeof(struct recording));
+	g_array_set_clear_func(input->recordings, clear_recording);
+	input->said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	input->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	for (; *paths; paths++)
+		if (g_file_test(*paths, G_FILE_TEST_IS_DIR)
+			    ? !add_folder(input, *paths, error)
+			    : !add_file(input, *paths, false, error))
+			return NULL;
+	g_array_sort(input->recordings, compare_starts);
+	return g_steal_pointer(&input);
+}
+
+void input_free(struct input *input)
+{
+	g_array_unref(input->recordings);
+	g_hash_table_unref(input->said);
+	g_hash_table_unref(input->files);
+	g_free(input);
+}
+
+const char *input_replaced_by(const struct input *input, const char *output)
+{
+	for (size_t i = 0; i < input->recordings->len; i++)
+		if (output_would_replace(output, recording_at(input, i)->path))
+			return recording_at(input, i)->path;
+	return NULL;
+}
+
+/* Leaves @recording's spool in it, unless it is unreadable. */
+static bool load(struct input *input, struct recording *recording, GError **error)
+{
+	GError *problem = NULL;
+
+	if (recording->spool || recording->unreadable)
+		return true;
+	if (input->recordings->len > 1)
+		progress_show("Reading %s", recording->path);
+	recording->spool = read_spool(recording, &problem);
+	recording->named = false;
+	progress_clear();
+	if (!recording->spool)
+		return do_without(input, recording, problem, error);
+	if (!recording->growing || recording->extent.end_ns == END_UNKNOWN)
+		recording->extent.end_ns = extent_of(recording->spool).end_ns;
+	return true;
+}
+
+static void unload(const struct input *input, struct recording *recording)
+{
+	if (input->recordings->len > 1 && g_file_test(recording->path, G_FILE_TEST_IS_REGULAR))
+		g_clear_pointer(&recording->spool, spool_free);
+}
+
+/* An open file that others follow is one whose recorder was killed, and cannot be the last to end.
+ */
+static bool find_extent(struct input *input, bool with_end, struct extent *all, GError **error)
+{
+	all->start_ns = all->end_ns = recording_at(input, 0)->extent.start_ns;
+	for (size_t i = 0; with_end && i < input->recordings->len; i++) {
+		struct recording *recording = recording_at(input, i);
+
+		if (recording->extent.end_ns == END_UNKNOWN &&
+		    (recording->growing || !recording->rotated) && !load(input, recording, error))
+			return false;
+		unload(input, recording);
+		if (recording->extent.end_ns != END_UNKNOWN)
+			all->end_ns = MAX(all->end_ns, recording->extent.end_ns);
+	}
+	return true;
+}
+
+bool input_choose_window(struct input *input, const struct range *range, struct query *query,
+			 GError **error)
+{
+	g_autofree char *from = NULL, *to = NULL;
+	struct extent all, window;
+
+	if (!find_extent(input, range_needs_end(range), &all, error))
+		return false;
+	window = range_resolve(range, all);
+	query->from_epoch_ns = window.start_ns;
+	query->to_epoch_ns = window.end_ns;
+	if (window.start_ns < window.end_ns || !range->from.kind)
+		return true;
+	from = text_of_time(window.start_ns);
+	to = text_of_time(window.end_ns);
+	g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+		    "the range from %s to %s is empty; --from must come before --to", from, to);
+	return false;
+}
+
+static bool may_reach(const struct recording *recording, const struct query *query)
+{
+	uint64_t end_ns =
+		recording->growing && !recording->spool ? END_UNKNOWN : recording->extent.end_ns;
+
+	return !recording->unreadable && recording->extent.start_ns < query->to_epoch_ns &&
+	       (end_ns > query->from_epoch_ns || !query->from_epoch_ns);
+}
+
+static bool add_spool(struct input *input, struct builder *builder, const struct query *query,
+		      struct recording *recording, GError **error)
+{
+	struct spool *spool = recording->spool;
+	g_autoptr(GPtrArray) warnings =
+		query->of_spans || recording->named ? NULL : spool_resolve_names(spool);
+
+	recording->named = true;
+	if (spool->damage)
+		warn_once(input, spool->damage);
+	for (size_t i = 0; warnings && i < warnings->len; i++)
+		warn_once(input, warnings->pdata[i]);
+	if (builder_add(builder, spool))
+		return true;
+	g_set_error(
+		error, SPOOL_ERROR, 0,
+		"%s counts %s, which does not add up with the event of the recordings before it; "
+		"report them apart",
+		recording->path, spool->info.event);
+	return false;
+}
+
+static bool add_spools(struct input *input, struct builder *builder, const struct query *query,
+		       GError **error)
+{
+	for (size_t i = 0; i < input->recordings->len; i++) {
+		struct recording *recording = recording_at(input, i);
+
+		if (!may_reach(recording, query))
+			continue;
+		if (!load(input, recording, error) ||
+		    (may_reach(recording, query) &&
+		     !add_spool(input, builder, query, recording, error)))
+			return false;
+		unload(input, recording);
+	}
+	return true;
+}
+
+static void explain_nothing(struct input *input, const struct query *query, GError **error)
+{
+	g_autofree char *start = NULL, *end = NULL, *asked = NULL;
+	struct extent all;
+
+	if (!query->from_epoch_ns && query->to_epoch_ns == UINT64_MAX) {
+		g_set_error(error, SPOOL_ERROR, 0, "no recording could be read; see the warnings");
+		return;
+	}
+	if (!find_extent(input, true, &all, error))
+		return;
+	start = text_of_time(all.start_ns);
+	end = text_of_time(all.end_ns);
+	asked = text_of_time(query->from_epoch_ns ?: query->to_epoch_ns);
+	g_set_error(error, SPOOL_ERROR, 0,
+		    "nothing was recorded in the range that %s at %s; choose one between %s and %s",
+		    query->from_epoch_ns ? "begins" : "ends", asked, start, end);
+}
+
+struct profile *input_profile(struct input *input, const struct query *query, GError **error)
+{
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	struct builder *builder = builder_new(query);
+	struct profile *profile;
+
+	if (!add_spools(input, builder, query, error)) {
+		builder_abandon(builder);
+		return NULL;
+	}
+	if (!builder_spool_count(builder)) {
+		builder_abandon(builder);
+		explain_nothing(input, query, error);
+		return NULL;
+	}
+	if (!builder_has_metric(builder, error)) {
+		builder_abandon(builder);
+		return NULL;
+	}
+	profile = builder_finish(builder, warnings);
+	for (size_t i = 0; i < warnings->len; i++)
+		warn_once(input, warnings->pdata[i]);
+	return profile;
+}

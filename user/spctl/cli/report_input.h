@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The recordings that a report reads: files, and folders of them. */
+#pragma once
+
+#include "cli/moment.h"
+#include "profile/profile.h"
+
+typedef struct input input_t;
+
+/* Finds the spools, and when each begins. @paths ends in NULL. */
+struct input *input_open(const char *const *paths, GError **error);
+void input_free(struct input *input);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(input_t, input_free)
+
+/* The spool that writing to @output would replace, or NULL. */
+const char *input_replaced_by(const struct input *input, const char *output);
+
+/* Sets @query's window. An error is a G_OPTION_ERROR if it is the user's misuse. */
+bool input_choose_window(struct input *input, const struct range *range, struct query *query,
+			 GError **error);
+
+/* Reads the spools that reach into @query's window, and prints the warnings. */
+struct profile *input_profile(struct input *input, const struct query *query, GError **error);

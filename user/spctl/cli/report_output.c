@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "cli/report_output.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <unistd.h>
+
+#include "cli/output.h"
+#include "spool/chunk.h"
+
+#define BUFFER_SIZE (1 << 16)
+
+bool report_check_output(const char *path, const struct input *input, GError **error)
+{
+	const char *recording = path ? input_replaced_by(input, path) : NULL;
+
+	if (recording)
+		g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+			    "-o %s would replace the recording %s; choose another name", path,
+			    recording);
+	return !recording;
+}
+
+static bool write_to(int fd, const char *name, report_writer *write, const void *subject,
+		     GError **error)
+{
+	g_autofree char *buffer = g_malloc(BUFFER_SIZE);
+	FILE *out = fdopen(dup(fd), "w");
+	int failure = 0;
+
+	if (!out || setvbuf(out, buffer, _IOFBF, BUFFER_SIZE) != 0 || !write(subject, out) ||
+	    fflush(out) != 0 || ferror(out))
+		failure = errno;
+	if (out && fclose(out) != 0 && !failure)
+		failure = errno;
+	if (failure)
+		spool_set_write_error(error, name, failure);
+	return !failure;
+}
+
+bool report_write(const char *path, report_writer *write, const void *subject, GError **error)
+{
+	struct output *output;
+	bool ok;
+
+	/* So that a limit on file size is an error like any other, and leaves no temporary file. */
+	signal(SIGXFSZ, SIG_IGN);
+	if (!path)
+		return write_to(STDOUT_FILENO, "standard output", write, subject, error);
+	output = output_open(path, error);
+	ok = output && write_to(output_fd(output), path, write, subject, error) &&
+	     output_publish(output, error);
+	output_close(output);
+	return ok;
+}

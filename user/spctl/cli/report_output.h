@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Where a report goes. */
+#pragma once
+
+#include <stdio.h>
+
+#include "cli/report_input.h"
+
+/* Returns false and sets errno if it failed in a way that ferror() would not tell. */
+typedef bool report_writer(const void *subject, FILE *out);
+
+/* Refuses, as misuse, a @path that would replace one of @input's spools. It may be NULL. */
+bool report_check_output(const char *path, const struct input *input, GError **error);
+
+/* To @path, which gets its name only when it is whole, or to standard output if that is NULL. */
+bool report_write(const char *path, report_writer *write, const void *subject, GError **error);

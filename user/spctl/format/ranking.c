@@ -1,0 +1,120 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "format/ranking.h"
+
+#include <string.h>
+
+#include "spool/table.h"
+
+/* A node, with all that the walk up a stack needs in one place. */
+struct rank_step {
+	uint32_t parent;
+	uint32_t rank; /* of its innermost line */
+	uint32_t first_line;
+	uint32_t line_count;
+};
+
+static void number_ranks(struct ranking *ranking, bool by_line)
+{
+	const struct profile *profile = ranking->profile;
+	struct table ids = { 0 };
+	uint32_t count = 0;
+
+	for (uint32_t i = 0; i < profile->lines->len; i++) {
+		const struct profile_line *line = profile_line_at(profile, i);
+		uint64_t key[] = { (uintptr_t)line->function, by_line ? (uintptr_t)line->file : 0,
+				   by_line ? line->number : 0 };
+		uint32_t *id = table_id(&ids, key, sizeof(key));
+
+		if (!*id) {
+			ranking->ranks[count].line = line;
+			*id = ++count;
+		}
+		ranking->rank_of_line[i] = *id - 1;
+	}
+	table_release(&ids);
+}
+
+struct ranking *ranking_new(const struct profile *profile, bool by_line)
+{
+	struct ranking *ranking = g_new0(struct ranking, 1);
+
+	ranking->profile = profile;
+	ranking->seen = g_ptr_array_new();
+	ranking->ranks = g_new0(struct rank, profile->lines->len);
+	ranking->rank_of_line = g_new(uint32_t, profile->lines->len);
+	ranking->steps = g_new0(struct rank_step, profile->nodes->len);
+	number_ranks(ranking, by_line);
+	for (uint32_t id = 1; id < profile->nodes->len; id++) {
+		const struct profile_node *node = profile_node_at(profile, id);
+		const struct profile_location *at = profile_location_at(profile, node->location);
+
+		ranking->steps[id] =
+			(struct rank_step){ node->parent, ranking->rank_of_line[at->first_line],
+					    at->first_line, at->line_count };
+	}
+	return ranking;
+}
+
+void ranking_free(struct ranking *ranking)
+{
+	g_ptr_array_unref(ranking->seen);
+	g_free(ranking->ranks);
+	g_free(ranking->rank_of_line);
+	g_free(ranking->steps);
+	g_free(ranking);
+}
+
+static inline void add_to_total(struct ranking *ranking, uint32_t index, uint64_t weight)
+{
+	struct rank *rank = &ranking->ranks[index];
+
+	if (rank->counted == ranking->rows)
+		return;
+	if (!rank->counted)
+		g_ptr_array_add(ranking->seen, rank);
+	rank->counted = ranking->rows;
+	rank->total += weight;
+}
+
+static void add_row(struct ranking *ranking, const struct profile_row *row)
+{
+	ranking->rows++;
+	ranking->ranks[ranking->steps[row->stack].rank].self += row->weight;
+	for (uint32_t id = row->stack; id; id = ranking->steps[id].parent) {
+		const struct rank_step *step = &ranking->steps[id];
+
+		add_to_total(ranking, step->rank, row->weight);
+		for (uint32_t i = 1; i < step->line_count; i++)
+			add_to_total(ranking, ranking->rank_of_line[step->first_line + i],
+				     row->weight);
+	}
+}
+
+void ranking_add(struct ranking *ranking, const struct profile_group *group)
+{
+	for (size_t i = 0; i < group->rows->len; i++)
+		add_row(ranking, profile_row_at(group, i));
+}
+
+void ranking_clear(struct ranking *ranking)
+{
+	for (size_t i = 0; i < ranking->seen->len; i++) {
+		struct rank *rank = ranking->seen->pdata[i];
+
+		*rank = (struct rank){ .line = rank->line };
+	}
+	g_ptr_array_set_size(ranking->seen, 0);
+}
+
+int ranking_compare(const void *left, const void *right)
+{
+	const struct rank *a = *(struct rank *const *)left, *b = *(struct rank *const *)right;
+
+	if (a->self != b->self)
+		return a->self > b->self ? -1 : 1;
+	if (a->total != b->total)
+		return a->total > b->total ? -1 : 1;
+	return strcmp(a->line->function, b->line->function)
+		       ?: strcmp(a->line->file, b->line->file)
+				  ?: (a->line->number > b->line->number) - (a->line->number < b->line->number);
+}
