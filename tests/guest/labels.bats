@@ -5,10 +5,6 @@
 load helpers
 load labels
 
-scaled() {
-	echo $(($1 * ${STACKPULSE_PERCENT:-100} / 100))
-}
-
 @test "a server's users get their true shares, in the summary and the tree" {
 	run -0 spctl record -F 1999 -- "$WORKLOADS/server-v1-library" 1000
 	[[ $output =~ Recorded\ [0-9]+\ samples.*lost\ 0,\ whole\ stacks\ [0-9.]+%,\ labelled\ [1-9] ]]

@@ -443,13 +443,16 @@ TEST(random_rules_over_a_hostile_stack_only_end_the_walk)
 	int capture = walking_capture(STACKPULSE_UNWIND_COMPARE, 2 * PAGE);
 	uint64_t generator = random_seed();
 	struct stackpulse_range ranges[32];
+	const unsigned int expected = 1U << STACKPULSE_WALK_STUCK | 1U << STACKPULSE_WALK_NO_RULE;
 	unsigned int ends = 0;
 	pid_t target;
 
 	end_child(start_target(capture));
 	target = spawn_ready(run_scrambled, &generator);
 	assert_int_equal(attach(capture, target, 0), 0);
-	for (unsigned int round = 0, rounds = scaled_count(100) + 60; round < rounds; round++) {
+	/* Which rule a frame meets also depends on where the code was loaded. */
+	for (unsigned int round = 0, rounds = scaled_count(100);
+	     round < rounds || ((ends & expected) != expected && round < 3000); round++) {
 		for (size_t i = 1; i < ARRAY_SIZE(ranges); i++)
 			ranges[i] = random_range(&generator);
 		ranges[0] = (struct stackpulse_range){ .size = UINT32_MAX,
@@ -460,8 +463,7 @@ TEST(random_rules_over_a_hostile_stack_only_end_the_walk)
 		assert_int_equal(set_mappings(capture, identify(capture, target), codes, 2), 0);
 		ends |= 1U << next_walked(capture, target).record->walk_end;
 	}
-	assert_true(ends >> STACKPULSE_WALK_STUCK & 1);
-	assert_true(ends >> STACKPULSE_WALK_NO_RULE & 1);
+	assert_int_equal(ends & expected, expected);
 	assert_false(ends >> STACKPULSE_WALK_ROOT & 1);
 }
 
