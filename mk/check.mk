@@ -5,7 +5,7 @@
 
 demo:
 	@scripts/setup build
-	@$(MAKE) -s $(BUILD)/spctl $(WORKLOADS)/server-v1-library
+	@$(MAKE) -s $(BUILD)/spctl $(BUILD)/examples/shop
 	@scripts/demo
 
 test interop soak:
@@ -22,6 +22,7 @@ bench:
 	@tests/bench/label_writer
 	@tests/bench/spans
 	@tests/bench/naming
+	@tests/bench/page
 	@tests/bench/always_on perf
 	@scripts/vm --timeout 15m -- tests/bench/always_on module server turnover
 	@tests/bench/stacks module

@@ -58,7 +58,7 @@ install-user: $(BUILD)/spctl $(SHARED_LIBRARY) $(BUILD)/libstackpulse.a
 	$(call install_library,libstackpulse-trace,$(TRACE_SONAME),user/trace)
 	install -D -t "$(DESTDIR)$(LIBDIR)/stackpulse" $(ITT_COLLECTOR)
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/stackpulse" $(HEADERS)
-	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard README.md docs/*.md)
+	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)" $(wildcard README.md docs/*.md docs/*.png)
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(wildcard user/examples/*.*)
 	install -D -m 644 completion/spctl.bash "$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl"
 	install -D -m 644 completion/spctl.zsh "$(DESTDIR)$(ZSHDIR)/_spctl"

@@ -38,6 +38,10 @@ $(ITT_COLLECTOR): $(ITT_OBJECTS) $(TRACE_LINKS)
 
 all programs install-user: $(TRACE_ARCHIVE) $(TRACE_LINKS) $(ITT_COLLECTOR)
 
+$(BUILD)/examples/shop: $(BUILD)/obj/user/examples/shop.o $(LABELS_ARCHIVE) $(TRACE_ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LABELS_EXPORTS) $(TRACE_EXPORTS) -pthread
+
 SPANS_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/spans/*.c))
 LINK_TRACE = -L$(BUILD) -lstackpulse-trace -Wl,-rpath,'$$ORIGIN/../..'
 SPANS_HEADERS := include/stackpulse/trace.h $(wildcard tests/spans/*.h user/trace/*.h user/trace/*/*.h)

@@ -145,6 +145,7 @@ static void describe(struct page_data *data)
 	page_add_text(data->header, "filter", data->side_count == 1 ? profile->filter : "");
 	page_add_text(data->header, "metric", metrics[profile->metric]);
 	add_number(data, "startEpochMs", profile->start_epoch_ns / 1000000);
+	add_flag(data, "inverted", profile->view.inverted);
 	add_flag(data, "isTime", profile->sample_ns);
 	add_texts(page_add_list(data->header, "groupBy"), "", profile->group_keys);
 	describe_sides(data);

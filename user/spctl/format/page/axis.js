@@ -9,7 +9,8 @@ class Axis {
 		this.page = page;
 		this.surface = surface;
 		this.draw = draw;
-		this.left = 0;
+		/** The room for a scale or for threads' names, the same for both so that their times line up. */
+		this.left = page.model.header.tracks.length ? 112 : 44;
 		/** @type {Period} */
 		this.period = page.model.header;
 		/** @type {number | null} where the button went down */

@@ -118,7 +118,7 @@ class Flame {
 			this.drawName(context, placed);
 		context.globalAlpha = 1;
 		if (box instanceof CallBox && box.name() === view.selected)
-			outline(context, placed, colours.accent);
+			outline(context, placed, '#1d47c4');
 	}
 
 	/** @param {CanvasRenderingContext2D} context @param {Placed} placed */
@@ -242,8 +242,8 @@ function placeChildren(parent) {
 /** @param {CanvasRenderingContext2D} context @param {Placed} placed @param {string} colour */
 function outline(context, { box, x, width }, colour) {
 	context.strokeStyle = colour;
-	context.lineWidth = 1.5;
-	context.strokeRect(x + 0.75, box.depth * ROW + 0.75, Math.max(width - 2.5, 0.1), ROW - 2.5);
+	context.lineWidth = 2;
+	context.strokeRect(x + 1, box.depth * ROW + 1, Math.max(width - 3, 0.1), ROW - 3);
 }
 
 /** @param {CanvasRenderingContext2D} context @param {Placed} placed */

@@ -57,6 +57,10 @@ class Key {
 		return sumBy(this.valueOfRow(), this.dimension.rowTotals(weights), this.values.length);
 	}
 
+	varies() {
+		return this.valueOfRow().some((value, _, all) => value !== all[0]);
+	}
+
 	/** @param {number} value */
 	text(value) {
 		return this.values[value] || '(empty)';

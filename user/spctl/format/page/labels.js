@@ -7,13 +7,13 @@ class LabelPanel {
 	/** @param {Page} page */
 	constructor(page) {
 		const { model, view } = page;
-		const telling = ['@span', '@state', '@comm'];
+		const telling = /^@(span$|state$|comm$|waker\.[^@])/;
 		const order = (/** @type {Key} */ key) =>
-			key.name === view.stack ? 0 : !key.builtIn ? 1 : telling.includes(key.name) ? 2 : 3;
+			key.name === view.stack ? 0 : !key.builtIn ? 1 : telling.test(key.name) ? 2 : 3;
 
 		this.page = page;
 		/** A built-in key with one value tells nothing. */
-		this.keys = model.keys.filter(key => !key.builtIn || new Set(key.valueOfRow()).size > 1);
+		this.keys = model.keys.filter(key => !key.builtIn || key.varies());
 		this.keys.sort((a, b) => order(a) - order(b));
 
 		const open = this.keys.filter(key => order(key) < 3 || this.keys.length <= 3).slice(0, KEYS_OPEN);

@@ -115,7 +115,9 @@ class Model {
 		const labels = this.keys.filter(key => !key.builtIn).slice(0, 16);
 		const scores = labels.map(score);
 
-		return labels.length ? labels[scores.indexOf(Math.max(...scores))].name : '@comm';
+		if (labels.length)
+			return labels[scores.indexOf(Math.max(...scores))].name;
+		return ['@span', '@comm', '@state', '@tid'].find(name => this.key(name).varies()) || '@comm';
 	}
 
 	/** @param {number} frame */

@@ -23,6 +23,7 @@ class Spans {
 		/** @type {Track[]} */
 		this.tracks = page.model.header.tracks.map(track =>
 			({ ...track, lanes: this.pack(first, first += track.spans), y: 0 }));
+		this.tracks.sort((a, b) => Number(a.pid) - Number(b.pid) || Number(a.tid) - Number(b.tid));
 		this.shown = this.tracks;
 		this.surface = new Surface('spans', () => this.draw());
 		this.axis = new Axis(page, this.surface, () => this.draw());
@@ -58,22 +59,29 @@ class Spans {
 		const fields = /** @type {const} */ (['pid', 'tid', 'comm']);
 		let y = AXIS_HEIGHT + 2;
 
-		this.shown = this.tracks.filter(track => fields.every(field =>
-			meets(view.where.filter(({ key }) => key === `@${field}`), track[field])));
+		this.axis.period = view.range || model.header;
+		this.shown = this.tracks
+			.filter(track => fields.every(field =>
+				meets(view.where.filter(({ key }) => key === `@${field}`), track[field])))
+			.map(track => ({ ...track, lanes: track.lanes.filter(lane => this.reaches(lane, this.axis.period)) }))
+			.filter(track => track.lanes.length);
 		for (const track of this.shown) {
 			track.y = y;
 			y += track.lanes.length * LANE + TRACK_GAP;
 		}
 		this.surface.setHeight(y);
 		this.surface.frame.style.setProperty('--wanted', `${y}px`);
-		this.axis.period = view.range || model.header;
+	}
+
+	/** @param {Lane} lane @param {Period} period */
+	reaches({ spans, ends }, { from, to }) {
+		return this.start[spans[lowerBound(ends, from)]] <= to;
 	}
 
 	draw() {
 		const { colours } = this.page, context = this.surface.begin(colours);
 		const { width, height, frame: { scrollTop } } = this.surface;
 
-		this.axis.left = Math.min(Math.round(width / 4), 130);
 		for (const track of this.shown) {
 			if (!this.surface.shows(track.y, track.lanes.length * LANE))
 				continue;

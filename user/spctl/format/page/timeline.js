@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The use of CPUs over time, stacked by the values of one key. */
 
-const BAR_PIXELS = 4, SAMPLES_A_BAR = 16, SCALE_WIDTH = 44;
+const BAR_PIXELS = 4, SAMPLES_A_BAR = 16;
 
 class Timeline {
 	/** @param {Page} page */
@@ -90,7 +90,6 @@ class Timeline {
 		const most = 1.04 * (Math.max(...tops) || 1);
 		const yOf = (/** @type {number} */ rate) => floor - (floor - 4) * rate / most;
 
-		this.axis.left = SCALE_WIDTH;
 		this.drawScale(most, yOf);
 		for (let i = stacked.length - 1; i >= 0; i--) {
 			context.fillStyle = legend.colour(colours, this.series[i].value);
@@ -109,21 +108,21 @@ class Timeline {
 			const y = Math.round(yOf(tick * step)), text = short.format(tick * step);
 
 			context.fillStyle = colours.line;
-			context.fillRect(SCALE_WIDTH - 4, y, width, 1);
+			context.fillRect(this.axis.left - 4, y, width, 1);
 			context.fillStyle = colours.dim;
-			context.fillText(text, SCALE_WIDTH - 8 - context.measureText(text).width, tick ? Math.max(y, 6) : y - 5);
+			context.fillText(text, this.axis.left - 8 - context.measureText(text).width, tick ? Math.max(y, 6) : y - 5);
 		}
 	}
 
 	/** @param {Float64Array} tops @param {number} floor */
 	drawSteps(tops, floor) {
-		const { context, width } = this.surface, step = (width - SCALE_WIDTH) / tops.length;
+		const { context, width } = this.surface, step = (width - this.axis.left) / tops.length;
 
 		context.beginPath();
-		context.moveTo(SCALE_WIDTH, floor);
+		context.moveTo(this.axis.left, floor);
 		tops.forEach((y, i) => {
-			context.lineTo(Math.round(SCALE_WIDTH + i * step), y);
-			context.lineTo(Math.round(SCALE_WIDTH + (i + 1) * step), y);
+			context.lineTo(Math.round(this.axis.left + i * step), y);
+			context.lineTo(Math.round(this.axis.left + (i + 1) * step), y);
 		});
 		context.lineTo(width, floor);
 		context.fill();

@@ -23,6 +23,7 @@ interface Header {
 	sampleWeight: number; // 0 if samples differ in weight
 	hasWaits: boolean;
 	metric: Metric;
+	inverted: boolean;
 	groupBy: string[];
 	sides: string[]; // the two names in a diff, and otherwise none
 	functions: string[];

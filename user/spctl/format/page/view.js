@@ -26,12 +26,12 @@ const PLAIN_FIELDS = /** @type {const} */ (['stack', 'search', 'selected', 'sort
 
 /** @param {Model} model @returns {View} */
 function firstView(model) {
-	const { metric, groupBy } = model.header;
+	const { metric, groupBy, inverted } = model.header;
 
 	return {
 		metric, where: [], range: null, group: groupBy,
 		stack: groupBy.length ? groupBy[0] : model.mostTellingKey(),
-		inverted: false, large: false, zoom: [], search: '', selected: '',
+		inverted, large: false, zoom: [], search: '', selected: '',
 		sort: model.isDiff ? 'change' : 'self', theme: '',
 	};
 }
@@ -55,8 +55,8 @@ function fragmentOf(view, first) {
 	if (String(view.group) !== String(first.group))
 		fields.set('group', String(view.group));
 	for (const name of FLAGS)
-		if (view[name])
-			fields.set(name, '1');
+		if (view[name] !== first[name])
+			fields.set(name, view[name] ? '1' : '0');
 	if (view.zoom.length)
 		fields.set('zoom', view.zoom.map(id => id.toString(36)).join('.'));
 	for (const name of PLAIN_FIELDS)
@@ -102,7 +102,7 @@ function viewOf(fragment, first, header) {
 	};
 
 	for (const name of FLAGS)
-		view[name] = fields.get(name) === '1';
+		view[name] = fields.has(name) ? fields.get(name) === '1' : first[name];
 	for (const name of PLAIN_FIELDS)
 		view[name] = fields.get(name) || first[name];
 	return view;

@@ -1,0 +1,117 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck disable=SC2016 # jq expands these
+# The HTML page, and the exports for the Firefox Profiler and Perfetto.
+
+load spool
+
+SPANS=$STACKPULSE_BUILD/tests/spans
+
+waiting_spool() {
+	spool <<-END
+		10|0|0|1|tenant=a"b|main;serve;parse
+		wait blocked=30000 runnable=2000|0|0|1|tenant=a"b|main;serve;odd
+		5|0|0|1|tenant=c|main;serve;render
+		20|0|0|2|tenant=c|main;serve;render
+	END
+}
+
+# Each sample of a Chrome trace as [tid, microseconds, folded stack].
+readonly CHROME_SAMPLES='
+	[.traceEvents[] | select(.ph == "P")] | group_by(.id)[]
+	| (map(.args.data.cpuProfile.nodes // []) | add | INDEX(.id)) as $nodes
+	| def stack: $nodes[tostring] | [(.parent // empty | stack[]), .callFrame.functionName];
+	group_by(.tid)[] | .[0].tid as $tid
+	| (map(.args.data.cpuProfile.samples // []) | add) as $samples
+	| [foreach (.[].args.data.timeDeltas // [])[] as $step (0; . + $step)]
+	| to_entries[] | [$tid, .value, ($samples[.key] | stack[1:] | join(";"))]'
+
+# Each sample of a Firefox profile as [tid, milliseconds, folded stack, weight].
+readonly FIREFOX_SAMPLES='
+	.shared as $s
+	| def stack: [($s.stackTable.prefix[.] // empty | stack[]),
+		$s.stringArray[$s.funcTable.name[$s.frameTable.func[$s.stackTable.frame[.]]]]];
+	.threads[] | .tid as $tid | .samples | [.time, .stack, .weight] | transpose[]
+	| [$tid, .[0], (.[1] | stack | join(";")), .[2]]'
+
+@test "in a browser" {
+	/usr/bin/python3 -B "$BATS_TEST_DIRNAME/../page/test_page.py"
+}
+
+@test "the page is private, and names nothing outside itself" {
+	shop_spool
+	spctl report -o Shop.HTML
+	[[ $(stat -c %a Shop.HTML) == 600 ]]
+	spctl report --format html | cmp - Shop.HTML
+	grep -F "content=\"default-src 'none'; script-src 'sha256-" Shop.HTML
+	run -1 grep -E 'https?:|(src|href)="|url\(' Shop.HTML
+}
+
+@test "both exports have the stacks of the folded format" {
+	shop_spool
+	spctl report -g username,@tid -f folded | sort >stacks
+	spctl report -g username,@tid -f chrome |
+		jq -r "[$CHROME_SAMPLES | .[2]] - [\"(idle)\"] | group_by(.)[] | \"\(.[0]) \(length)\"" |
+		sort | diff stacks -
+	spctl report -g username,@tid -f firefox |
+		jq -r "[$FIREFOX_SAMPLES] | group_by(.[2])[] | \"\(.[0][2]) \(map(.[3]) | add)\"" |
+		sort | diff stacks -
+}
+
+@test "chrome: times, idle stretches and waits" {
+	waiting_spool
+	spctl report -f chrome -g tenant -o trace.json
+	prints jq -c "[$CHROME_SAMPLES] | .[0, 9, 10, 11, 17]" trace.json <<-'END'
+		[1,1000,"tenant=a\"b;main;serve;parse"]
+		[1,10000,"tenant=a\"b;main;serve;parse"]
+		[1,11000,"(idle)"]
+		[1,43000,"tenant=c;main;serve;render"]
+		[2,48000,"tenant=c;main;serve;render"]
+	END
+	prints jq -c '.traceEvents[] | select(.ph == "X") | [.tid, .name, .ts, .dur, .args.stack[0]]' trace.json <<-END
+		[1,"blocked",10000,30000,"odd"]
+		[1,"runnable",40000,2000,"odd"]
+	END
+}
+
+@test "chrome: in a large recording, a process's threads share their calls" {
+	spool <<-END
+		200000|0|0|1||main;serve
+		60000|0|0|2||main;serve;parse
+	END
+	spctl report -f chrome -o trace.json
+	prints jq -c '[.traceEvents[] | select(.ph == "P")] | (map(.id) | unique | length),
+		(map(.args.data.cpuProfile.nodes[]?.callFrame.functionName)),
+		(group_by(.tid)[] | [.[0].args.data.startTime, (map(.args.data.timeDeltas[]?) | add)])' trace.json <<-END
+		1
+		["(root)","(idle)","main","serve","parse"]
+		[0,200001000]
+		[0,260001000]
+	END
+}
+
+@test "firefox: waits weigh their time" {
+	waiting_spool
+	spctl report -f firefox --metric wall -o profile.json
+	prints jq -c "([$FIREFOX_SAMPLES] | .[0, 10, 11, -1]), .threads[0].samples.weightType" profile.json <<-END
+		[1,1,"main;serve;parse",1]
+		[1,10,"main;serve;odd",30]
+		[1,40,"main;serve;odd",2]
+		[2,67,"main;serve;render",1]
+		"tracing-ms"
+	END
+}
+
+@test "a recording's spans are in its page and in both exports" {
+	spctl record --source perf -e cpu-clock:u -o spans.html -- "$SPANS/marks" requests 2>why ||
+		skip "$(<why)"
+	[[ -s spans.html ]]
+	spctl report spans.spool -f spans | awk '$8 ~ /^(scope|request)$/ { print $9, $1 }' | sort >counts
+	grep -x 'serve 3' counts
+	spctl report spans.spool -f chrome |
+		jq -r '[.traceEvents[] | select(.ph == "X" or .ph == "b").name] | group_by(.)[]
+			| "\(.[0]) \(length)"' | diff counts -
+	spctl report spans.spool -f firefox |
+		jq -r '.shared.stringArray as $s | [.threads[].markers | [.name, .phase] | transpose[]
+			| select(.[1] == 1) | $s[.[0]]] | group_by(.)[] | "\(.[0]) \(length)"' | diff counts -
+}

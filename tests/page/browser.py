@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Debian's Chromium, headless, with no network, and the moves that a user of the page makes."""
+import pathlib
+
+from selenium import webdriver
+from selenium.common.exceptions import StaleElementReferenceException
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.ui import WebDriverWait
+
+FLAGS = [
+    "--headless",
+    "--no-sandbox",  # which Chromium demands of root
+    "--disable-dev-shm-usage",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+]
+ROW = 19  # of the flame graph, in pixels
+
+
+class Browser:
+    def __init__(self, *flags: str) -> None:
+        options = webdriver.ChromeOptions()
+        for flag in FLAGS + list(flags):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        self.driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+        self.driver.set_script_timeout(300)
+        self.resize(1400, 900)
+
+    def __enter__(self) -> "Browser":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.driver.quit()
+
+    def resize(self, width: int, height: int) -> None:
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+
+    def run(self, script: str, *arguments: object):
+        return self.driver.execute_script(script, *arguments)
+
+    def wait(self, condition):
+        return WebDriverWait(self.driver, 120, 0.02, [StaleElementReferenceException]).until(
+            lambda _: condition())
+
+    def visit(self, path: str, fragment: str = "") -> None:
+        self.driver.get("about:blank")
+        self.driver.get(pathlib.Path(path).resolve().as_uri() + fragment)
+
+    def open(self, path: str, fragment: str = "") -> None:
+        self.visit(path, fragment)
+        self.wait(lambda: not self.text("#status").startswith("Opening"))
+
+    def texts(self, selector: str) -> list[str]:
+        """Of the elements that show, with a single space between their parts."""
+        found = self.run("""return [...document.querySelectorAll(arguments[0])]
+            .filter(one => one.checkVisibility()).map(one => one.innerText)""", selector)
+        return [" ".join(text.split()) for text in found]
+
+    def text(self, selector: str) -> str:
+        return " ".join(self.texts(selector))
+
+    def point(self, selector: str, across: float = 0.5, down: float | None = None) -> dict:
+        """A fraction of the way across an element, and some pixels down or in its middle."""
+        box = self.run("""const one = document.querySelector(arguments[0]);
+            one.scrollIntoView({block: 'nearest'});
+            return one.getBoundingClientRect().toJSON()""", selector)
+        return {"x": box["x"] + across * box["width"],
+                "y": box["y"] + (box["height"] / 2 if down is None else down)}
+
+    def box(self, depth: int, across: float) -> dict:
+        return self.point("#flame canvas", across, (depth + 0.5) * ROW)
+
+    def mouse(self, kind: str, point: dict, **more: object) -> None:
+        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": kind, **point, **more})
+
+    def hover(self, point: dict) -> str:
+        self.mouse("mouseMoved", point)
+        return self.text("#tip")
+
+    def drag(self, start: dict, end: dict, shift: bool = False) -> None:
+        held = {"button": "left", "clickCount": 1, "modifiers": 8 * shift}
+        self.mouse("mousePressed", start, **held)
+        if end != start:
+            self.mouse("mouseMoved", end, button="left")
+        self.mouse("mouseReleased", end, **held)
+
+    def click(self, target: str | dict, shift: bool = False) -> None:
+        point = self.point(target) if isinstance(target, str) else target
+        self.drag(point, point, shift)
+
+    def press(self, *keys: str) -> None:
+        self.driver.switch_to.active_element.send_keys(*keys)
+
+    def colour(self, point: dict) -> tuple[int, ...]:
+        """The red, green and blue of the canvas there."""
+        return tuple(self.run("""const {x, y} = arguments[0];
+            const canvas = document.elementFromPoint(x, y), box = canvas.getBoundingClientRect();
+            const copy = new OffscreenCanvas(1, 1).getContext('2d');
+            copy.drawImage(canvas, Math.round(box.x - x), Math.round(box.y - y));
+            return [...copy.getImageData(0, 0, 1, 1).data]""", point)[:3])
+
+    def errors(self) -> list[str]:
+        """Those since the last call, which include what the page's policy refused."""
+        return [entry["message"] for entry in self.driver.get_log("browser")
+                if entry["level"] == "SEVERE"]

@@ -1,0 +1,312 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Uses the page as a person would, and checks its figures against `spctl report`.
+
+Run by tests/cli/page.bats, in an empty folder, with spctl and write_spool on PATH.
+"""
+import collections
+import os
+import re
+import subprocess
+import unittest
+import urllib.parse
+
+from selenium.webdriver.common.keys import Keys
+
+from browser import Browser
+
+SOURCE = """void main(void) {}
+void serve(void) {}
+void parse(void) {}
+void render(void) {}
+void lock(void) {}
+static inline __attribute__((always_inline)) void check(int *p) { *(volatile int *)p = 1; }
+void store(int *p) { check(p); }
+"""
+SHOP = """300|0|0|1|user=alice,plan=free|main;serve;parse
+100|0|0|2|user=alice,plan=paid|main;serve;parse;serve;parse
+250|0|0|2|user=bob,plan=paid|main;serve;render
+150|0|0|2|user=bob|main;serve
+40|0|0|1|user=carol|main;parse
+100|0|0|1||main
+60|2|1|1||serve;parse
+"""
+KINDS = """100|0|0|1||main
+100|0|0|1||store
+100|0|0|1||kernel:0x10
+100|0|0|1||jit:compiled
+100|2|0|1||main
+"""
+WAITS = """100|0|0|1|user=alice|main;parse
+wait blocked=280000 runnable=20000 waker=2 waker-labels=user=bob|0|0|1|user=alice|main;lock
+100|0|0|2|user=bob|main;render
+wait blocked=500000 at=0|0|0|3||main;serve
+"""
+MARKUP = "</script><img src=x onerror=alert(1)><!--"
+
+
+def spctl(*arguments: str) -> str:
+    return subprocess.run(["spctl", *arguments], check=True, text=True, stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL).stdout
+
+
+def make(name: str, lines: str, *options: str) -> None:
+    subprocess.run(["write_spool", *options, f"{name}.spool", "program"], input=lines, text=True,
+                   check=True)
+    spctl("report", f"{name}.spool", "-o", f"{name}.html")
+
+
+def folded(name: str, *options: str) -> list[tuple[list[str], int]]:
+    lines = spctl("report", f"{name}.spool", "--format", "folded", *options).splitlines()
+    return [(line.rsplit(" ", 1)[0].split(";"), int(line.rsplit(" ", 1)[1])) for line in lines]
+
+
+def figures(count: float, whole: float) -> str:
+    """Of milliseconds under a thousand."""
+    digits = 0 if not count or count >= 100 else 1 if count >= 10 else 2
+    return f"{count:.{digits}f} ms {100 * count / whole:.1f}%"
+
+
+def pick(value: str) -> str:
+    return f'[data-id="pick {value}"]'
+
+
+def setUpModule() -> None:
+    global browser
+    subprocess.run("gcc -w -g -O1 -fno-ipa-icf -shared -Wl,--build-id -x c - -o program".split(),
+                   input=SOURCE, text=True, check=True)
+    make("shop", SHOP, "--lost", "7")
+    browser = Browser()
+    unittest.addModuleCleanup(browser.driver.quit)
+
+
+class PageTest(unittest.TestCase):
+    def tearDown(self) -> None:
+        self.assertEqual(browser.errors(), [])
+
+    def assert_table_is(self, name: str, *options: str, per_ms: int = 1) -> None:
+        """That the page's functions are those of `spctl report` with these options."""
+        own, total, whole = collections.Counter(), collections.Counter(), 0.0
+        for stack, count in folded(name, *options):
+            own[stack[-1]] += count / per_ms
+            total.update(dict.fromkeys(stack, count / per_ms))
+            whole += count / per_ms
+        self.assertTrue(whole)
+        shown = [re.sub(r" (program|\[\w+\])$", "", row).replace("1.00 s", "1000 ms")
+                 for row in browser.texts("#functions tbody tr")]
+        self.assertCountEqual([row.replace(" ", "") for row in shown], [
+            f"{figures(own[f], whole)}{figures(total[f], whole)}{f}".replace(" ", "")
+            for f in total])
+
+    def fragment(self) -> dict[str, str]:
+        return dict(urllib.parse.parse_qsl(urllib.parse.urlparse(browser.driver.current_url)[5]))
+
+    def test_first_view(self) -> None:
+        browser.open("shop.html")
+        self.assertEqual(browser.text("#summary"), "1.00 s of CPU time in 1,000 samples")
+        self.assertIn("7 of 1007 samples were lost", browser.text("#banner"))
+        self.assertIn("60 of 1000 stacks are incomplete", browser.text("#banner"))
+        self.assert_table_is("shop")
+        for key in "user", "plan":
+            values = collections.Counter()
+            for stack, count in folded("shop", "--group-by", key):
+                values[stack[0].split("=")[1]] += count
+            self.assertCountEqual(browser.texts(f"[data-key={key}] .pick"),
+                                  [f"{value} {figures(n, 1000)}" for value, n in values.items()])
+        self.assertRegex(browser.hover(browser.box(2, 0.1)),
+                         r"^serve Total 800 ms 80.0% Self 150 ms 15.0% \S*<stdin>:2 .*program$")
+
+    def test_filters(self) -> None:
+        browser.open("shop.html")
+        browser.click(pick("user=alice"))
+        self.assert_table_is("shop", "--where", "user=alice")
+        self.assertIn("400 samples, 40.0% of all", browser.text("#summary"))
+        self.assertEqual(browser.text(pick("plan=free")), "free 300 ms 75.0%")
+        browser.click(pick("user=bob"), shift=True)
+        browser.click(pick("plan=paid"))
+        self.assert_table_is("shop", "--where", "user~alice|bob", "--where", "plan=paid")
+        browser.press(Keys.ESCAPE)
+        browser.click('[data-id="drop user=bob"]')
+        self.assert_table_is("shop", "--where", "user!=bob")
+        browser.click(".chip")
+        self.assert_table_is("shop")
+
+    def test_grouping_zoom_and_inversion(self) -> None:
+        browser.open("shop.html")
+        browser.click('[data-id="group user"]')
+        self.assertEqual(browser.hover(browser.box(1, 0.82)), "user=(none) Total 100 ms 10.0%")
+        browser.click(browser.box(1, 0.5))
+        self.assertRegex(browser.hover(browser.box(4, 0.6)), "^render Total 250 ms 25.0% Self 250")
+        self.assertEqual(browser.hover(browser.box(4, 0.65)), "")
+        browser.click('[data-id="group user"]')
+        browser.click("#invert")
+        self.assertRegex(browser.hover(browser.box(1, 0.1)), "^parse Total 500 ms 50.0%")
+        self.assertRegex(browser.hover(browser.box(2, 0.1)), "^serve Total 460 ms 46.0%")
+
+    def test_dragging_selects_a_range(self) -> None:
+        browser.open("shop.html")
+        self.assertRegex(browser.hover(browser.point("#timeline", 0.2)), r"in CPUs alice [01]")
+        browser.drag(browser.point("#timeline", 0.6), browser.point("#timeline", 0.3))
+        start, end = self.fragment()["from"], self.fragment()["to"]
+        self.assertTrue(0.2 < float(start) < 0.35 and 0.5 < float(end) < 0.65, (start, end))
+        self.assert_table_is("shop", "--from", f"{start}s", "--to", f"{end}s")
+        browser.click("#timeline")
+        self.assert_table_is("shop")
+
+    def test_search(self) -> None:
+        browser.open("shop.html")
+        plain = browser.colour(browser.box(3, 0.2))
+        browser.press("/")
+        browser.press("PARSE|rend")
+        matched = sum(count for _, count in folded("shop", "--focus", "parse|rend"))
+        self.assertEqual(browser.text("#matched"), f"{matched / 10:.1f}% matched")
+        self.assertEqual(browser.texts("td.function"), ["parse", "render"])
+        self.assertNotEqual(browser.colour(browser.box(3, 0.2)), plain)
+        browser.press(Keys.BACKSPACE * 10, "[incomplete")
+        self.assertEqual(browser.text("#matched"), "6.0% matched")
+
+    def test_sorting_callers_and_callees(self) -> None:
+        browser.open("shop.html")
+        self.assertEqual(browser.texts("td.function")[:3], ["parse", "render", "serve"])
+        browser.click('[data-id="sort total"]')
+        self.assertEqual(browser.texts("td.function")[:3], ["main", "serve", "parse"])
+        browser.click("tbody tr:nth-child(3)")
+        self.assertEqual(browser.texts("[aria-label=Callers] .pick"),
+                         ["serve 460 ms 46.0%", "main 40.0 ms 4.0%"])
+        self.assertEqual(browser.texts("[aria-label=Callees] .pick"), ["serve 100 ms 10.0%"])
+        browser.click('[data-id="sort total"]')
+        self.assertEqual(browser.texts("td.function")[-1], "main")
+
+    def test_keys(self) -> None:
+        browser.open("shop.html")
+        browser.press("g")
+        browser.press(Keys.DOWN * 3, Keys.RIGHT)
+        self.assertRegex(browser.text("#tip"), "^render ")
+        browser.press(Keys.ENTER, "r")
+        self.assertEqual(browser.text(".chip"), "zoom: render")
+        browser.press(Keys.UP, Keys.LEFT)
+        self.assertEqual(self.fragment()["from"], "0")
+        self.assert_table_is("shop", "--to", "0.5005s")
+        browser.press(Keys.ESCAPE * 3, "f")
+        browser.press(Keys.DOWN)
+        self.assertEqual(self.fragment(), {"selected": "render"})
+        light = browser.colour(browser.box(0, 0.5))
+        browser.press("t")
+        self.assertLess(2 * sum(browser.colour(browser.box(0, 0.5))), sum(light))
+        browser.press("?")
+        self.assertIn("Invert the flame graph", browser.text("#help"))
+
+    def test_the_address_holds_the_view(self) -> None:
+        browser.open("shop.html")
+        browser.click(pick("plan=paid"))
+        browser.click('[data-id="group user"]')
+        browser.click("#invert")
+        browser.click(browser.box(2, 0.9))
+        seen = browser.text("#page")
+        browser.driver.back()
+        browser.wait(lambda: "zoom" not in browser.text(".chip"))
+        browser.driver.forward()
+        browser.wait(lambda: "zoom: parse" in browser.text(".chip"))
+        browser.open("shop.html", "#" + browser.driver.current_url.split("#")[1])
+        self.assertEqual(browser.text("#page"), seen)
+        browser.open("shop.html", "#zoom=zz.!&from=x&to=-1&metric=wall&sort=%&group=nothing&only=a")
+        self.assert_table_is("shop")
+        browser.open("shop.html", "#only=nothing=1")
+        self.assertEqual(browser.text("#nothing"), "There are no samples in this view.")
+
+    def test_options_set_the_first_view(self) -> None:
+        spctl("report", "shop.spool", "-g", "plan", "-w", "user=alice", "--inverted", "-o",
+              "a.html")
+        browser.open("a.html")
+        self.assert_table_is("shop", "--where", "user=alice")
+        self.assertIn("only user=alice", browser.text("#facts"))
+        self.assertEqual(browser.hover(browser.box(1, 0.1)), "plan=free Total 300 ms 75.0%")
+        self.assertRegex(browser.hover(browser.box(2, 0.1)), "^parse ")
+        browser.click("#invert")
+        browser.open("a.html", "#" + browser.driver.current_url.split("#")[1])
+        self.assertRegex(browser.hover(browser.box(2, 0.1)), "^main ")
+
+    def test_kinds_of_frame_look_different(self) -> None:
+        make("kinds", KINDS)
+        browser.open("kinds.html")
+        places = [browser.box(depth, 0.1 + fifth / 5) for depth in (1, 2) for fifth in range(5)]
+        boxes = {browser.hover(place): browser.colour(place) for place in places}
+        red, green, blue = (
+            next(colour for tip, colour in boxes.items() if words in tip)
+            for words in ("store Total", "Generated at run time", "Kernel code"))
+        self.assertEqual([colour.index(max(colour)) for colour in (red, green, blue)], [0, 1, 2])
+        inlined = next(colour for tip, colour in boxes.items() if re.match("check .*Inlined", tip))
+        self.assertGreater(min(inlined), min(red) + 25)
+        self.assertEqual(browser.text("#flame-key"), "native inlined kernel JIT incomplete")
+
+    def test_waits(self) -> None:
+        make("waits", WAITS)
+        browser.open("waits.html")
+        self.assert_table_is("waits")
+        browser.click('[data-id="off-cpu"]')
+        self.assert_table_is("waits", "--metric", "off-cpu", per_ms=1000)
+        self.assertEqual(browser.text(pick("@state=runnable")), "runnable 20.0 ms 2.5%")
+        browser.open("waits.html", "#metric=wall&from=0.05&to=0.25")
+        self.assert_table_is("waits", "--metric=wall", "--from=50ms", "--to=250ms", per_ms=1000)
+        browser.click(pick("@waker.user=bob"))
+        self.assertIn("150 ms of wall time", browser.text("#summary"))
+
+    def test_diff(self) -> None:
+        spctl("diff", "shop.spool", "--where=user=alice", "--against=user=bob", "-o", "d.html")
+        browser.open("d.html")
+        self.assertEqual(browser.texts("#functions tbody tr")[:2], [
+            "100.0% 0.0% −100.0 −100.0 parse program", "0.0% 62.5% +62.5 +62.5 render program"])
+        less, more = browser.box(3, 0.25), browser.box(3, 0.65)
+        self.assertRegex(browser.hover(more),
+                         r"^render .*alice 0 ms 0.0% .*bob 250 ms 62.5% .*\+62.5")
+        self.assertGreater(browser.colour(more)[0], browser.colour(more)[2] + 50)
+        self.assertGreater(browser.colour(less)[2], browser.colour(less)[0] + 50)
+
+    def test_spans(self) -> None:
+        marks = os.environ["STACKPULSE_BUILD"] + "/tests/spans/marks"
+        try:
+            spctl("record", "--source=perf", "-e", "cpu-clock:u", "-o", "s.html", marks, "deep")
+        except subprocess.CalledProcessError:
+            self.skipTest("this machine does not allow perf events")
+        log = spctl("report", "s.spool", "--format", "log")
+        start, length = map(float, re.search(r"([\d.]+) +([\d.]+) +level {", log).groups())
+        browser.open("s.html", f"#from={start / 1e6}&to={(start + length / 2) / 1e6}")
+        first_lane = browser.point("#spans", 0.5, 28)
+        self.assertRegex(browser.hover(first_lane), r"^level Start .*marks.c:\d+ A scope in thread")
+        browser.click(first_lane)
+        self.assertAlmostEqual(float(self.fragment()["to"]) * 1e6, start + length, 2)
+        self.assertEqual(self.fragment()["only"], "@tid=" + re.search(r"Thread (\d+)", log)[1])
+
+    def test_markup_and_escapes_stay_text(self) -> None:
+        quoted = urllib.parse.quote(MARKUP + "\x1b[2J", safe="")
+        make("odd", f"9|0|0|1|{quoted}={quoted}|jit:{MARKUP}\n1|0|0|1|__proto__=a%26b%23|main\n")
+        browser.open("odd.html")
+        browser.click("[data-key^='<'] .group")
+        browser.click("[data-key^='<'] .pick")
+        browser.click(browser.box(2, 0.5))
+        browser.open("odd.html", "#" + browser.driver.current_url.split("#")[1])
+        self.assertIn(MARKUP + r"\x1b[2J", browser.hover(browser.box(1, 0.5)))
+        for part in "#keys", ".chip", "#timeline-key":
+            self.assertIn(MARKUP + r"\x1b[2J", browser.text(part))
+        for part in "td.function", "#neighbours h2":
+            self.assertEqual(browser.text(part), MARKUP)
+        self.assertEqual(browser.run("return document.querySelectorAll('img, script').length"), 2)
+
+    def test_the_policy_refuses_other_scripts(self) -> None:
+        with open("shop.html") as page, open("changed.html", "w") as changed:
+            changed.write(page.read() + "<script>document.title = 'changed'</script>")
+        browser.visit("changed.html")
+        self.assertNotEqual(browser.driver.title, "changed")
+        self.assertIn("Content Security Policy", "".join(browser.errors()))
+
+    def test_empty_and_narrow(self) -> None:
+        make("empty", "")
+        browser.open("empty.html")
+        self.assertEqual(browser.text("#nothing"), "There are no samples in this view.")
+        self.addCleanup(browser.resize, 1400, 900)
+        browser.resize(380, 700)
+        browser.open("shop.html", "#selected=parse")
+        self.assertLessEqual(browser.run("return document.documentElement.scrollWidth"), 380)
+
+
+if __name__ == "__main__":
+    unittest.main()
