@@ -255,6 +255,7 @@ class PageTest(unittest.TestCase):
         browser.open("d.html")
         self.assertEqual(browser.texts("#functions tbody tr")[:2], [
             "100.0% 0.0% −100.0 −100.0 parse program", "0.0% 62.5% +62.5 +62.5 render program"])
+        self.assertEqual(browser.text(pick("plan=paid")), "paid 25.0% → 62.5%")
         less, more = browser.box(3, 0.25), browser.box(3, 0.65)
         self.assertRegex(browser.hover(more),
                          r"^render .*alice 0 ms 0.0% .*bob 250 ms 62.5% .*\+62.5")

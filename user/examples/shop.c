@@ -3,6 +3,8 @@
  * The server of `make demo`: two workers answer made-up requests for four seconds, with labels and
  * spans. Halfway through, bob starts searching.
  */
+#define _REGEX_NELTS(count) /* sparse cannot read the array length in regexec()'s prototype */
+
 #include <pthread.h>
 #include <regex.h>
 #include <stackpulse/labels.h>

@@ -48,7 +48,7 @@ struct writer {
 
 /* The loop of one column: its body writes row @i's value after @comma. */
 #define for_each_row(writer, name, count, i, comma) \
-	for (size_t i = begin_column(writer, name); next_row(writer, i, count, &(comma)); i++)
+	for (size_t i = begin_column(writer, name); next_row(writer, i, count, &(comma)); (i)++)
 
 static size_t begin_column(const struct writer *writer, const char *name)
 {

@@ -88,6 +88,7 @@ static void cut_to_extent(GArray *intervals, const struct profile *profile)
 
 		if (from_ns > to_ns)
 			continue;
+		interval.unfinished |= to_ns - from_ns != interval.length_ns;
 		interval.start_ns = from_ns - first_ns;
 		interval.length_ns = to_ns - from_ns;
 		*interval_at(intervals, kept++) = interval;

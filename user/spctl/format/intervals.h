@@ -17,7 +17,7 @@ struct interval {
 	uint64_t length_ns;
 	uint32_t location; /* 0 in a gap */
 	uint8_t kind;	   /* enum interval_kind */
-	bool unfinished;   /* its true end is not known */
+	bool unfinished;   /* its end is not known, or it was cut */
 };
 
 #define interval_at(intervals, i) (&g_array_index(intervals, struct interval, i))

@@ -2,6 +2,7 @@
 #include "format/page_data.h"
 
 #include "profile/spans.h"
+#include "profile/text.h"
 
 static void add_section(struct page_data *data, const char *name, uint32_t count, const void *bytes,
 			size_t size)
@@ -110,6 +111,16 @@ static void add_texts(json_object *list, const char *prefix, const GPtrArray *te
 	}
 }
 
+/* Two periods of one recording have the same name. */
+static json_object *describe_side(const struct page_side *side)
+{
+	g_autofree char *start = text_of_time(side->profile->start_epoch_ns);
+	g_autofree char *period = g_strdup_printf("%s, %.2f s from %s", side->name,
+						  side->profile->duration_ns / 1e9, start);
+
+	return json_object_new_string(side->profile->windowed ? period : side->name);
+}
+
 static void describe_sides(struct page_data *data)
 {
 	json_object *names = page_add_list(data->header, "sides");
@@ -121,7 +132,7 @@ static void describe_sides(struct page_data *data)
 		const char *name = data->sides[i].name;
 
 		if (name)
-			json_object_array_add(names, json_object_new_string(name));
+			json_object_array_add(names, describe_side(&data->sides[i]));
 		add_texts(caveats, !name ? "" : i ? "in B, " : "in A, ", profile->caveats);
 		if (!name && profile->spans)
 			add_texts(caveats, "of the spans, ", profile->spans->caveats);

@@ -38,7 +38,7 @@ class Colours {
 	 */
 	tint(hue, strength) {
 		return this.dark ? `hsl(${hue}, ${4 + 70 * strength}%, ${67 - 7 * strength}%)` :
-			`hsl(${hue}, ${90 * strength ** 0.4}%, ${93 - 27 * strength}%)`;
+			`hsl(${hue}, ${90 * strength ** 0.4}%, ${90 - 24 * strength}%)`;
 	}
 
 	/**

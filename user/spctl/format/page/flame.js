@@ -118,7 +118,7 @@ class Flame {
 			this.drawName(context, placed);
 		context.globalAlpha = 1;
 		if (box instanceof CallBox && box.name() === view.selected)
-			outline(context, placed, '#1d47c4');
+			outline(context, placed, model.isDiff ? colours.ink('') : '#1d47c4');
 	}
 
 	/** @param {CanvasRenderingContext2D} context @param {Placed} placed */
@@ -128,7 +128,7 @@ class Flame {
 		const figure = model.isDiff ? changeText(this.change(placed)) : shareText(box.weight / this.roots[0].weight);
 		let left = x + 5;
 
-		if (key && key === legend.key && !model.isDiff) {
+		if (key === legend.key && box.id > UNKNOWN && !model.isDiff && width > 60) {
 			context.fillStyle = legend.colour(colours, box.id);
 			context.fillRect(left, y + 5, 9, 9);
 			left += 14;

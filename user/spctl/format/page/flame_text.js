@@ -23,7 +23,8 @@ function describeWeight(flame, placed) {
 
 		return [
 			...placed.sides.map((side, i) =>
-				tipRow(page.model.header.sides[i], page.amount(side ? side.weight : 0), shareText(shares[i]))),
+				tipRow(`${'AB'[i]}: ${page.model.header.sides[i]}`,
+					page.amount(side ? side.weight : 0), shareText(shares[i]))),
 			tipRow('Change, in points', changeText(flame.change(placed))),
 		];
 	}

@@ -63,9 +63,9 @@ function showControls(page) {
 		shareText(shareOf(matchedWeight(model, samples, matches), samples.total)));
 	const names = new Set([view.stack, ...page.labels.keys.map(key => key.name)]);
 
-	fill(byId('metrics'), ...METRICS.map((metric, i) => model.header.hasWaits && element('button', {
+	fill(byId('metrics'), ...metricsOf(model.header).map((metric, i) => model.header.hasWaits && element('button', {
 		'data-id': metric, 'aria-pressed': metric === view.metric, click: () => page.change({ metric }),
-	}, ['CPU', 'Off-CPU', 'Wall'][i])));
+	}, [model.header.isTime ? 'CPU' : 'Events', 'Off-CPU', 'Wall'][i])));
 	fill(byId('stack'), ...[...names].sort().map(name => new Option(name, name, false, name === view.stack)));
 	byId('invert').setAttribute('aria-pressed', String(view.inverted));
 	byId('enlarge').setAttribute('aria-pressed', String(view.large));

@@ -38,16 +38,35 @@ class LabelPanel {
 
 		if (!limit)
 			return element('section.key', { 'data-key': key.name }, this.heading(key, false, ''));
-		const totals = key.valueTotals(this.page.chosen.ignoring(key)), whole = sum(totals);
+		const weights = this.page.chosen.ignoring(key), totals = key.valueTotals(weights), whole = sum(totals);
+		const figures = this.figures(key, weights);
 		const values = ranked(totals).filter(value => !wanted || key.text(value).toLowerCase().includes(wanted));
 		const shown = values.filter((value, i) => i < limit || this.condition(key, value));
 
 		return (!wanted || values.length > 0) && element('section.key', { 'data-key': key.name },
 			this.heading(key, true, countText(values.filter(value => value > UNKNOWN).length)),
-			...shown.map(value => this.row(key, value, totals[value], whole)),
+			...shown.map(value => this.row(key, value, totals[value] / whole, figures(value))),
 			values.length > shown.length && element('button.link', {
 				'data-id': `more ${key.name}`, click: () => this.setLimit(key, limit + MORE_VALUES),
 			}, `${countText(values.length - shown.length)} more`));
+	}
+
+	/**
+	 * A value's amount and share, or in a diff its two shares.
+	 * @param {Key} key
+	 * @param {Float64Array} weights
+	 * @returns {(value: number) => string[]}
+	 */
+	figures(key, weights) {
+		const { model } = this.page;
+		const totals = (model.isDiff ? splitSides(model, weights) : [weights]).map(side => key.valueTotals(side));
+		const wholes = totals.map(sum);
+
+		return value => {
+			const shares = totals.map((side, i) => shareText(shareOf(side[value], wholes[i])));
+
+			return model.isDiff ? [`${shares[0]} →`, shares[1]] : [this.page.amount(totals[0][value]), shares[0]];
+		};
 	}
 
 	/** @param {Key} key @param {number} limit */
@@ -74,8 +93,8 @@ class LabelPanel {
 		return this.page.view.where.find(one => one.key === key.name && one.value === key.values[value]);
 	}
 
-	/** @param {Key} key @param {number} value @param {number} weight @param {number} whole */
-	row(key, value, weight, whole) {
+	/** @param {Key} key @param {number} value @param {number} share @param {string[]} figures */
+	row(key, value, share, figures) {
 		const { legend, colours, view, model } = this.page;
 		const text = key.text(value), condition = this.condition(key, value);
 		const kept = meets(view.where.filter(one => one.key === key.name), key.values[value]);
@@ -88,8 +107,8 @@ class LabelPanel {
 			},
 			key === legend.key && !model.isDiff && swatch(legend.colour(colours, value)),
 			plain(value > UNKNOWN ? 'span.name' : 'span.name.dim', text, this.owner(key, value)),
-			plain('span.figure.dim', this.page.amount(weight)),
-			plain('span.figure.share', shareText(weight / whole))), weight / whole),
+			plain('span.figure.dim', figures[0]),
+			plain('span.figure.share', figures[1])), share),
 			element('button.drop', {
 				'data-id': `drop ${key.name}=${text}`, 'aria-pressed': Boolean(condition && condition.negated),
 				title: `Leave out ${text}`, 'aria-label': `Leave out ${text}`,
@@ -98,15 +117,17 @@ class LabelPanel {
 	}
 
 	/**
-	 * A bare id says little, so it is followed by a thread's name.
+	 * A bare id says little, so it is followed by the thread's or the program's name.
 	 * @param {Key} key
 	 * @param {number} value
 	 */
 	owner(key, value) {
-		const comm = this.page.model.key('@comm');
+		if (key.name !== '@pid' && key.name !== '@tid')
+			return false;
+		const names = this.page.model.key(key.name === '@pid' ? '@exe' : '@comm');
+		const name = names.text(names.valueOfRow()[key.valueOfRow().lastIndexOf(value)]);
 
-		return ['@pid', '@tid'].includes(key.name) &&
-			plain('span.dim', ` ${comm.text(comm.valueOfRow()[key.valueOfRow().lastIndexOf(value)])}`);
+		return plain('span.dim', ` ${key.name === '@pid' ? baseName(name) : name}`);
 	}
 
 	/** @param {Key} key @param {number} value @param {boolean} negated @param {boolean} adding */

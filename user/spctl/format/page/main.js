@@ -14,6 +14,7 @@ function stepBack(page) {
 
 /** @param {Page} page @returns {Record<string, () => void>} */
 function actionsOf(page) {
+	const metrics = metricsOf(page.model.header);
 	const focus = (/** @type {string} */ selector) => () => {
 		const target = document.querySelector(selector);
 
@@ -29,8 +30,7 @@ function actionsOf(page) {
 		f: focus('#functions tr[tabindex="0"]'),
 		i: () => page.change({ inverted: !page.view.inverted, zoom: [] }),
 		e: () => page.change({ large: !page.view.large }),
-		m: () => page.model.header.hasWaits &&
-			page.change({ metric: METRICS[(METRICS.indexOf(page.view.metric) + 1) % METRICS.length] }),
+		m: () => page.change({ metric: metrics[(metrics.indexOf(page.view.metric) + 1) % metrics.length] }),
 		t: () => page.change({ theme: page.colours.dark ? 'light' : 'dark' }),
 		'?': () => /** @type {HTMLDialogElement} */ (byId('help')).showModal(),
 		Escape: () => stepBack(page),
@@ -56,7 +56,7 @@ function connect(page) {
 		if (target instanceof HTMLInputElement && key === 'Escape' && !target.value)
 			target.blur();
 		if (!actions[key] || event.ctrlKey || event.metaKey || event.altKey ||
-			target instanceof HTMLInputElement || byId('help').hasAttribute('open'))
+			(target instanceof Element && target.closest('input, select, dialog')))
 			return;
 		event.preventDefault();
 		actions[key]();

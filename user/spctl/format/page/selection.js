@@ -68,6 +68,19 @@ function filterByTime(model, all, range) {
 	return weights;
 }
 
+/**
+ * The weights of each of a diff's sides.
+ * @param {Model} model
+ * @param {Float64Array} weights
+ */
+function splitSides(model, weights) {
+	const sides = model.header.sides.map(() => new Float64Array(weights.length)), { side } = model.samples;
+
+	for (let i = 0; i < side.length; i++)
+		sides[side[i]][i] = weights[i];
+	return sides;
+}
+
 /** @param {Float64Array} numbers */
 function sum(numbers) {
 	let total = 0;
@@ -100,13 +113,10 @@ class Chosen {
 		this.range = view.range;
 		this.everything = weightsOfMetric(model, view.metric);
 		this.atAnyTime = filterByKeys(model, this.everything, view.where);
-
-		const weights = filterByTime(model, this.atAnyTime, view.range);
-
+		this.weights = filterByTime(model, this.atAnyTime, view.range);
 		/** In a diff, before and after. */
-		this.sides = model.header.sides.map((_, side) =>
-			new Samples(model, weights.map((weight, i) => model.samples.side[i] === side ? weight : 0)));
-		this.samples = new Samples(model, this.balance(weights));
+		this.sides = splitSides(model, this.weights).map(side => new Samples(model, side));
+		this.samples = new Samples(model, this.balance(this.weights));
 	}
 
 	/**
@@ -126,8 +136,8 @@ class Chosen {
 	ignoring(key) {
 		const others = this.where.filter(condition => condition.key !== key.name);
 
-		if (others.length === this.where.length && !this.sides.length)
-			return this.samples.weights;
+		if (others.length === this.where.length)
+			return this.weights;
 		return filterByTime(this.model, filterByKeys(this.model, this.everything, others), this.range);
 	}
 }

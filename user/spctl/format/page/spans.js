@@ -70,7 +70,6 @@ class Spans {
 			y += track.lanes.length * LANE + TRACK_GAP;
 		}
 		this.surface.setHeight(y);
-		this.surface.frame.style.setProperty('--wanted', `${y}px`);
 	}
 
 	/** @param {Lane} lane @param {Period} period */

@@ -19,6 +19,7 @@ class Surface {
 	/** @param {number} height of the whole drawing */
 	setHeight(height) {
 		this.sheet.style.height = `${height}px`;
+		this.frame.style.setProperty('--wanted', `${height}px`);
 	}
 
 	/**

@@ -50,7 +50,7 @@ class FunctionTable {
 		const total = totals.map((side, i) => sharesOf(side.total, chosen.sides[i]));
 
 		return [shareColumn('before', 'Self A', self[0]), shareColumn('after', 'Self B', self[1]),
-			changeColumn('change', 'Change', self), changeColumn('total', 'With callees', total)];
+			changeColumn('change', 'Change', self), changeColumn('total', 'In total', total)];
 	}
 
 	sorted() {

@@ -19,10 +19,17 @@
  * @property {string} theme or '' for the system's
  */
 
-/** @type {Metric[]} */
-const METRICS = ['cpu', 'off-cpu', 'wall'];
 const FLAGS = /** @type {const} */ (['inverted', 'large']);
 const PLAIN_FIELDS = /** @type {const} */ (['stack', 'search', 'selected', 'sort', 'theme']);
+
+/**
+ * Waits cannot be added to events that are not time.
+ * @param {Header} header
+ * @returns {Metric[]}
+ */
+function metricsOf(header) {
+	return !header.hasWaits ? ['cpu'] : header.isTime ? ['cpu', 'off-cpu', 'wall'] : ['cpu', 'off-cpu'];
+}
 
 /** @param {Model} model @returns {View} */
 function firstView(model) {
@@ -94,7 +101,7 @@ function viewOf(fragment, first, header) {
 	/** @type {View} */
 	const view = {
 		...first,
-		metric: (header.hasWaits && METRICS.find(name => name === fields.get('metric'))) || first.metric,
+		metric: metricsOf(header).find(name => name === fields.get('metric')) || first.metric,
 		where: [...conditionsIn(fields, 'only'), ...conditionsIn(fields, 'not')],
 		range: rangeIn(fields, header),
 		group: fields.has('group') ? list('group', ',') : first.group,
