@@ -122,18 +122,23 @@ static bool holds_code(const struct vm_area_struct *vma, const struct stackpulse
 	       is_same_file(vma->vm_file, code);
 }
 
-/* mprotect() may have split it into several. */
-static bool is_mapped(struct mm_struct *mm, const struct stackpulse_code *code)
+/*
+ * mprotect() may have split it into several VMAs. And where a file begins with code, its loader
+ * maps all of it as code at first, and perf does not report what then replaces the end.
+ */
+static void cut_to_mapped(struct sp_mapping *mapping, struct mm_struct *mm)
 {
+	struct stackpulse_code *code = &mapping->code;
 	const struct vm_area_struct *vma;
 	u64 address;
 
 	for (address = code->start; address < code->end; address = vma->vm_end) {
 		vma = find_vma(mm, address);
 		if (!vma || vma->vm_start > address || !holds_code(vma, code))
-			return false;
+			break;
 	}
-	return true;
+	code->end = min(code->end, address);
+	mapping->gone = code->end == code->start;
 }
 
 static bool copy_codes(struct sp_view *view, const void *codes)
@@ -160,7 +165,7 @@ static int tie_to_memory(struct sp_view *view, struct mm_struct *mm)
 	if (mmap_write_lock_killable(mm))
 		return -EINTR;
 	for (i = 0; i < view->count; i++)
-		view->mappings[i].gone = !is_mapped(mm, &view->mappings[i].code);
+		cut_to_mapped(&view->mappings[i], mm);
 	err = watch_unmapping(view, mm);
 	mmap_write_unlock(mm);
 	return err;

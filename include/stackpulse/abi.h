@@ -139,9 +139,10 @@ enum stackpulse_command {
 	STACKPULSE_CMD_ADD_RULES = 14,
 	/*
 	 * PROCESS, MAPPINGS
-	 * Says where a member has mapped the files that rules are for. The module ignores a mapping
-	 * that is not what the process has, and drops one as soon as any of it is unmapped. Fork
-	 * and exec start with none. ESTALE as for SET_LABELS. EOPNOTSUPP: no CONFIG_MMU_NOTIFIER.
+	 * Says where a member has mapped the files that rules are for. The module ends a mapping
+	 * where the process stops having that file, and drops it as soon as any of the rest is
+	 * unmapped. Fork and exec start with none. ESTALE as for SET_LABELS. EOPNOTSUPP: no
+	 * CONFIG_MMU_NOTIFIER.
 	 */
 	STACKPULSE_CMD_SET_MAPPINGS = 15,
 };

@@ -9,7 +9,7 @@ load helpers
 	# The emulator counts while its host runs others, and overflows merge if that outlasts a period.
 	clock=$(spctl record -F 19 --no-symbolize -- "$WORKLOADS/server-v1-executable" 2000 |
 		sed -n 's/^cpu_ns //p')
-	info_holds ".event == \"cycles\" and .time_estimated and
+	info_holds ".event == \"cycles\" and .time_estimated and .walked_in_kernel > 10 and
 		(.recorded * .sample_ns / $clock | . > 0.9 and . < 1.1)"
 	jq -r "\"# sampled \(.recorded * .sample_ns) ns of $clock\"" info.json >&3
 }

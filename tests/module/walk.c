@@ -310,6 +310,10 @@ TEST(a_mapping_counts_only_while_the_process_has_that_file_there)
 	add_callers(capture, 0, 3, step);
 	add_callers(capture, 3, 4, root);
 	expect_walk(capture, target, STACKPULSE_WALK_ROOT, 5);
+	/* As perf reports a file that begins with code. */
+	codes[1].end += 4 * PAGE;
+	assert_int_equal(set_mappings(capture, identity, codes, 2), 0);
+	expect_walk(capture, target, STACKPULSE_WALK_ROOT, 5);
 	signal_target(target, SIGUSR1);
 	expect_walk(capture, target, STACKPULSE_WALK_NO_MAPPING, 1);
 	/* As a client would that has not yet heard of the change. */
