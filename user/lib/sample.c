@@ -21,19 +21,26 @@ static const void *take(struct cursor *cursor, size_t size, size_t alignment)
 	return start;
 }
 
+/* Without take(), since a sample pays for each label. The last one may lack its padding. */
 static bool parse_labels(struct sp_sample *sample, struct cursor contents)
 {
-	while (contents.left) {
-		const struct stackpulse_label_entry *entry = take(&contents, sizeof(*entry), 4);
-		const char *key =
-			entry ? take(&contents, entry->key_size + entry->value_size, 4) : NULL;
+	size_t count = sample->public.label_count, offset = 0;
 
-		if (!key || sample->public.label_count == STACKPULSE_MAX_LABELS)
+	for (; offset < contents.left; offset = roundup(offset, 4)) {
+		const struct stackpulse_label_entry *entry = (const void *)(contents.next + offset);
+		const char *key = (const char *)(entry + 1);
+
+		offset += sizeof(*entry);
+		if (offset > contents.left || count == STACKPULSE_MAX_LABELS)
 			return false;
-		sample->labels[sample->public.label_count++] =
+		offset += entry->key_size + entry->value_size;
+		if (offset > contents.left)
+			return false;
+		sample->labels[count++] =
 			(struct stackpulse_label){ key, key + entry->key_size, entry->key_size,
 						   entry->value_size };
 	}
+	sample->public.label_count = count;
 	return true;
 }
 
