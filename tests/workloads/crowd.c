@@ -18,6 +18,8 @@
 #include "work.h"
 
 #define AT_ONCE 2
+/* The same for any number of threads, so that as much of the work is switching. */
+#define TURNS 10000
 #define THREAD_STACK (128 << 10)
 
 static sem_t turn, done;
@@ -67,7 +69,7 @@ static void share_work(long count, uint64_t steps)
 	pthread_attr_init(&small);
 	pthread_attr_setstacksize(&small, THREAD_STACK);
 	for (long i = 0; i < count; i++) {
-		if (pthread_create(&thread, &small, take_turns, (void *)(steps / count)))
+		if (pthread_create(&thread, &small, take_turns, (void *)(steps / TURNS)))
 			errx(1, "cannot start thread %ld", i);
 		sem_wait(&done);
 	}
@@ -76,7 +78,7 @@ static void share_work(long count, uint64_t steps)
 	while (getchar() == '\n') {
 		uint64_t start = clock_ns(CLOCK_MONOTONIC);
 
-		for (long i = 0; i < count; i++) {
+		for (long i = 0; i < TURNS; i++) {
 			sem_post(&turn);
 			sem_wait(&done);
 		}
