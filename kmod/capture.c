@@ -30,6 +30,7 @@ static void free_rings(struct sp_capture *capture)
 	for_each_ring(capture, number, cpu) {
 		sp_ring_destroy(&cpu->ring);
 		kvfree(cpu->walker);
+		kfree(cpu->waits);
 		kfree(cpu);
 	}
 	kfree(capture->cpus);
@@ -95,6 +96,11 @@ static int set_up(struct sp_capture *capture, const char **reason)
 		*reason = "no memory for the process table; use a smaller one";
 		goto free_rings;
 	}
+	err = sp_waits_init(capture);
+	if (err) {
+		*reason = "no memory for timing waits; use a smaller process table";
+		goto destroy_targets;
+	}
 	err = sp_event_init(capture);
 	if (err) {
 		if (err == -ENOMEM)
@@ -103,10 +109,12 @@ static int set_up(struct sp_capture *capture, const char **reason)
 			*reason = "cannot create a counter for this event; try the software clock";
 		if (err == -ENOENT)
 			err = -EOPNOTSUPP;
-		goto destroy_targets;
+		goto destroy_waits;
 	}
 	return 0;
 
+destroy_waits:
+	sp_waits_destroy(capture);
 destroy_targets:
 	sp_targets_destroy(&capture->targets);
 free_rings:
@@ -136,6 +144,7 @@ void sp_capture_start(struct sp_capture *capture)
 	mutex_lock(&capture->lock);
 	if (capture->state != STACKPULSE_STATE_RUNNING) {
 		set_state(capture, STACKPULSE_STATE_RUNNING);
+		sp_waits_start(capture);
 		sp_event_set_enabled(capture, true);
 		sp_test_nmi_start(capture);
 	}
@@ -150,6 +159,7 @@ void sp_capture_stop(struct sp_capture *capture)
 	mutex_lock(&capture->lock);
 	sp_test_nmi_stop(capture);
 	sp_event_set_enabled(capture, false);
+	sp_waits_stop(capture);
 	for_each_ring(capture, number, cpu) {
 		sp_sample_drain(cpu);
 		sp_ring_report_loss(&cpu->ring);
@@ -206,6 +216,7 @@ void sp_capture_destroy(struct sp_capture *capture)
 	if (capture->state != STACKPULSE_STATE_NEW) {
 		sp_capture_stop(capture);
 		sp_event_destroy(capture);
+		sp_waits_destroy(capture);
 		sp_targets_destroy(&capture->targets);
 		sp_rules_destroy(&capture->rules);
 		free_rings(capture);

@@ -10,6 +10,7 @@
 #include "rules.h"
 #include "sample.h"
 #include "targets.h"
+#include "waits.h"
 
 struct sp_settings {
 	u32 event_type;
@@ -25,6 +26,7 @@ struct sp_settings {
 	u32 max_processes;
 	enum stackpulse_unwind unwind;
 	u32 rule_memory;
+	u32 wait_rate; /* 0 if waits are not recorded */
 };
 
 static inline bool sp_walks_by_rules(const struct sp_settings *settings)
@@ -40,6 +42,7 @@ struct sp_cpu {
 	u64 throttled;
 	struct sp_walker *walker; /* NULL unless stacks are walked by rules */
 	struct sp_deferred deferred;
+	struct sp_cpu_waits *waits; /* NULL unless they are recorded */
 };
 
 /* Lives as long as its open file. */
@@ -63,6 +66,7 @@ struct sp_capture {
 	struct sp_rules rules;
 	struct sp_targets targets;
 	struct sp_event event;
+	struct sp_waits waits;
 };
 
 #define for_each_ring(capture, number, cpu) \

@@ -33,6 +33,13 @@
 /* The name is marked as RCU's from 6.15 on. */
 #define kernfs_node_name(node) ((const char __force *)READ_ONCE((node)->name))
 
+#ifdef CONFIG_SMP
+/* Pairs with the scheduler's release: once this is false, the task's registers are saved. */
+#define sp_task_on_cpu(task) smp_load_acquire(&(task)->on_cpu)
+#else
+#define sp_task_on_cpu(task) ((task) == current)
+#endif
+
 #ifdef CONFIG_X86_64
 #include <asm/msr.h>
 /* Renamed in 6.16. Later kernels may make the new name a function. */

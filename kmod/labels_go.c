@@ -140,7 +140,7 @@ static bool is_on_go_stack(const struct sp_thread *thread, const struct sp_go_st
 	u64 sp = user_stack_pointer(thread->regs);
 
 	return sp_go_stack_holds(system, sp) || sp_go_stack_holds(goroutine, sp) ||
-	       on_sig_stack(sp);
+	       sp_thread_on_signal_stack(thread, sp);
 }
 
 /* Sets @curg, which is 0 between goroutines, and what @thread says of Go. */

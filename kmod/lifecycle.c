@@ -7,6 +7,7 @@
 
 #include "lifecycle.h"
 #include "targets.h"
+#include "tracepoints.h"
 
 /* The flags that @member hands down to a process that it forks. */
 static u32 inheritance(const struct sp_member *member)
@@ -96,68 +97,28 @@ static void on_free(void *data, struct task_struct *task)
 		forget(&targets->members, task->signal);
 }
 
-static struct probe {
-	const char *name;
-	void *function;
-	struct tracepoint *tracepoint;
-} probes[] = {
+static struct sp_probe lifecycle_probes[] = {
 	{ "sched_process_free", on_free },
 	{ "sched_process_exec", on_exec },
 	{ "sched_process_fork", on_fork },
+	{},
 };
 
-static void match_tracepoint(struct tracepoint *tracepoint, void *unused)
-{
-	int i;
-
-	for (i = 0; i < ARRAY_SIZE(probes); i++)
-		if (!strcmp(tracepoint->name, probes[i].name))
-			probes[i].tracepoint = tracepoint;
-}
-
-/* The scheduler's tracepoints are not exported, but can be found by name. */
 int sp_lifecycle_find_tracepoints(void)
 {
-	int i;
-
 	/* Registration is untyped, so have the compiler check the prototypes here. */
 	check_trace_callback_type_sched_process_free(on_free);
 	check_trace_callback_type_sched_process_exec(on_exec);
 	check_trace_callback_type_sched_process_fork(on_fork);
-
-	for_each_kernel_tracepoint(match_tracepoint, NULL);
-	for (i = 0; i < ARRAY_SIZE(probes); i++) {
-		if (!probes[i].tracepoint) {
-			pr_err("stackpulse: this kernel has no %s tracepoint\n", probes[i].name);
-			return -ENODEV;
-		}
-	}
-	return 0;
-}
-
-static void unregister_probes(struct sp_targets *targets, int count)
-{
-	while (count--)
-		tracepoint_probe_unregister(probes[count].tracepoint, probes[count].function,
-					    targets);
-	tracepoint_synchronize_unregister();
+	return sp_probes_find(lifecycle_probes);
 }
 
 int sp_lifecycle_follow(struct sp_targets *targets)
 {
-	int i, err;
-
-	for (i = 0; i < ARRAY_SIZE(probes); i++) {
-		err = tracepoint_probe_register(probes[i].tracepoint, probes[i].function, targets);
-		if (err) {
-			unregister_probes(targets, i);
-			return err;
-		}
-	}
-	return 0;
+	return sp_probes_register(lifecycle_probes, targets);
 }
 
 void sp_lifecycle_unfollow(struct sp_targets *targets)
 {
-	unregister_probes(targets, ARRAY_SIZE(probes));
+	sp_probes_unregister(lifecycle_probes, targets);
 }

@@ -9,10 +9,11 @@
 #include "lifecycle.h"
 #include "netlink.h"
 #include "view.h"
+#include "waits.h"
 
 static int __init stackpulse_init(void)
 {
-	int err = sp_lifecycle_find_tracepoints();
+	int err = sp_lifecycle_find_tracepoints() ?: sp_waits_find_tracepoints();
 
 	if (err)
 		return err;

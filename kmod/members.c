@@ -3,6 +3,7 @@
 #include <linux/jiffies.h>
 #include <linux/log2.h>
 #include <linux/slab.h>
+#include <linux/timekeeping.h>
 
 #include "members.h"
 #include "view.h"
@@ -59,6 +60,7 @@ struct sp_member *sp_members_add(struct sp_members *members, const void *key, u3
 		.identity.cookie = ++members->last_cookie,
 		.identity.pid = id,
 		.cmdline_due = jiffies,
+		.joined_ns = ktime_get_mono_fast_ns(),
 		.members = members,
 	};
 	seqcount_raw_spinlock_init(&member->sources_seq, &members->lock);

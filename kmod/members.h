@@ -39,6 +39,7 @@ struct sp_member {
 	seqcount_raw_spinlock_t sources_seq;
 	struct sp_label_sources sources;
 	u64 walk; /* the last attach whose tree of processes it was in */
+	u64 joined_ns;
 
 	struct sp_members *members;
 	struct rcu_head rcu;

@@ -15,6 +15,11 @@ static const struct nla_policy capture_policy[] = {
 	[STACKPULSE_A_CAPTURE] = { .type = NLA_S32 },
 };
 
+static const struct nla_policy cut_policy[] = {
+	[STACKPULSE_A_CAPTURE] = { .type = NLA_S32 },
+	[STACKPULSE_A_TIME] = { .type = NLA_U64 },
+};
+
 const struct nla_policy sp_process_policy[__STACKPULSE_PROCESS_A_END] = {
 	/* Accepted so that an answer can be sent back as it came. */
 	[STACKPULSE_PROCESS_A_PAD] = { .type = NLA_FLAG },
@@ -78,6 +83,18 @@ static int answer(struct sp_capture *capture, struct genl_info *info,
 	return genlmsg_reply(reply, info);
 }
 
+static int cut_waits(struct sp_capture *capture, struct genl_info *info)
+{
+	int err;
+
+	if (!info->attrs[STACKPULSE_A_TIME])
+		return sp_refuse(info, -EINVAL, "a time is required");
+	err = sp_waits_cut(capture, nla_get_u64(info->attrs[STACKPULSE_A_TIME]));
+	if (err == -EAGAIN)
+		return sp_refuse(info, err, "a ring is half full; read it and ask again");
+	return err ? sp_refuse(info, err, "no memory for cutting waits") : 0;
+}
+
 static int dispatch(struct sp_capture *capture, struct genl_info *info)
 {
 	u8 command = info->genlhdr->cmd;
@@ -109,6 +126,8 @@ static int dispatch(struct sp_capture *capture, struct genl_info *info)
 		return sp_netlink_add_rules(capture, info);
 	case STACKPULSE_CMD_SET_MAPPINGS:
 		return sp_netlink_set_mappings(capture, info);
+	case STACKPULSE_CMD_CUT_WAITS:
+		return cut_waits(capture, info);
 	case STACKPULSE_CMD_START:
 		sp_capture_start(capture);
 		return 0;
@@ -235,6 +254,7 @@ static const struct genl_ops operations[] = {
 	{ REQUEST(SET_EXECUTABLE_LABELS, sp_executable_labels) },
 	{ REQUEST(ADD_RULES, sp_rules) },
 	{ REQUEST(SET_MAPPINGS, sp_mappings) },
+	{ REQUEST(CUT_WAITS, cut) },
 	{ REQUEST(START, capture) },
 	{ REQUEST(STOP, capture) },
 	{ REQUEST(GET_CAPTURE, capture), .start = start_dump, .dumpit = dump },

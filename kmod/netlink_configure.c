@@ -25,6 +25,7 @@ const struct nla_policy sp_configure_policy[__STACKPULSE_A_END] = {
 	[STACKPULSE_A_MAX_PROCESSES] = { .type = NLA_U32 },
 	[STACKPULSE_A_UNWIND] = NLA_POLICY_MAX(NLA_U32, STACKPULSE_UNWIND_COMPARE),
 	[STACKPULSE_A_RULE_MEMORY] = { .type = NLA_U32 },
+	[STACKPULSE_A_WAIT_RATE] = { .type = NLA_U32 },
 	[STACKPULSE_A_CAPTURE_FLAGS] = NLA_POLICY_MASK(NLA_U32, STACKPULSE_CAPTURE_CMDLINE),
 };
 
@@ -126,6 +127,7 @@ int sp_netlink_configure(struct sp_capture *capture, struct genl_info *info)
 		.rule_memory = sp_optional_u32(info, STACKPULSE_A_RULE_MEMORY,
 					       STACKPULSE_DEFAULT_RULE_MEMORY),
 		.flags = sp_optional_u32(info, STACKPULSE_A_CAPTURE_FLAGS, 0),
+		.wait_rate = sp_optional_u32(info, STACKPULSE_A_WAIT_RATE, 0),
 	};
 	const char *reason;
 	int err = parse_event(info, &settings);
@@ -144,6 +146,8 @@ int sp_netlink_configure(struct sp_capture *capture, struct genl_info *info)
 		return sp_refuse(info, -ERANGE, "the process table must hold from 1 to 262144");
 	if (settings.rule_memory < PAGE_SIZE || settings.rule_memory > STACKPULSE_MAX_RULE_MEMORY)
 		return sp_refuse(info, -ERANGE, "the rules' memory must be from a page to 1 GiB");
+	if (settings.wait_rate > STACKPULSE_MAX_WAIT_RATE)
+		return sp_refuse(info, -ERANGE, "the rate of waits must be at most 100000");
 
 	err = sp_capture_configure(capture, &settings, &reason);
 	return err ? sp_refuse(info, err, reason) : 0;

@@ -34,7 +34,8 @@ static int put_settings(struct sk_buff *message, const struct sp_settings *setti
 	if (nla_put_u32(message, STACKPULSE_A_RING_SIZE, settings->ring_size) ||
 	    nla_put_u32(message, STACKPULSE_A_WATERMARK, settings->watermark) ||
 	    nla_put_u32(message, STACKPULSE_A_STACK_SIZE, settings->stack_size) ||
-	    nla_put_u32(message, STACKPULSE_A_MAX_PROCESSES, settings->max_processes))
+	    nla_put_u32(message, STACKPULSE_A_MAX_PROCESSES, settings->max_processes) ||
+	    nla_put_u32(message, STACKPULSE_A_WAIT_RATE, settings->wait_rate))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -54,6 +55,11 @@ static void read_counters(struct sp_capture *capture, u64 *counters)
 			local64_read(&ring->lost[SP_LOSS_NESTED]);
 		counters[STACKPULSE_COUNTER_A_RING_BYTES] += READ_ONCE(ring->status->head);
 		counters[STACKPULSE_COUNTER_A_THROTTLED] += READ_ONCE(cpu->throttled);
+		if (!cpu->waits)
+			continue;
+		counters[STACKPULSE_COUNTER_A_WAITS_RECORDED] += READ_ONCE(cpu->waits->recorded);
+		counters[STACKPULSE_COUNTER_A_WAITS_LOST] += READ_ONCE(cpu->waits->lost);
+		counters[STACKPULSE_COUNTER_A_WAITS_UNTRACKED] += READ_ONCE(cpu->waits->untracked);
 	}
 	/* Each hit ends in exactly one of these, so the sums hold even while sampling runs. */
 	counters[STACKPULSE_COUNTER_A_LOST] = counters[STACKPULSE_COUNTER_A_LOST_RING_FULL] +

@@ -162,34 +162,29 @@ static void close_draft(struct sp_ring *ring, struct sp_draft *draft)
 	smp_store_release(&ring->status->writing, 0);
 }
 
-/* Returns the record's zeroed fixed part, to be committed; or NULL, with the loss counted. */
-void *sp_ring_begin(struct sp_ring *ring, struct sp_draft *draft, u32 type, u32 size)
+/* An NMI between the test and the store has finished before we read the ring's state. */
+static __always_inline bool claim_ring(struct sp_ring *ring)
 {
-	/* An NMI between the test and the store has finished before we read the ring's state. */
-	if (READ_ONCE(ring->busy)) {
-		local64_inc(&ring->lost[SP_LOSS_NESTED]);
-		return NULL;
-	}
+	if (READ_ONCE(ring->busy))
+		return false;
 	WRITE_ONCE(ring->busy, true);
 	barrier();
+	return true;
+}
 
+static __always_inline bool open_record(struct sp_ring *ring, struct sp_draft *draft, u32 type,
+					u32 size)
+{
 	/* Leave room for the loss record that stopping the capture may need to write. */
 	open_draft(ring, draft, sizeof(struct stackpulse_lost_record));
 	add_pending_loss(ring, draft);
-	if (add_record(draft, type, size))
-		return draft->record;
-	sp_ring_commit(ring, draft);
-	return NULL;
+	return add_record(draft, type, size);
 }
 
-void sp_ring_commit(struct sp_ring *ring, struct sp_draft *draft)
+static __always_inline void release_ring(struct sp_ring *ring, struct sp_draft *draft)
 {
-	if (draft->overflowed) {
-		local64_inc(&ring->lost[SP_LOSS_RING_FULL]);
-	} else {
+	if (!draft->overflowed)
 		draft->record->size = draft->next - (u8 *)draft->record;
-		WRITE_ONCE(ring->recorded, ring->recorded + 1);
-	}
 	WRITE_ONCE(ring->dropping, draft->overflowed);
 	close_draft(ring, draft);
 	barrier();
@@ -197,6 +192,44 @@ void sp_ring_commit(struct sp_ring *ring, struct sp_draft *draft)
 
 	if (sp_ring_needs_reader(ring) && wq_has_sleeper(ring->readers))
 		irq_work_queue(&ring->wake);
+}
+
+/* Returns the record's zeroed fixed part, to be committed; or NULL, with the loss counted. */
+void *sp_ring_begin(struct sp_ring *ring, struct sp_draft *draft, u32 type, u32 size)
+{
+	if (!claim_ring(ring)) {
+		local64_inc(&ring->lost[SP_LOSS_NESTED]);
+		return NULL;
+	}
+	if (open_record(ring, draft, type, size))
+		return draft->record;
+	sp_ring_commit(ring, draft);
+	return NULL;
+}
+
+void sp_ring_commit(struct sp_ring *ring, struct sp_draft *draft)
+{
+	if (draft->overflowed)
+		local64_inc(&ring->lost[SP_LOSS_RING_FULL]);
+	else
+		WRITE_ONCE(ring->recorded, ring->recorded + 1);
+	release_ring(ring, draft);
+}
+
+void *sp_ring_begin_other(struct sp_ring *ring, struct sp_draft *draft, u32 type, u32 size)
+{
+	if (!claim_ring(ring))
+		return NULL;
+	if (open_record(ring, draft, type, size))
+		return draft->record;
+	sp_ring_commit_other(ring, draft);
+	return NULL;
+}
+
+bool sp_ring_commit_other(struct sp_ring *ring, struct sp_draft *draft)
+{
+	release_ring(ring, draft);
+	return !draft->overflowed;
 }
 
 /* Marks the loss that no later sample will. From any CPU, but only while sampling is stopped. */

@@ -52,6 +52,9 @@ void sp_ring_destroy(struct sp_ring *ring);
 /* The producer: on the ring's own CPU, with preemption off. */
 void *sp_ring_begin(struct sp_ring *ring, struct sp_draft *draft, u32 type, u32 size);
 void sp_ring_commit(struct sp_ring *ring, struct sp_draft *draft);
+/* Likewise for a record that is no sample, whose loss the caller counts. */
+void *sp_ring_begin_other(struct sp_ring *ring, struct sp_draft *draft, u32 type, u32 size);
+bool sp_ring_commit_other(struct sp_ring *ring, struct sp_draft *draft);
 void sp_ring_report_loss(struct sp_ring *ring);
 
 /* The consumer. */

@@ -16,14 +16,9 @@
 
 #define CMDLINE_INTERVAL DIV_ROUND_UP(HZ, 100)
 
-static struct stackpulse_sample_record *begin_sample(struct sp_cpu *cpu, struct sp_draft *draft,
-						     const struct sp_hit *hit)
+inline void sp_sample_fill(struct stackpulse_sample_record *sample, size_t size,
+			   const struct sp_cpu *cpu, const struct sp_hit *hit)
 {
-	struct stackpulse_sample_record *sample;
-
-	sample = sp_ring_begin(&cpu->ring, draft, STACKPULSE_RECORD_SAMPLE, sizeof(*sample));
-	if (!sample)
-		return NULL;
 	sample->cookie = hit->identity.cookie;
 	sample->generation = hit->identity.generation;
 	sample->pid = hit->identity.pid;
@@ -31,12 +26,34 @@ static struct stackpulse_sample_record *begin_sample(struct sp_cpu *cpu, struct 
 	sample->tid = hit->tid;
 	sample->cpu = cpu->ring.cpu;
 	memcpy(sample->comm, hit->comm, sizeof(sample->comm));
-	sample->sections = sizeof(*sample);
+	sample->sections = size;
 	sample->flags = hit->flags;
 	/* Until user state is added. */
 	sample->label_state = STACKPULSE_LABELS_UNREADABLE;
 	sample->stack_end = STACKPULSE_END_UNREADABLE;
+}
+
+static struct stackpulse_sample_record *begin_sample(struct sp_cpu *cpu, struct sp_draft *draft,
+						     const struct sp_hit *hit)
+{
+	struct stackpulse_sample_record *sample;
+
+	sample = sp_ring_begin(&cpu->ring, draft, STACKPULSE_RECORD_SAMPLE, sizeof(*sample));
+	if (sample)
+		sp_sample_fill(sample, sizeof(*sample), cpu, hit);
 	return sample;
+}
+
+void sp_sample_add_frames(struct sp_draft *draft, const unsigned long *frames, unsigned int count)
+{
+	size_t size = count * sizeof(*frames);
+	struct stackpulse_section *section;
+
+	section = sp_section_open(draft, STACKPULSE_SECTION_KERNEL_FRAMES, size);
+	if (!section)
+		return;
+	memcpy(section + 1, frames, size);
+	sp_section_close(draft, section);
 }
 
 static void add_kernel_frames(struct sp_draft *draft, struct pt_regs *regs)
@@ -78,9 +95,9 @@ static struct stackpulse_registers *add_registers(struct sp_draft *draft, u32 ty
 }
 
 /* Walks as far as it can, and copies what the reader needs to go on from there. */
-static void add_stack(struct sp_cpu *cpu, struct sp_draft *draft,
-		      struct stackpulse_sample_record *sample, const struct sp_thread *thread,
-		      const struct sp_view *view)
+static __always_inline void add_stack(struct sp_cpu *cpu, struct sp_draft *draft,
+				      struct stackpulse_sample_record *sample,
+				      const struct sp_thread *thread, const struct sp_view *view)
 {
 	const struct sp_settings *settings = &cpu->capture->settings;
 	unsigned long sp = user_stack_pointer(thread->regs);
@@ -109,27 +126,55 @@ static void add_stack(struct sp_cpu *cpu, struct sp_draft *draft,
 	sp_stack_copy(draft, sample, thread, sp, settings->stack_size);
 }
 
-static void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
-			   struct stackpulse_sample_record *sample, const struct sp_hit *hit,
-			   struct pt_regs *user, const struct sp_member *member)
+/* Returns false if @task has no user state to take. */
+static __always_inline bool add_labels(struct sp_draft *draft,
+				       struct stackpulse_sample_record *sample,
+				       const struct sp_hit *hit, struct sp_thread *thread,
+				       const struct task_struct *task, struct pt_regs *user)
 {
-	struct sp_thread thread;
-
-	if (!has_user_state(current)) {
+	if (!has_user_state(task)) {
 		sample->user_state = STACKPULSE_USER_NONE;
-		return;
+		return false;
 	}
 	if (sp_arch_is_32_bit(user)) {
 		sample->user_state = STACKPULSE_USER_32_BIT;
-		return;
+		return false;
 	}
-	sp_thread_init(&thread, user);
+	sp_thread_init(thread, task, user);
 	sample->source_count = hit->sources.count;
 	sample->label_tag = hit->sources.tag;
-	sample->label_state = sp_labels_copy(draft, &hit->sources, &thread);
+	sample->label_state = sp_labels_copy(draft, &hit->sources, thread);
 	if (hit->wants_cmdline)
 		sp_cmdline_copy(draft);
-	add_stack(cpu, draft, sample, &thread, member ? rcu_dereference(member->view) : NULL);
+	return true;
+}
+
+static __always_inline void add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
+					   struct stackpulse_sample_record *sample,
+					   const struct sp_hit *hit, struct pt_regs *user,
+					   const struct sp_member *member)
+{
+	struct sp_thread thread;
+
+	if (add_labels(draft, sample, hit, &thread, current, user))
+		add_stack(cpu, draft, sample, &thread, rcu_dereference(member->view));
+}
+
+void sp_sample_add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
+			      struct stackpulse_sample_record *sample, const struct sp_hit *hit,
+			      struct task_struct *task, bool with_stack)
+{
+	struct sp_member *member;
+	struct sp_thread thread;
+
+	if (!task) {
+		sample->user_state = STACKPULSE_USER_SWITCHING;
+	} else if (add_labels(draft, sample, hit, &thread, task, task_pt_regs(task)) &&
+		   with_stack) {
+		member = sp_members_find(&cpu->capture->targets.members, task->signal);
+		add_stack(cpu, draft, sample, &thread,
+			  member ? rcu_dereference(member->view) : NULL);
+	}
 }
 
 /* Runs as soon as interrupts are back on, which is before the thread resumes its own code. */
@@ -137,25 +182,15 @@ static void finish_deferred(struct irq_work *work)
 {
 	struct sp_cpu *cpu = container_of(work, struct sp_cpu, deferred.work);
 	struct sp_deferred *deferred = &cpu->deferred;
-	size_t size = deferred->frame_count * sizeof(*deferred->frames);
 	struct stackpulse_sample_record *sample;
-	struct stackpulse_section *section;
 	struct sp_draft draft;
 
 	sample = begin_sample(cpu, &draft, &deferred->hit);
 	if (sample) {
-		section = sp_section_open(&draft, STACKPULSE_SECTION_KERNEL_FRAMES, size);
-		if (section) {
-			memcpy(section + 1, deferred->frames, size);
-			sp_section_close(&draft, section);
-		}
+		sp_sample_add_frames(&draft, deferred->frames, deferred->frame_count);
 		rcu_read_lock();
-		if (deferred->task == current)
-			add_user_state(
-				cpu, &draft, sample, &deferred->hit, task_pt_regs(current),
-				sp_members_find(&cpu->capture->targets.members, current->signal));
-		else
-			sample->user_state = STACKPULSE_USER_SWITCHING;
+		sp_sample_add_user_state(cpu, &draft, sample, &deferred->hit,
+					 deferred->task == current ? current : NULL, true);
 		rcu_read_unlock();
 		sp_ring_commit(&cpu->ring, &draft);
 	}
@@ -180,7 +215,7 @@ static void defer(struct sp_cpu *cpu, const struct sp_hit *hit, struct pt_regs *
 	irq_work_queue(&deferred->work);
 }
 
-static void read_member(struct sp_hit *hit, const struct sp_member *member)
+static __always_inline void read_member(struct sp_hit *hit, const struct sp_member *member)
 {
 	/* We may have interrupted the writer, so we can neither wait for it nor retry. */
 	unsigned int sequence = raw_seqcount_begin(&member->sources_seq);
@@ -193,12 +228,35 @@ static void read_member(struct sp_hit *hit, const struct sp_member *member)
 	}
 }
 
-static bool take_cmdline_turn(struct sp_member *member)
+static __always_inline bool take_cmdline_turn(struct sp_member *member,
+					      const struct task_struct *task)
 {
-	if (time_before(jiffies, READ_ONCE(member->cmdline_due)) || !has_user_state(current))
+	if (time_before(jiffies, READ_ONCE(member->cmdline_due)) || !has_user_state(task))
 		return false;
 	WRITE_ONCE(member->cmdline_due, jiffies + CMDLINE_INTERVAL);
 	return true;
+}
+
+static __always_inline void init_hit(struct sp_hit *hit, struct sp_capture *capture,
+				     struct sp_member *member, struct task_struct *task)
+{
+	hit->tid = task_pid_nr_ns(task, capture->pid_ns);
+	hit->cgroup = sp_cgroup_id(task);
+	hit->wants_cmdline = member && (capture->settings.flags & STACKPULSE_CAPTURE_CMDLINE) &&
+			     take_cmdline_turn(member, task);
+	strscpy_pad(hit->comm, task->comm, sizeof(hit->comm));
+}
+
+void sp_hit_init(struct sp_hit *hit, struct sp_capture *capture, struct sp_member *member,
+		 struct task_struct *task)
+{
+	if (member)
+		read_member(hit, member);
+	else
+		hit->identity =
+			(struct sp_identity){ .pid = task_tgid_nr_ns(task, capture->pid_ns) };
+	init_hit(hit, capture, member, task);
+	hit->flags = STACKPULSE_SAMPLE_KERNEL;
 }
 
 /* Apart, so that an overflow that hits no target does not pay for its frame. */
@@ -213,11 +271,7 @@ static noinline void sample_member(struct sp_cpu *cpu, struct pt_regs *regs,
 	read_member(&hit, member);
 	hit.flags =
 		(in_kernel ? STACKPULSE_SAMPLE_KERNEL : 0) | (in_nmi() ? STACKPULSE_SAMPLE_NMI : 0);
-	hit.tid = task_pid_nr_ns(current, cpu->capture->pid_ns);
-	hit.cgroup = sp_cgroup_id(current);
-	hit.wants_cmdline = (cpu->capture->settings.flags & STACKPULSE_CAPTURE_CMDLINE) &&
-			    take_cmdline_turn(member);
-	strscpy_pad(hit.comm, current->comm, sizeof(hit.comm));
+	init_hit(&hit, cpu->capture, member, current);
 
 	if (in_kernel && in_nmi() && has_user_state(current) && !sp_arch_user_state_settled(regs)) {
 		defer(cpu, &hit, regs);
@@ -237,7 +291,7 @@ void sp_sample(struct sp_cpu *cpu, struct pt_regs *regs)
 	struct sp_member *member;
 
 	rcu_read_lock();
-	member = sp_targets_match_current(&cpu->capture->targets);
+	member = sp_targets_match(&cpu->capture->targets, current);
 	if (member)
 		sample_member(cpu, regs, member);
 	rcu_read_unlock();

@@ -7,7 +7,9 @@
 
 #include "targets.h"
 
+struct sp_capture;
 struct sp_cpu;
+struct sp_draft;
 
 /* The thread that an overflow hit. */
 struct sp_hit {
@@ -32,5 +34,19 @@ struct sp_deferred {
 void sp_sample_init(struct sp_cpu *cpu);
 void sp_sample(struct sp_cpu *cpu, struct pt_regs *regs);
 void sp_sample_drain(struct sp_cpu *cpu);
+
+/* The parts of a sample, for other records that begin as one. They need RCU. */
+
+/* @member is NULL for a thread that is no target. */
+void sp_hit_init(struct sp_hit *hit, struct sp_capture *capture, struct sp_member *member,
+		 struct task_struct *task);
+/* @size is that of the record's fixed part. */
+void sp_sample_fill(struct stackpulse_sample_record *sample, size_t size, const struct sp_cpu *cpu,
+		    const struct sp_hit *hit);
+void sp_sample_add_frames(struct sp_draft *draft, const unsigned long *frames, unsigned int count);
+/* @task is in the kernel, with current's address space; or NULL if it has moved on. */
+void sp_sample_add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,
+			      struct stackpulse_sample_record *sample, const struct sp_hit *hit,
+			      struct task_struct *task, bool with_stack);
 
 #endif

@@ -82,7 +82,8 @@ static enum stackpulse_stack_end copy_range(struct stack_copy *copy, unsigned lo
  * Finds the stack pointer that the outermost handler interrupted. Its context lies a varying way
  * below the top, and is known by its record of the signal stack itself.
  */
-static unsigned long interrupted_stack_pointer(const struct stack_copy *copy)
+static unsigned long interrupted_stack_pointer(const struct stack_copy *copy,
+					       const struct sp_thread *thread)
 {
 	const u8 *start = (u8 *)(segment_address(copy->segment) + 1);
 	long size = copy->draft->next - start;
@@ -91,9 +92,9 @@ static unsigned long interrupted_stack_pointer(const struct stack_copy *copy)
 	for (; offset >= 0 && size - offset <= MAX_SIGNAL_FRAME; offset -= 8) {
 		const struct ucontext *context = (void *)start + offset;
 
-		if ((unsigned long)context->uc_stack.ss_sp == current->sas_ss_sp &&
-		    context->uc_stack.ss_size == current->sas_ss_size &&
-		    !on_sig_stack(context->uc_mcontext.sp))
+		if ((unsigned long)context->uc_stack.ss_sp == thread->task->sas_ss_sp &&
+		    context->uc_stack.ss_size == thread->task->sas_ss_size &&
+		    !sp_thread_on_signal_stack(thread, context->uc_mcontext.sp))
 			return context->uc_mcontext.sp;
 	}
 	return 0;
@@ -175,12 +176,13 @@ void sp_stack_copy(struct sp_draft *draft, struct stackpulse_sample_record *samp
 {
 	struct stack_copy copy = { .draft = draft, .budget = ALIGN_DOWN(cap, 8) };
 
-	if (on_sig_stack(sp)) {
-		set_top(sample, STACKPULSE_BOUND_SIGNAL, current->sas_ss_sp + current->sas_ss_size);
+	if (sp_thread_on_signal_stack(thread, sp)) {
+		set_top(sample, STACKPULSE_BOUND_SIGNAL,
+			thread->task->sas_ss_sp + thread->task->sas_ss_size);
 		sample->stack_end = copy_range(&copy, sp, sample->stack_top, true);
 		if (sample->stack_end != STACKPULSE_END_TOP)
 			return;
-		sp = interrupted_stack_pointer(&copy);
+		sp = interrupted_stack_pointer(&copy, thread);
 		if (!sp)
 			return;
 	}

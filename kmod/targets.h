@@ -54,22 +54,23 @@ int sp_targets_set_view(struct sp_targets *targets, const struct sp_identity *id
 /* Needs the members' lock. Adds @task's process, as a target if @flags say so. May return NULL. */
 struct sp_member *sp_targets_adopt(struct sp_targets *targets, struct task_struct *task, u32 flags);
 
-/* Current's process, if current is to be sampled. Needs RCU, and is safe in NMI. */
-static inline struct sp_member *sp_targets_match_current(struct sp_targets *targets)
+/* @task's process, if @task is to be sampled. Needs RCU, and is safe in NMI. */
+static inline struct sp_member *sp_targets_match(struct sp_targets *targets,
+						 struct task_struct *task)
 {
-	struct sp_member *member = sp_members_find(&targets->members, current->signal), *thread;
+	struct sp_member *member = sp_members_find(&targets->members, task->signal), *thread;
 	u32 flags;
 
 	if (!member)
 		return NULL;
 	flags = READ_ONCE(member->flags);
 	if (flags & SP_MEMBER_HAS_THREADS) {
-		thread = sp_members_find(&targets->members, current);
+		thread = sp_members_find(&targets->members, task);
 		if (thread && !(READ_ONCE(thread->flags) & STACKPULSE_ATTACH_ON_EXEC))
 			return member;
 	}
 	if ((flags & (SP_MEMBER_TARGET | STACKPULSE_ATTACH_ON_EXEC)) == SP_MEMBER_TARGET ||
-	    sp_selectors_match(&targets->selectors, current))
+	    sp_selectors_match(&targets->selectors, task))
 		return member;
 	return NULL;
 }

@@ -39,7 +39,7 @@ static void count_window(struct sp_cpu *cpu, struct pt_regs *regs)
 	bool is_target;
 
 	rcu_read_lock();
-	is_target = sp_targets_match_current(&hooked->targets);
+	is_target = sp_targets_match(&hooked->targets, current);
 	rcu_read_unlock();
 	if (user_mode(regs) || !is_target)
 		return;

@@ -2,6 +2,9 @@
 #ifndef STACKPULSE_THREAD_H
 #define STACKPULSE_THREAD_H
 
+#include <linux/sched.h>
+#include <linux/signal.h>
+
 #include "arch/arch.h"
 
 /* As the Go runtime keeps one. Both ends are 0 for none. */
@@ -17,6 +20,7 @@ static inline bool sp_go_stack_holds(const struct sp_go_stack *stack, u64 sp)
 
 /* The interrupted thread's user state. Reading its labels adds what its runtime knows. */
 struct sp_thread {
+	const struct task_struct *task; /* current, or a sleeper whose address space is borrowed */
 	struct pt_regs *regs;
 	unsigned long pointer;
 	/* Go's scheduler runs on a system stack, whose top the thread pointer may not mark. */
@@ -26,13 +30,25 @@ struct sp_thread {
 	struct stackpulse_resume_point resume; /* set with @goroutine, and perhaps stale */
 };
 
-static inline void sp_thread_init(struct sp_thread *thread, struct pt_regs *user)
+static __always_inline void sp_thread_init(struct sp_thread *thread, const struct task_struct *task,
+					   struct pt_regs *user)
 {
+	thread->task = task;
 	thread->regs = user;
-	thread->pointer = sp_arch_thread_pointer();
+	thread->pointer =
+		task == current ? sp_arch_thread_pointer() : sp_arch_saved_thread_pointer(task);
 	thread->system = (struct sp_go_stack){};
 	thread->pointer_is_gos = false;
 	thread->goroutine = (struct sp_go_stack){};
+}
+
+/* As on_sig_stack(), which knows only current. */
+static inline bool sp_thread_on_signal_stack(const struct sp_thread *thread, unsigned long sp)
+{
+	const struct task_struct *task = thread->task;
+
+	return sp - task->sas_ss_sp - 1 < task->sas_ss_size &&
+	       !(task->sas_ss_flags & SS_AUTODISARM);
 }
 
 #endif

@@ -20,7 +20,7 @@
 
 #define STACKPULSE_DEVICE "/dev/stackpulse"
 #define STACKPULSE_GENL_NAME "stackpulse"
-#define STACKPULSE_GENL_VERSION 2 /* in every answer; the module takes requests of any */
+#define STACKPULSE_GENL_VERSION 3 /* in every answer; the module takes requests of any */
 
 /* Limits. Besides these, all rings together take at most a quarter of the machine's memory. */
 #define STACKPULSE_MAX_CAPTURES 32
@@ -47,6 +47,7 @@
 #define STACKPULSE_MAX_EXECUTABLES 128
 #define STACKPULSE_MAX_LABELS 64
 #define STACKPULSE_MAX_LABEL_BYTES 8192 /* all keys and values of one sample */
+#define STACKPULSE_MAX_WAIT_RATE 100000
 
 /*
  * Control
@@ -63,7 +64,7 @@
 enum stackpulse_command {
 	/*
 	 * EVENT, RING_SIZE, [WATERMARK], [STACK_SIZE], [MAX_PROCESSES], [CAPTURE_FLAGS], [UNWIND],
-	 * [RULE_MEMORY]
+	 * [RULE_MEMORY], [WAIT_RATE]
 	 * Makes a ring for each present CPU. Once only (EBUSY), but a failure changes nothing.
 	 * EOPNOTSUPP: no such event here. ENOSPC: the rings exceed the limit.
 	 */
@@ -145,6 +146,13 @@ enum stackpulse_command {
 	 * CONFIG_MMU_NOTIFIER.
 	 */
 	STACKPULSE_CMD_SET_MAPPINGS = 15,
+	/*
+	 * TIME
+	 * Records, up to now, each wait in progress that began before TIME. What is left of it is
+	 * then a wait of its own. STOP records none, so send this first. EAGAIN: some were
+	 * recorded, and a ring is half full; read it, and repeat the request with the same TIME.
+	 */
+	STACKPULSE_CMD_CUT_WAITS = 16,
 };
 
 enum stackpulse_attribute {
@@ -175,6 +183,8 @@ enum stackpulse_attribute {
 	STACKPULSE_A_RULE_MEMORY = 25,	 /* u32: bytes, at least a page */
 	STACKPULSE_A_RANGES = 26,	 /* struct stackpulse_range, repeated */
 	STACKPULSE_A_MAPPINGS = 27,	 /* struct stackpulse_code, repeated; sorted and disjoint */
+	STACKPULSE_A_WAIT_RATE = 28,	 /* u32: see Waits; the default, 0, records none */
+	STACKPULSE_A_TIME = 29,		 /* u64: on the records' clock */
 	__STACKPULSE_A_END
 };
 
@@ -343,6 +353,10 @@ enum stackpulse_counter_attribute {
 	STACKPULSE_COUNTER_A_UNTRACKED = 8,	 /* descendants left out of a full process table */
 	STACKPULSE_COUNTER_A_UNSAMPLED_CPUS = 9, /* times a CPU came online and got no counter */
 	STACKPULSE_COUNTER_A_RING_BYTES = 10,	 /* written to all rings */
+	/* Waits are not among the samples. */
+	STACKPULSE_COUNTER_A_WAITS_RECORDED = 11,
+	STACKPULSE_COUNTER_A_WAITS_LOST = 12,	   /* drawn, but the ring was full or in use */
+	STACKPULSE_COUNTER_A_WAITS_UNTRACKED = 13, /* of threads past MAX_PROCESSES of them */
 	__STACKPULSE_COUNTER_A_END
 };
 
@@ -402,6 +416,8 @@ struct stackpulse_ring_reader {
 enum stackpulse_record_type {
 	STACKPULSE_RECORD_SAMPLE = 1,
 	STACKPULSE_RECORD_LOST = 2,
+	STACKPULSE_RECORD_WAIT = 3,
+	STACKPULSE_RECORD_WAKING = 4,
 };
 
 struct stackpulse_record {
@@ -425,7 +441,8 @@ enum stackpulse_user_state {
 	STACKPULSE_USER_TAKEN = 0,
 	STACKPULSE_USER_NONE = 1,      /* in exec or exit, or a kernel worker */
 	STACKPULSE_USER_32_BIT = 2,    /* not supported */
-	STACKPULSE_USER_SWITCHING = 3, /* an NMI hit the thread as it left the CPU */
+	STACKPULSE_USER_SWITCHING = 3, /* the thread had moved on before it could be read */
+	STACKPULSE_USER_STRANGER = 4,  /* a waker that is no target; its cookie is 0 */
 };
 
 /* Under CUT and UNREADABLE the labels present are right, but others may be missing. */
@@ -492,6 +509,53 @@ struct stackpulse_sample_record {
 	__u8 reserved[6];
 	__u64 label_tag; /* as registered with those sources */
 	__u64 cgroup;	 /* the thread's, in the version 2 hierarchy: its folder's inode number */
+};
+
+/*
+ * Waits
+ *
+ * With a WAIT_RATE, the times that targets spend off the CPU are recorded, but not those of kernel
+ * threads. A wait's record comes as its thread runs again, or at CUT_WAITS, with the stack and
+ * labels that it waited with.
+ *
+ * After a burst of 512, a CPU draws about WAIT_RATE waits a second. It then keeps all of those that
+ * are longer than a threshold, and shorter ones at random. To add up either time, multiply it by
+ * its weight over STACKPULSE_WEIGHT_ONE. One of the two weights may be 0.
+ */
+#define STACKPULSE_WEIGHT_ONE 1024
+
+/* It was in progress at START, or as its process became a member, and counts from then. */
+#define STACKPULSE_WAIT_BEFORE_START (1U << 0)
+#define STACKPULSE_WAIT_UNFINISHED (1U << 1) /* CUT_WAITS ended it */
+#define STACKPULSE_WAIT_INTERRUPT (1U << 2)  /* an interrupt woke the thread */
+#define STACKPULSE_WAIT_PREEMPTED \
+	(1U << 3) /* it never blocked: it was preempted, yielded or is new */
+
+struct stackpulse_wait {
+	__u64 start_ns;
+	__u64 blocked_ns;
+	__u64 runnable_ns; /* from its waking until it ran */
+	__u32 blocked_weight;
+	__u32 runnable_weight;
+	__u32 flags; /* STACKPULSE_WAIT_* */
+	__u32 reserved;
+};
+
+struct stackpulse_wait_record {
+	struct stackpulse_sample_record sample;
+	struct stackpulse_wait wait;
+};
+
+/*
+ * A thread, with its labels but no stack, as it wakes a target. This comes before the wait of that
+ * tid whose start_ns + blocked_ns is @woken_ns. A wait has none if its blocked time weighs 0, its
+ * waker is an interrupt or outside the opener's namespace, or the ring had no room.
+ */
+struct stackpulse_waking_record {
+	struct stackpulse_sample_record sample;
+	__u64 woken_ns;
+	__u32 woken_tid;
+	__u32 reserved;
 };
 
 enum stackpulse_section_type {

@@ -18,6 +18,7 @@
 #define sp_arch_saved_register(index) ((index) ? 11 + (index) : 3)
 #define sp_arch_link_register(user) ((void)(user), 0)
 #define sp_arch_code_mask() U64_MAX
+#define sp_arch_saved_thread_pointer(task) ((task)->thread.fsbase)
 #else
 #define SP_ARCH_REGISTERS 33
 #define SP_ARCH_RED_ZONE 0UL
@@ -28,6 +29,7 @@
 #define sp_arch_saved_register(index) (19 + (index))
 #define sp_arch_link_register(user) ((user)->regs[30])
 #define sp_arch_code_mask() (TASK_SIZE_64 - 1)
+#define sp_arch_saved_thread_pointer(task) ((task)->thread.uw.tp_value)
 #endif
 
 /*
@@ -47,5 +49,8 @@ bool sp_arch_read_user(void *to, unsigned long from, size_t size);
 
 /* Walks the kernel stack interrupted at @regs. Returns the count, which is at least 1. */
 unsigned int sp_arch_kernel_frames(struct pt_regs *regs, unsigned long *frames, unsigned int max);
+/* Likewise for a task that is kept off the CPU meanwhile. The count may be 0. */
+unsigned int sp_arch_sleeper_frames(struct task_struct *task, unsigned long *frames,
+				    unsigned int max);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include <linux/bits.h>
-#include <linux/sched.h>
+#include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
 
@@ -65,4 +65,24 @@ unsigned int sp_arch_kernel_frames(struct pt_regs *regs, unsigned long *frames, 
 	}
 	frames[0] = regs->pc;
 	return 1;
+}
+
+/* No walk of another task is exported in Linux 6.1, but the kernel always keeps frame records. */
+unsigned int sp_arch_sleeper_frames(struct task_struct *task, unsigned long *frames,
+				    unsigned int max)
+{
+	unsigned long low = thread_saved_sp(task), high = (unsigned long)task_pt_regs(task);
+	unsigned long fp = thread_saved_fp(task);
+	unsigned int count = 0;
+
+	frames[count++] = thread_saved_pc(task);
+	while (count < max && fp >= low && fp <= high - 2 * sizeof(long) && IS_ALIGNED(fp, 8)) {
+		const unsigned long *record = (const unsigned long *)fp;
+
+		/* The upper bits may hold a signature. */
+		frames[count++] = READ_ONCE_NOCHECK(record[1]) | GENMASK(63, VA_BITS_MIN);
+		low = fp + 2 * sizeof(long);
+		fp = READ_ONCE_NOCHECK(record[0]);
+	}
+	return count;
 }

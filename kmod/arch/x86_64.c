@@ -83,3 +83,19 @@ unsigned int sp_arch_kernel_frames(struct pt_regs *regs, unsigned long *frames, 
 	}
 	return count;
 }
+
+unsigned int sp_arch_sleeper_frames(struct task_struct *task, unsigned long *frames,
+				    unsigned int max)
+{
+	struct unwind_state state;
+	unsigned int count = 0;
+
+	for (unwind_start(&state, task, NULL, NULL); !unwind_done(&state) && count < max;
+	     unwind_next_frame(&state)) {
+		frames[count] = unwind_get_return_address(&state);
+		if (!frames[count])
+			break;
+		count++;
+	}
+	return count;
+}

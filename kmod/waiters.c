@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* The table of the threads whose waits are timed. Preallocated, since probes cannot allocate. */
+#include <linux/log2.h>
+#include <linux/slab.h>
+
+#include "waiters.h"
+
+int sp_waiters_init(struct sp_waiters *waiters, u32 capacity)
+{
+	/* A request for too much should fail, not call the OOM killer. */
+	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_NOWARN | __GFP_RETRY_MAYFAIL;
+	unsigned long i;
+
+	*waiters = (struct sp_waiters){ .bucket_bits = ilog2(capacity) + 1, .capacity = capacity };
+	raw_spin_lock_init(&waiters->pool_lock);
+	waiters->buckets = kvcalloc(BIT(waiters->bucket_bits), sizeof(*waiters->buckets), gfp);
+	waiters->pool = kvmalloc_array(capacity, sizeof(*waiters->pool), gfp);
+	if (!waiters->buckets || !waiters->pool)
+		return -ENOMEM;
+	for (i = 0; i < BIT(waiters->bucket_bits); i++)
+		raw_spin_lock_init(&waiters->buckets[i].lock);
+	return 0;
+}
+
+void sp_waiters_destroy(struct sp_waiters *waiters)
+{
+	kvfree(waiters->pool);
+	kvfree(waiters->buckets);
+}
+
+void sp_waiters_clear(struct sp_waiters *waiters)
+{
+	while (waiters->used)
+		INIT_HLIST_HEAD(
+			&sp_waiters_bucket(waiters, waiters->pool[--waiters->used].task)->list);
+	INIT_HLIST_HEAD(&waiters->free);
+	waiters->overflowed = false;
+}
+
+static struct sp_waiter *take_free_waiter(struct sp_waiters *waiters)
+{
+	struct sp_waiter *waiter;
+
+	raw_spin_lock(&waiters->pool_lock);
+	waiter = hlist_entry_safe(waiters->free.first, struct sp_waiter, node);
+	if (waiter)
+		hlist_del(&waiter->node);
+	else if (waiters->used < waiters->capacity)
+		waiter = &waiters->pool[waiters->used++];
+	else
+		WRITE_ONCE(waiters->overflowed, true);
+	raw_spin_unlock(&waiters->pool_lock);
+	return waiter;
+}
+
+struct sp_waiter *sp_waiters_add(struct sp_waiters *waiters, const struct task_struct *task)
+{
+	struct sp_waiter *waiter = take_free_waiter(waiters);
+
+	if (!waiter)
+		return NULL;
+	*waiter = (struct sp_waiter){ .task = task };
+	hlist_add_head(&waiter->node, &sp_waiters_bucket(waiters, task)->list);
+	return waiter;
+}
+
+void sp_waiters_remove(struct sp_waiters *waiters, struct sp_waiter *waiter)
+{
+	hlist_del(&waiter->node);
+	raw_spin_lock(&waiters->pool_lock);
+	hlist_add_head(&waiter->node, &waiters->free);
+	raw_spin_unlock(&waiters->pool_lock);
+}
