@@ -21,6 +21,7 @@ extern "C" {
 #endif
 
 #define STACKPULSE_DEFAULT_FREQUENCY 999
+#define STACKPULSE_DEFAULT_WAIT_RATE 2000
 #define STACKPULSE_MAX_FREQUENCY (1000000000 / STACKPULSE_MIN_CLOCK_PERIOD)
 
 struct stackpulse;
@@ -62,6 +63,9 @@ struct stackpulse_options {
 	/* enum stackpulse_unwind. Under AUTO and COMPARE, call stackpulse_add_rules(). */
 	uint32_t unwind;
 	uint64_t rule_memory;
+	/* Nonzero to get waits too, at most about so many a second on each CPU. Needs the module.
+	 */
+	uint64_t wait_rate;
 };
 
 struct stackpulse_settings {
@@ -85,6 +89,9 @@ struct stackpulse_counters {
 	uint64_t unsampled_cpus;
 	uint64_t lost_mappings; /* perf's mapping and task records */
 	uint64_t ring_bytes;
+	uint64_t waits_recorded;
+	uint64_t waits_lost;
+	uint64_t waits_untracked;
 };
 
 /* Mapped code. It lives, and @fd stays open, until it is released or the capture is closed. */
@@ -125,6 +132,10 @@ struct stackpulse_segment {
 	const uint8_t *bytes;
 };
 
+/*
+ * With a wait_rate, @record's type may also be STACKPULSE_RECORD_WAIT or _WAKING, and it is then
+ * the start of a struct stackpulse_wait_record or _waking_record.
+ */
 struct stackpulse_sample {
 	const struct stackpulse_sample_record *record;
 	struct stackpulse_process *process;
@@ -173,6 +184,13 @@ int stackpulse_detach(struct stackpulse *capture, uint32_t pid, struct stackpuls
 int stackpulse_start(struct stackpulse *capture, struct stackpulse_error *error);
 /* The batch that follows holds all remaining samples. */
 int stackpulse_stop(struct stackpulse *capture, struct stackpulse_error *error);
+
+/*
+ * Adds the waits in progress that began before @time_ns to the next batch; stopping does not.
+ * Returns 1 if there may be more: read the batch, and call it again with the same time.
+ */
+int stackpulse_cut_waits(struct stackpulse *capture, uint64_t time_ns,
+			 struct stackpulse_error *error);
 
 /*
  * Becomes readable when stackpulse_next() has work, and at least every 100 ms. Labels are

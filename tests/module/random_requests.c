@@ -9,7 +9,7 @@
 #define REQUESTS 100000
 #define THREADS 4
 #define REQUESTS_PER_CLOSE 500
-#define COMMANDS (STACKPULSE_CMD_LIST_TARGETS + 1)
+#define COMMANDS (STACKPULSE_CMD_CUT_WAITS + 1)
 
 static unsigned int requests_each;
 static int captures[3], files[3];
@@ -25,6 +25,7 @@ static struct nl_msg *random_configure(uint64_t *generator, int capture)
 	settings.ring_size = PAGE << random_next(generator) % 4;
 	settings.stack_size = random_next(generator) % (2 * PAGE);
 	settings.capture_flags = random_next(generator) % 2;
+	settings.wait_rate = random_next(generator) % 2 << 10;
 	settings.event_flags = random_next(generator) % 3;
 	if (random_next(generator) % 2)
 		settings.event_config = PERF_COUNT_SW_PAGE_FAULTS + random_next(generator) % 3;
@@ -54,6 +55,22 @@ static struct nl_msg *random_name(uint64_t *generator, int capture)
 			    random_next(generator) % 2);
 }
 
+/* Rules and mappings have random tests of their own, in walk.c. */
+static bool is_covered(int number)
+{
+	return number != STACKPULSE_CMD_ADD_RULES && number != STACKPULSE_CMD_SET_MAPPINGS;
+}
+
+static uint8_t random_command(uint64_t *generator)
+{
+	uint8_t number;
+
+	do
+		number = 1 + random_next(generator) % (COMMANDS - 1);
+	while (!is_covered(number));
+	return number;
+}
+
 static struct nl_msg *well_formed(uint64_t *generator, uint8_t number)
 {
 	int capture = RANDOM_OF(generator, captures);
@@ -77,6 +94,9 @@ static struct nl_msg *well_formed(uint64_t *generator, uint8_t number)
 		nla_put_u32(request, STACKPULSE_A_ATTACH_FLAGS, random_next(generator) % 4);
 	if (number == STACKPULSE_CMD_LIST_PROCESSES)
 		nla_put_u32(request, STACKPULSE_A_CURSOR, random_next(generator) % 4);
+	if (number == STACKPULSE_CMD_CUT_WAITS)
+		nla_put_u64(request, STACKPULSE_A_TIME,
+			    random_next(generator) >> random_next(generator) % 64);
 	return request;
 }
 
@@ -140,7 +160,7 @@ static void replace_capture(int capture)
 static void *send_requests(void *generator)
 {
 	for (unsigned int i = 1; i <= requests_each; i++) {
-		uint8_t number = 1 + random_next(generator) % (COMMANDS - 1);
+		uint8_t number = random_command(generator);
 		struct nl_msg *request = well_formed(generator, number);
 		bool damaged = random_next(generator) % 4;
 		int error;
@@ -188,8 +208,8 @@ static void send_from_threads(void *seed)
 
 	assert_int_equal(sent, requests_each * THREADS);
 	for (int number = STACKPULSE_CMD_CONFIGURE; number < COMMANDS; number++) {
-		assert_int_not_equal(accepted[number], 0);
-		assert_int_not_equal(refused[number], 0);
+		assert_true(accepted[number] || !is_covered(number));
+		assert_true(refused[number] || !is_covered(number));
 	}
 }
 

@@ -60,6 +60,9 @@ static int copy_options(struct stackpulse_options *to, const struct stackpulse_o
 	if (to->source == STACKPULSE_SOURCE_PERF && to->unwind)
 		return sp_fail(error, EINVAL,
 			       "only the module walks stacks; leave unwinding to the client");
+	if (to->source == STACKPULSE_SOURCE_PERF && to->wait_rate)
+		return sp_fail(error, EINVAL,
+			       "only the module records waits; use it as the source");
 	if (to->ring_size > STACKPULSE_MAX_RING_SIZE)
 		return sp_fail(error, ERANGE, "the ring size is too large; use at most 256 MiB");
 	return 0;
@@ -224,6 +227,15 @@ int stackpulse_stop(struct stackpulse *capture, struct stackpulse_error *error)
 {
 	sp_reader_restart(capture);
 	return set_running(capture, false, error);
+}
+
+int stackpulse_cut_waits(struct stackpulse *capture, uint64_t time_ns,
+			 struct stackpulse_error *error)
+{
+	if (!capture->options.wait_rate)
+		return 0;
+	sp_reader_restart(capture);
+	return sp_control_cut_waits(&capture->control, time_ns, error);
 }
 
 int stackpulse_fd(const struct stackpulse *capture)

@@ -81,6 +81,9 @@ int sp_control_configure(struct sp_control *control, const struct sp_event *even
 	if (options->rule_memory)
 		nla_put_u32(request.message, STACKPULSE_A_RULE_MEMORY,
 			    MIN(options->rule_memory, UINT32_MAX));
+	if (options->wait_rate)
+		nla_put_u32(request.message, STACKPULSE_A_WAIT_RATE,
+			    MIN(options->wait_rate, UINT32_MAX));
 	if (!(options->flags & STACKPULSE_OPTION_CONTROL_ONLY))
 		nla_put_u32(request.message, STACKPULSE_A_CAPTURE_FLAGS,
 			    STACKPULSE_CAPTURE_CMDLINE);
@@ -150,6 +153,18 @@ int sp_control_set_running(struct sp_control *control, bool running, struct stac
 	return sp_request_finish(control, &request, error);
 }
 
+int sp_control_cut_waits(struct sp_control *control, uint64_t time, struct stackpulse_error *error)
+{
+	struct sp_request request = { .purpose = "record the waits in progress" };
+	int err;
+
+	if (!sp_request_begin(control, &request, STACKPULSE_CMD_CUT_WAITS))
+		return sp_out_of_memory(error);
+	nla_put_u64(request.message, STACKPULSE_A_TIME, time);
+	err = sp_request_finish(control, &request, error);
+	return err == -EAGAIN ? 1 : err;
+}
+
 void sp_control_parse_counters(struct nlattr *nest, void *data)
 {
 	struct stackpulse_counters *counters = data;
@@ -165,6 +180,9 @@ void sp_control_parse_counters(struct nlattr *nest, void *data)
 	counters->untracked = sp_nested_u64(nest, STACKPULSE_COUNTER_A_UNTRACKED);
 	counters->ring_bytes = sp_nested_u64(nest, STACKPULSE_COUNTER_A_RING_BYTES);
 	counters->unsampled_cpus = sp_nested_u64(nest, STACKPULSE_COUNTER_A_UNSAMPLED_CPUS);
+	counters->waits_recorded = sp_nested_u64(nest, STACKPULSE_COUNTER_A_WAITS_RECORDED);
+	counters->waits_lost = sp_nested_u64(nest, STACKPULSE_COUNTER_A_WAITS_LOST);
+	counters->waits_untracked = sp_nested_u64(nest, STACKPULSE_COUNTER_A_WAITS_UNTRACKED);
 }
 
 int sp_control_counters(struct sp_control *control, struct stackpulse_counters *counters,

@@ -51,6 +51,8 @@ int sp_control_attach_name(struct sp_control *control, const struct sp_named_tar
 int sp_control_detach(struct sp_control *control, uint32_t pid, struct stackpulse_error *error);
 int sp_control_set_running(struct sp_control *control, bool running,
 			   struct stackpulse_error *error);
+/* Returns 1 if the rings must be read before the rest. */
+int sp_control_cut_waits(struct sp_control *control, uint64_t time, struct stackpulse_error *error);
 int sp_control_counters(struct sp_control *control, struct stackpulse_counters *counters,
 			struct stackpulse_error *error);
 void sp_control_parse_counters(struct nlattr *attribute, void *counters);

@@ -395,7 +395,7 @@ static void check_instruction_pointer(struct sp_processes *processes, struct sp_
 		search_for_moved_code(processes, process, address);
 }
 
-static struct sp_process *stand_in(struct sp_processes *processes, uint32_t pid)
+struct sp_process *sp_processes_stand_in(struct sp_processes *processes, uint32_t pid)
 {
 	struct sp_process *unknown = &processes->unknown;
 
@@ -416,7 +416,7 @@ struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 	if (!process || process->public.pid != sample->pid)
 		process = processes->last_sampled = find_or_add(processes, sample->pid);
 	if (!process)
-		return stand_in(processes, sample->pid);
+		return sp_processes_stand_in(processes, sample->pid);
 	/* In exec, the mappings are already the new image's and the generation still the old. */
 	if (sample->user_state == STACKPULSE_USER_NONE)
 		return process;
@@ -429,7 +429,7 @@ struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 	if (process->stale && !process->attempts && sp_process_scan(processes, process))
 		process->attempts = 1;
 	if (!sp_same_identity(&process->identity, &identity))
-		return stand_in(processes, sample->pid);
+		return sp_processes_stand_in(processes, sample->pid);
 	if (!process->public.image)
 		process->public.image = ++processes->last_image;
 	process->in_doubt = sample->header.time < process->doubted_until;

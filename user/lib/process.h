@@ -77,6 +77,8 @@ int sp_processes_list_members(struct sp_processes *processes, struct stackpulse_
 
 struct sp_process *sp_processes_for_sample(struct sp_processes *processes,
 					   const struct sp_sample *sample);
+/* A process of which only the pid is known. */
+struct sp_process *sp_processes_stand_in(struct sp_processes *processes, uint32_t pid);
 
 /* Returns -EAGAIN if it is worth another try, and -ESRCH if the process is gone. */
 int sp_process_scan(struct sp_processes *processes, struct sp_process *process);

@@ -171,7 +171,43 @@ void sp_reader_restart(struct stackpulse *capture)
 	capture->in_batch = false;
 }
 
-/* Returns 1 if @cpu's oldest record is a sample, which is then @capture's. */
+enum {
+	TOOK_NOTHING,
+	TOOK_SAMPLE,
+	TOOK_STRANGER, /* a waker that is no member, and of which nothing is followed */
+};
+
+static int refuse_record(struct stackpulse_error *error)
+{
+	return sp_fail(error, EPROTO,
+		       "a sample is malformed; install matching versions of module and library");
+}
+
+static int take_wait(struct stackpulse *capture, const struct stackpulse_record *record,
+		     struct stackpulse_error *error)
+{
+	const struct stackpulse_sample_record *fixed = (const void *)record;
+	size_t size = sizeof(struct stackpulse_wait_record);
+
+	if (record->type == STACKPULSE_RECORD_WAKING)
+		size = sizeof(struct stackpulse_waking_record);
+	else if (record->type != STACKPULSE_RECORD_WAIT)
+		return TOOK_NOTHING;
+	if (!sp_sample_parse(&capture->sample, record) || fixed->sections < size)
+		return refuse_record(error);
+	return fixed->cookie ? TOOK_SAMPLE : TOOK_STRANGER;
+}
+
+static const struct stackpulse_sample *complete_stranger(struct stackpulse *capture)
+{
+	struct stackpulse_sample *sample = &capture->sample.public;
+
+	sample->process = &sp_processes_stand_in(&capture->processes, sample->record->pid)->public;
+	sample->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
+	return sample;
+}
+
+/* Makes @cpu's oldest record @capture's sample, if it is one or begins as one. */
 static int take_sample(struct stackpulse *capture, const struct sp_cpu *cpu,
 		       struct stackpulse_error *error)
 {
@@ -181,11 +217,8 @@ static int take_sample(struct stackpulse *capture, const struct sp_cpu *cpu,
 		return sp_perf_take(capture,
 				    sp_perf_ring_record(&cpu->perf_ring, capture->unwrapped));
 	if (record->type != STACKPULSE_RECORD_SAMPLE)
-		return 0;
-	if (sp_sample_parse(&capture->sample, record))
-		return 1;
-	return sp_fail(error, EPROTO,
-		       "a sample is malformed; install matching versions of module and library");
+		return take_wait(capture, record, error);
+	return sp_sample_parse(&capture->sample, record) ? TOOK_SAMPLE : refuse_record(error);
 }
 
 static const struct stackpulse_sample *complete_sample(struct stackpulse *capture)
@@ -225,8 +258,11 @@ int stackpulse_next(struct stackpulse *capture, const struct stackpulse_sample *
 		}
 		capture->sample_held = true;
 		result = take_sample(capture, cpu, error);
-		if (result > 0)
-			*sample = complete_sample(capture);
+		if (result > 0) {
+			*sample = result == TOOK_SAMPLE ? complete_sample(capture)
+							: complete_stranger(capture);
+			return 1;
+		}
 		if (result)
 			return result;
 	}

@@ -37,6 +37,7 @@ struct nl_msg *configure_request(int capture, const struct settings *settings)
 	nla_put_u32(request, STACKPULSE_A_WATERMARK, settings->watermark);
 	nla_put_u32(request, STACKPULSE_A_STACK_SIZE, settings->stack_size);
 	nla_put_u32(request, STACKPULSE_A_MAX_PROCESSES, settings->max_processes);
+	nla_put_u32(request, STACKPULSE_A_WAIT_RATE, settings->wait_rate);
 	return request;
 }
 

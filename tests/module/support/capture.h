@@ -16,6 +16,7 @@ struct settings {
 	uint32_t max_processes;
 	uint32_t event_flags;
 	uint32_t capture_flags;
+	uint32_t wait_rate;
 	uint32_t other_types[STACKPULSE_MAX_EVENT_TYPES + 1];
 	size_t other_type_count;
 };

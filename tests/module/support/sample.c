@@ -119,10 +119,16 @@ static void check_fixed_part(const struct stackpulse_sample_record *record)
 {
 	static const uint8_t zeros[sizeof(record->comm)];
 	size_t length = strnlen(record->comm, sizeof(record->comm) - 1);
+	static const size_t sizes[] = {
+		[STACKPULSE_RECORD_SAMPLE] = sizeof(*record),
+		[STACKPULSE_RECORD_WAIT] = sizeof(struct stackpulse_wait_record),
+		[STACKPULSE_RECORD_WAKING] = sizeof(struct stackpulse_waking_record),
+	};
 
-	assert_int_equal(record->header.type, STACKPULSE_RECORD_SAMPLE);
+	assert_in_range(record->header.type, 0, ARRAY_SIZE(sizes) - 1);
+	assert_int_equal(record->sections, sizes[record->header.type]);
 	assert_in_range(record->header.size, sizeof(*record), STACKPULSE_MAX_RECORD_SIZE);
-	assert_int_not_equal(record->cookie, 0);
+	assert_int_equal(!record->cookie, record->user_state == STACKPULSE_USER_STRANGER);
 	assert_memory_equal(record->comm + length, zeros, sizeof(record->comm) - length);
 	assert_memory_equal(record->reserved, zeros, sizeof(record->reserved));
 }
@@ -144,6 +150,10 @@ const struct sample *parse_sample(const struct stackpulse_record *header)
 		at = skip_padding(at + sizeof(*section) + section->size, 8);
 	}
 	assert_ptr_equal(at, end);
+	if (header->type == STACKPULSE_RECORD_WAKING) {
+		assert_int_equal(sample.kernel_frame_count + sample.segment_count, 0);
+		return &sample;
+	}
 	assert_int_equal(!!sample.kernel_frame_count, !!(record->flags & STACKPULSE_SAMPLE_KERNEL));
 	assert_int_equal(sample.has_registers, record->user_state == STACKPULSE_USER_TAKEN);
 	if (!sample.has_registers)
