@@ -35,6 +35,8 @@ local -a storing=(
 	'*--keep-labels=[store only the labels with these keys]:keys: '
 	'*--drop-labels=[store no labels with these keys]:keys: '
 	'*--tag=[store this with the recording]:KEY=VALUE: '
+	'--off-cpu[record the time that threads wait too]'
+	'--wait-rate=[waits a second on each CPU, past which short ones are sampled]:count, such as 2000: '
 	'--spans=[what to keep of spans]:modes:(accum log accum,log none)'
 	'--span-buffer=[the buffer of each thread for spans]:size, such as 6M: '
 )

@@ -4,7 +4,7 @@
 
 #include "spool/incomplete.h"
 #include "spool/reasons.h"
-#include "spool/tally.h"
+#include "spool/wait_tally.h"
 
 #define INFO_COUNTERS 6
 
@@ -20,6 +20,7 @@ struct info_facts {
 	const GPtrArray *label_keys;
 	const GArray *endings;
 	struct spool_tally tally;
+	struct wait_tally waits;
 	struct span_state span_losses; /* of all tracks */
 	uint64_t span_records;	       /* in their logs */
 	uint32_t *unnamed;	       /* for each file, the frames that were looked up in vain */

@@ -103,6 +103,23 @@ static void add_spans(json_object *root, const struct info_facts *facts)
 	json_add_count(spans, "too_deep", facts->span_losses.too_deep);
 }
 
+static void add_waits(json_object *root, const struct spool *spool, const struct wait_tally *tally)
+{
+	json_object *waits = json_add(root, "waits", json_object_new_object());
+
+	json_add_count(waits, "recorded", tally->all.samples);
+	json_add_count(waits, "lost", spool->counters.lost_waits);
+	json_add_count(waits, "untracked", spool->counters.untracked_threads);
+	json_add_count(waits, "sampled", tally->sampled);
+	json_add_count(waits, "blocked_ns", tally->blocked_ns);
+	json_add_count(waits, "runnable_ns", tally->runnable_ns);
+	json_add_count(waits, "complete", tally->all.by_root[SPOOL_ROOT_COMPLETE]);
+	json_add_count(waits, "labelled", tally->all.labelled);
+	json_add_count(waits, "with_waker", tally->with_waker);
+	json_add_count(waits, "before_attach", tally->before_attach);
+	json_add_count(waits, "unfinished", tally->unfinished);
+}
+
 void info_print_json(const struct info_facts *facts)
 {
 	const struct spool *spool = facts->spool;
@@ -112,6 +129,8 @@ void info_print_json(const struct info_facts *facts)
 	add_samples(root, spool, &facts->tally);
 	add_endings(root, facts->endings);
 	add_spans(root, facts);
+	if (spool->info.off_cpu)
+		add_waits(root, spool, &facts->waits);
 	add_list(root, "label_keys", facts->label_keys);
 	add_list(root, "notes", spool->notes);
 	json_add(root, "whole_file", json_object_new_boolean(!spool->damage));

@@ -173,12 +173,47 @@ static void print_spans(const struct info_facts *facts)
 	print_reason(facts->span_losses.too_deep, &too_deep);
 }
 
+static void print_waits(const struct spool *spool, const struct wait_tally *waits)
+{
+	const struct {
+		uint64_t count;
+		struct spool_reason reason;
+	} remarks[] = {
+		{ waits->sampled,
+		  { "sampled", "each stands for several short ones; raise --wait-rate" } },
+		{ waits->before_attach, { "began earlier", "they count from the attach" } },
+		{ waits->unfinished, { "had not ended", "they count up to the end" } },
+		{ spool->counters.lost_waits,
+		  { "lost",
+		    "a ring was full or in use; raise --ring-size, or lower --wait-rate" } },
+		{ spool->counters.untracked_threads,
+		  { "left out", "too many threads ran at once; attach to fewer" } },
+	};
+
+	if (!spool->info.off_cpu)
+		return;
+	print_row("Waits", "%" PRIu64 " recorded: %s%.3f s blocked, %.3f s runnable",
+		  waits->all.samples, waits->sampled ? "an estimated " : "",
+		  waits->blocked_ns / 1e9, waits->runnable_ns / 1e9);
+	print_row("", "%" PRIu64 " have whole stacks, %" PRIu64 " labels, and %" PRIu64 " a waker",
+		  waits->all.by_root[SPOOL_ROOT_COMPLETE], waits->all.labelled, waits->with_waker);
+	for (size_t i = 0; i < G_N_ELEMENTS(remarks); i++)
+		print_reason(remarks[i].count, &remarks[i].reason);
+	for (int i = SPOOL_ROOT_COMPLETE + 1; i <= SPOOL_ROOT_COUNT; i++)
+		print_reason(
+			waits->all.by_root[i],
+			&(struct spool_reason){ spool_roots[i].name, spool_root_advice(spool, i) });
+	for (int i = SPOOL_LABELS_READ + 1; i <= SPOOL_LABEL_STATE_COUNT; i++)
+		print_reason(waits->all.by_label_state[i], &spool_label_states[i]);
+}
+
 void info_print_text(const struct info_facts *facts)
 {
 	print_setting(facts->spool);
 	print_samples(facts->spool, &facts->tally);
 	print_stacks(facts);
 	print_labels(&facts->tally, facts->label_keys);
+	print_waits(facts->spool, &facts->waits);
 	print_spans(facts);
 	print_names(facts);
 	for (size_t i = 0; i < facts->spool->notes->len; i++)

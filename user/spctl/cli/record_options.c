@@ -27,6 +27,8 @@ struct texts {
 	char *ring_size;
 	char *spans;
 	char *span_buffer;
+	gboolean off_cpu;
+	char *wait_rate;
 	char **keep_labels;
 	char **drop_labels;
 	char **tags;
@@ -53,6 +55,8 @@ static const struct quantity stack_size = { "--stack-size", parse_size, 256,
 static const struct quantity ring_size = { "--ring-size", parse_size, 4096,
 					   STACKPULSE_MAX_RING_SIZE,
 					   "a size from 4K to 256M, such as 32M" };
+static const struct quantity wait_rate = { "--wait-rate", parse_count, 1, STACKPULSE_MAX_WAIT_RATE,
+					   "a number from 1 to 100k, such as 500 or 10k" };
 static const struct quantity span_buffer = { "--span-buffer", parse_size, SPANS_MIN_BUFFER,
 					     SPANS_MAX_BUFFER,
 					     "a size from 12K to 384M, such as 48M" };
@@ -193,8 +197,22 @@ static bool parse_rotation(struct record_options *options, const struct texts *t
 	options->spool_path = g_strdup(texts->output);
 	options->default_frequency = ROTATING_FREQUENCY;
 	if (!texts->ring_size && !texts->frequency && !texts->period && !options->event &&
-	    !texts->source)
+	    !texts->source && !texts->off_cpu)
 		options->capture.ring_size = ROTATING_RING_SIZE;
+	return true;
+}
+
+static bool parse_waits(struct stackpulse_options *capture, const struct texts *texts)
+{
+	if (!parse_quantity(&wait_rate, texts->wait_rate, &capture->wait_rate))
+		return false;
+	if (texts->wait_rate && !texts->off_cpu)
+		return !cli_misuse("--wait-rate limits --off-cpu; add that, or leave it out");
+	if (texts->off_cpu && capture->source == STACKPULSE_SOURCE_PERF)
+		return !cli_misuse(
+			"only the module records waits; leave out --off-cpu or --source perf");
+	if (texts->off_cpu && !texts->wait_rate)
+		capture->wait_rate = STACKPULSE_DEFAULT_WAIT_RATE;
 	return true;
 }
 
@@ -205,7 +223,7 @@ static bool parse_storing(struct record_options *options, const struct texts *te
 
 	if (!parse_keys("--keep-labels", texts->keep_labels, &options->labels.keep) ||
 	    !parse_keys("--drop-labels", texts->drop_labels, &options->labels.drop) ||
-	    !parse_span_modes(&options->spans, modes) ||
+	    !parse_waits(&options->capture, texts) || !parse_span_modes(&options->spans, modes) ||
 	    !parse_quantity(&span_buffer, texts->span_buffer, &options->spans.buffer_size))
 		return false;
 	options->tags = tags_parse(texts->tags);
@@ -231,6 +249,7 @@ static void clear_texts(struct texts *texts)
 	g_free(texts->ring_size);
 	g_free(texts->spans);
 	g_free(texts->span_buffer);
+	g_free(texts->wait_rate);
 	g_strfreev(texts->keep_labels);
 	g_strfreev(texts->drop_labels);
 	g_strfreev(texts->tags);
@@ -276,6 +295,10 @@ static void add_storing_entries(struct record_options *options, struct texts *te
 		{ "output", 'o', 0, G_OPTION_ARG_FILENAME, &texts->output,
 		  "the spool (" DEFAULT_SPOOL "); an .html, .pb.gz or .folded name writes that too",
 		  "FILE" },
+		{ "off-cpu", 0, 0, G_OPTION_ARG_NONE, &texts->off_cpu,
+		  "record the time that threads wait too, and who woke them", NULL },
+		{ "wait-rate", 0, 0, G_OPTION_ARG_FILENAME, &texts->wait_rate,
+		  "waits a second on each CPU, past which short ones are sampled (2000)", "COUNT" },
 		{ "no-symbolize", 0, 0, G_OPTION_ARG_NONE, &options->no_symbolize,
 		  "store no names; `spctl report` finds them by build ID", NULL },
 		{ "keep-labels", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &texts->keep_labels,

@@ -64,10 +64,17 @@ static void summarise(const struct session *session, const char *spool_path,
 
 	cli_say("Recorded %" PRIu64 " samples (%s) in %s%s%s", totals->samples, amount, spool_path,
 		export_path ? " and " : "", export_path ? export_path : "");
+	if (totals->waits)
+		cli_say("  and %" PRIu64 " waits (%.2f s): spctl report %s --metric off-cpu",
+			totals->waits, totals->waited_ns / 1e9, path);
+	if (counters->lost_waits || counters->untracked_threads)
+		cli_say("  %" PRIu64 " waits are missing; `spctl info` says why",
+			counters->lost_waits + counters->untracked_threads);
 	if (spans_thread_count(session->spans))
 		cli_say("  and spans: spctl report %s --format spans", path);
 	if (!totals->samples && !lost) {
-		cli_say("The targets did almost nothing; record for longer, or while they are busy.");
+		if (!totals->waits)
+			cli_say("The targets did almost nothing; record for longer, or while they are busy.");
 		return;
 	}
 	cli_say("  %s", quality);

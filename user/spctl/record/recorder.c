@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "record/recorder.h"
 
+#include "record/waits.h"
 #include "spool/span_model.h"
 #include "spool/table.h"
 
@@ -14,6 +15,7 @@ struct recorder {
 	struct table label_sets; /* by their bytes in the ring */
 	uint32_t no_labels;	 /* every sample's label set, if the source has none */
 	uint64_t spool_number;
+	GHashTable *wakers;
 };
 
 static void enter_spool(struct recorder *recorder, struct spool_writer *writer)
@@ -31,6 +33,7 @@ struct recorder *recorder_new(struct spool_writer *writer, const struct label_fi
 	struct recorder *recorder = g_new0(struct recorder, 1);
 
 	recorder->filter = filter;
+	recorder->wakers = wakers_new();
 	enter_spool(recorder, writer);
 	recorder->stacks = stacks_new(writer, spans);
 	recorder->totals.stacks = stacks_totals(recorder->stacks);
@@ -43,6 +46,7 @@ void recorder_free(struct recorder *recorder)
 		return;
 	stacks_free(recorder->stacks);
 	table_release(&recorder->label_sets);
+	g_hash_table_unref(recorder->wakers);
 	g_free(recorder->totals.first_key);
 	g_free(recorder);
 }
@@ -120,7 +124,8 @@ static uint32_t recall_labels(struct recorder *recorder, const struct stackpulse
 	return id;
 }
 
-static uint32_t intern_thread(struct recorder *recorder, const struct stackpulse_sample *sample)
+static inline uint32_t intern_thread(struct recorder *recorder,
+				     const struct stackpulse_sample *sample)
 {
 	struct stackpulse_process *process = sample->process;
 
@@ -137,7 +142,30 @@ static uint32_t intern_thread(struct recorder *recorder, const struct stackpulse
 							  sample->cgroup, sample->record->cgroup });
 }
 
-void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample)
+static G_GNUC_NO_INLINE void add_wait_or_waker(struct recorder *recorder,
+					       const struct stackpulse_sample *sample)
+{
+	struct recorder_totals *totals = &recorder->totals;
+	uint64_t labelled = totals->labelled, labels_unknown = totals->labels_unknown;
+	struct spool_sample ids = {
+		.cpu = sample->record->cpu,
+		.thread = intern_thread(recorder, sample),
+		.labels = intern_labels(recorder, sample),
+	};
+
+	totals->labelled = labelled;
+	totals->labels_unknown = labels_unknown;
+	if (sample->record->header.type == STACKPULSE_RECORD_WAKING) {
+		wakers_note(recorder->wakers, (const void *)sample->record, &ids);
+		return;
+	}
+	ids.stack = stacks_intern_uncounted(recorder->stacks, sample);
+	totals->waited_ns +=
+		waits_store(recorder->writer, recorder->wakers, (const void *)sample->record, &ids);
+	totals->waits++;
+}
+
+static void add_sample(struct recorder *recorder, const struct stackpulse_sample *sample)
 {
 	struct spool_sample entry = {
 		.time_ns = sample->record->header.time,
@@ -149,6 +177,14 @@ void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sam
 
 	spool_add_sample(recorder->writer, &entry);
 	recorder->totals.samples++;
+}
+
+void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample)
+{
+	if (G_LIKELY(sample->record->header.type == STACKPULSE_RECORD_SAMPLE))
+		add_sample(recorder, sample);
+	else
+		add_wait_or_waker(recorder, sample);
 }
 
 void recorder_end_batch(struct recorder *recorder, struct stackpulse *capture)
@@ -172,6 +208,7 @@ void recorder_renew(struct recorder *recorder, struct spool_writer *writer,
 {
 	enter_spool(recorder, writer);
 	table_release(&recorder->label_sets);
+	g_hash_table_remove_all(recorder->wakers);
 	stacks_renew(recorder->stacks, writer, capture);
 }
 

@@ -115,6 +115,7 @@ static struct spool_writer *new_writer(const struct session *session, int fd, co
 	struct spool_info info = {
 		.source = without_module ? "perf" : "module",
 		.unwind = session_unwind_names[session->options->unwind],
+		.off_cpu = session->options->wait_rate,
 		.event = settings->event,
 		.period = settings->period,
 		.sample_ns = settings->sample_ns,
@@ -227,6 +228,8 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 		.unwind_compared = stacks->compared,
 		.unwind_differences = stacks->differences,
 		.walked_in_kernel = stacks->walked_in_kernel,
+		.lost_waits = counters->waits_lost,
+		.untracked_threads = counters->waits_untracked,
 	};
 	spans_flush(session->spans);
 	return flush_spool(session, error);
@@ -251,11 +254,27 @@ bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, b
 	return now < session->flushed_ns + FLUSH_INTERVAL_NS || flush(session, now, error);
 }
 
+/* Charges the threads that are still waiting, up to now. The next batch has the last of them. */
+static bool cut_waits(struct session *session, GError **error)
+{
+	uint64_t now = stackpulse_now(session->capture);
+	struct stackpulse_error cause;
+	int result;
+
+	while ((result = stackpulse_cut_waits(session->capture, now, &cause)) > 0)
+		if (!session_drain(session, error))
+			return false;
+	return session_check(result, &cause, error);
+}
+
 bool session_cut(struct session *session, GError **error)
 {
-	/* A batch has everything that is older than its beginning. */
-	uint64_t end = stackpulse_now(session->capture);
+	uint64_t end;
 
+	if (!cut_waits(session, error))
+		return false;
+	/* A batch has everything that is older than its beginning. */
+	end = stackpulse_now(session->capture);
 	return session_drain(session, error) && flush(session, end, error);
 }
 
@@ -277,9 +296,13 @@ struct segment *session_end_spool(struct session *session, struct namer *namer, 
 bool session_stop(struct session *session, GError **error)
 {
 	struct stackpulse_error cause;
-	int result = stackpulse_stop(session->capture, &cause);
-	uint64_t end = stackpulse_now(session->capture);
+	uint64_t end;
+	int result;
 
+	if (!cut_waits(session, error))
+		return false;
+	result = stackpulse_stop(session->capture, &cause);
+	end = stackpulse_now(session->capture);
 	spans_finish(session->spans);
 	return session_check(result, &cause, error) && session_drain(session, error) &&
 	       flush(session, end, error);

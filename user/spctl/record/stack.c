@@ -269,6 +269,17 @@ uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sa
 	return node;
 }
 
+uint32_t stacks_intern_uncounted(struct stacks *stacks, const struct stackpulse_sample *sample)
+{
+	struct stack_totals before = stacks->totals;
+	uint32_t node = stacks_intern(stacks, sample);
+
+	before.compared = stacks->totals.compared;
+	before.differences = stacks->totals.differences;
+	stacks->totals = before;
+	return node;
+}
+
 void stacks_send_rules(struct stacks *stacks, struct stackpulse *capture)
 {
 	rules_send(&stacks->rules, capture);

@@ -23,6 +23,8 @@ void stacks_free(struct stacks *stacks);
 
 /* Returns the stack's id. */
 uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample);
+/* For a wait, which counts only among the stacks that were compared. */
+uint32_t stacks_intern_uncounted(struct stacks *stacks, const struct stackpulse_sample *sample);
 
 /* Hands the module the rules that the samples since the last call have needed. */
 void stacks_send_rules(struct stacks *stacks, struct stackpulse *capture);
