@@ -77,7 +77,9 @@ static inline struct sp_waiter *sp_waiters_find(struct sp_waiter_bucket *bucket,
 {
 	struct sp_waiter *waiter;
 
-	hlist_for_each_entry(waiter, &bucket->list, node) if (waiter->task == task) return waiter;
+	hlist_for_each_entry(waiter, &bucket->list, node)
+		if (waiter->task == task)
+			return waiter;
 	return NULL;
 }
 

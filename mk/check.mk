@@ -17,7 +17,7 @@ test-kernels:
 bench:
 	@scripts/setup bench
 	@$(MAKE) -s all programs label-tests
-	@for figures in overhead bytes labels targets; do \
+	@for figures in overhead bytes labels targets waits; do \
 		scripts/vm --count-instructions --timeout 30m -- tests/bench/$$figures || exit; done
 	@tests/bench/label_writer
 	@tests/bench/spans

@@ -69,8 +69,9 @@ static uint64_t end_of(const struct stackpulse_wait *wait)
 
 static const struct stackpulse_wait_record *find_wait_at(pid_t pid, uint64_t time)
 {
-	for_each_wait(record, pid) if (record->wait.start_ns <= time &&
-				       time < end_of(&record->wait)) return record;
+	for_each_wait(record, pid)
+		if (record->wait.start_ns <= time && time < end_of(&record->wait))
+			return record;
 	return NULL;
 }
 
@@ -213,7 +214,9 @@ static const struct stackpulse_wait_record *await_flags(int capture, pid_t pid, 
 {
 	for (;; usleep(1000)) {
 		keep_records(capture);
-		for_each_wait(record, pid) if (record->wait.flags == flags) return record;
+		for_each_wait(record, pid)
+			if (record->wait.flags == flags)
+				return record;
 	}
 }
 
@@ -262,8 +265,7 @@ TEST(a_cut_reads_sleepers_and_leaves_no_gap)
 	for (int cuts = 1; cuts <= 2; cuts++) {
 		kept_size = 0;
 		cut_and_keep(capture);
-		for_each_wait(record, target)
-		{
+		for_each_wait(record, target) {
 			const struct sample *sample = parse_sample(&record->sample.header);
 			bool is_second = record->sample.tid == (uint32_t)second;
 
@@ -323,7 +325,8 @@ TEST(a_cut_of_more_than_the_rings_hold_takes_turns_with_the_reader)
 		keep_records(capture);
 	while (cut_waits(capture, time) == EAGAIN);
 	keep_records(capture);
-	for_each_wait(record, target) count++;
+	for_each_wait(record, target)
+		count++;
 	assert_int_equal(count, CROWD + 1);
 	assert_int_equal(COUNTER(capture, WAITS_LOST), 0);
 }
@@ -407,8 +410,7 @@ static uint64_t charged_to(pid_t pid, size_t *sampled)
 {
 	uint64_t total = 0;
 
-	for_each_wait(record, pid)
-	{
+	for_each_wait(record, pid) {
 		const struct stackpulse_wait *wait = &record->wait;
 
 		total += wait->blocked_ns * wait->blocked_weight / ONE +
