@@ -47,7 +47,7 @@ _spctl() {
 		if [[ ${words[1]} == diff ]]; then
 			_spctl_offer 'table html'
 		else
-			_spctl_offer 'tree top lines folded pprof html firefox chrome labels markup markup-all spans log ucx2 ucx3'
+			_spctl_offer 'tree top lines folded pprof html firefox chrome labels requests markup markup-all spans log ucx2 ucx3'
 		fi
 		;;
 	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @host @span @state @waker.' ;;
@@ -64,7 +64,7 @@ _spctl() {
 	--debug-dir) _filedir -d ;;
 	-o | --output) _filedir ;;
 	-F | --frequency | -c | --period | -d | --duration | -w | --where | --device-fd) ;;
-	--from | --to | --against* | --focus | --ignore | --min-percent) ;;
+	--from | --to | --against* | --focus | --ignore | --min-percent | --per | --slower-than | --wait-rate) ;;
 	--*-size | --*-labels | --tag | --rotate | --keep | --window | --span-buffer) ;;
 	*)
 		if [[ $split == true ]]; then

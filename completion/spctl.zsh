@@ -96,7 +96,9 @@ top)
 	;;
 report)
 	_arguments $help $reporting \
-		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top lines folded pprof html firefox chrome labels markup markup-all spans log ucx2 ucx3)' \
+		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top lines folded pprof html firefox chrome labels requests markup markup-all spans log ucx2 ucx3)' \
+		'--per=[what tells requests apart]:key, or @span: ' \
+		'--slower-than=[keep only the requests that took longer]:time, such as 20ms: ' \
 		'--inverted[begin at the innermost functions]'
 	;;
 diff)

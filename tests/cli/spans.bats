@@ -25,6 +25,12 @@ record() {
 	holds "$(grep -cE '^ +10000 .* inner ' table) == 4"
 	fold --where @span=inner
 	no_sample ';in_(outer|nothing)'
+	fold --per @span=inner --slower-than 5us
+	no_sample ';in_(outer|nothing)'
+	holds "$(samples ';in_inner') >= 10"
+	spctl report --format requests --per @span >requests
+	grep '^40000 requests by @span' requests
+	holds "$(grep -cE '^ +[0-9.]+ m?s +~.* @span=outer at ' requests) == 30"
 }
 
 @test "either mode alone" {

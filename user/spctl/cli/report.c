@@ -6,6 +6,8 @@
 #include "cli/cli.h"
 #include "cli/report_options.h"
 #include "cli/report_output.h"
+#include "cli/units.h"
+#include "profile/requests.h"
 #include "profile/spans.h"
 #include "spool/layout.h"
 
@@ -88,6 +90,10 @@ static bool parse_options(struct report_options *options, gboolean *inverted, in
 		  "Write to FILE; .html, .folded and .pb.gz choose the format", "FILE" },
 		{ "inverted", 0, 0, G_OPTION_ARG_NONE, inverted,
 		  "Begin at the innermost functions, with their callers below", NULL },
+		{ "per", 0, 0, G_OPTION_ARG_FILENAME, &options->per,
+		  "What tells requests apart: a label's key, @span or @span=NAME", "KEY" },
+		{ "slower-than", 0, 0, G_OPTION_ARG_FILENAME, &options->slower_than,
+		  "Keep only the requests that took longer, such as 20ms", "TIME" },
 		{ 0 },
 	};
 
@@ -96,6 +102,7 @@ static bool parse_options(struct report_options *options, gboolean *inverted, in
 				     "  spctl report --group-by username\n"
 				     "  spctl report --format top --where username=alice\n"
 				     "  spctl report --metric off-cpu --group-by @waker.username\n"
+				     "  spctl report --format requests --per trace_id\n"
 				     "  spctl report /var/lib/stackpulse --from 02:55 --to 03:05\n"
 				     "  spctl report server.spool -o cpu.pb.gz\n\n"
 				     "Shows the recordings (" DEFAULT_SPOOL
@@ -132,8 +139,12 @@ static const char *idle_option(const struct report_options *options, bool invert
 		return "--inverted";
 	if (options->min_percent && !(format->views & VIEW_MIN_PERCENT))
 		return "--min-percent";
+	if (format->write == write_requests && (options->group_by || options->metric))
+		return options->metric ? "--metric" : "--group-by";
 	if (!format->of_spans)
 		return NULL;
+	if (options->per || options->slower_than)
+		return options->per ? "--per" : "--slower-than";
 	if (options->from || options->to)
 		return options->from ? "--from" : "--to";
 	if (options->focus || options->ignore)
@@ -141,7 +152,28 @@ static const char *idle_option(const struct report_options *options, bool invert
 	return options->metric ? "--metric" : NULL;
 }
 
-/* On misuse, says why and returns false. */
+/* On misuse, these say why and return false. */
+static bool choose_requests(struct report *report, const struct report_options *options)
+{
+	bool lists = report->format->write == write_requests;
+	g_autoptr(GError) error = NULL;
+	uint64_t limit_ns = 0;
+
+	if (!options->per)
+		return !(lists || options->slower_than) ||
+		       !cli_misuse(
+			       "say what tells requests apart; add --per KEY, as in --per trace_id");
+	if (!lists && !options->slower_than)
+		return !cli_misuse(
+			"--per needs --slower-than or --format requests; to split a report by a key, use --group-by");
+	if (options->slower_than && (!parse_duration(options->slower_than, &limit_ns) || !limit_ns))
+		return !cli_misuse(
+			"--slower-than cannot be '%s'; give a time above zero, such as 20ms",
+			options->slower_than);
+	return query_set_requests(report->query, options->per, limit_ns, &error) ||
+	       !cli_misuse("%s", error->message);
+}
+
 static bool understand(struct report *report, const struct report_options *options, bool inverted)
 {
 	const char *idle = idle_option(options, inverted, report->format);
@@ -152,7 +184,8 @@ static bool understand(struct report *report, const struct report_options *optio
 				   report->format->name, idle);
 	if (report->format->of_spans && !query_choose_spans(report->query, &error))
 		return !cli_misuse("%s", error->message);
-	if (!report_options_moment("--from", options->from, &report->range.from) ||
+	if (!choose_requests(report, options) ||
+	    !report_options_moment("--from", options->from, &report->range.from) ||
 	    !report_options_moment("--to", options->to, &report->range.to) ||
 	    !report_options_view(options, report->format->views & VIEW_TERMINAL, &report->view))
 		return false;

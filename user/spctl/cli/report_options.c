@@ -22,6 +22,8 @@ void report_options_clear(struct report_options *options)
 	g_strfreev(options->focus);
 	g_strfreev(options->ignore);
 	g_free(options->min_percent);
+	g_free(options->per);
+	g_free(options->slower_than);
 	g_strfreev(options->debug_dirs);
 }
 

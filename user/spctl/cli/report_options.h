@@ -15,6 +15,7 @@ typedef struct report_options {
 	char **focus, **ignore;
 	gboolean unfold;
 	char *min_percent;
+	char *per, *slower_than; /* only `report` has these */
 	char **debug_dirs;
 } report_options;
 

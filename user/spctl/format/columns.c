@@ -123,6 +123,15 @@ static void print_filter(const struct profile *profile, FILE *out)
 	fprintf(out, "Only %s, out of %s\n", profile->filter, whole);
 }
 
+void print_caveats(const struct profile *profile, const char *prefix, FILE *out)
+{
+	for (size_t i = 0; i < profile->caveats->len; i++) {
+		print_styled(profile, STYLE_WARNING, out, "%sWarning: %s; see `spctl info`", prefix,
+			     (char *)profile->caveats->pdata[i]);
+		fputc('\n', out);
+	}
+}
+
 void print_heading_after(const struct profile *profile, const char *prefix, FILE *out)
 {
 	fputs(prefix, out);
@@ -145,11 +154,7 @@ void print_heading_after(const struct profile *profile, const char *prefix, FILE
 	if (profile->waits_folded)
 		fprintf(out, "%sWaits without labels are one line; --unfold shows their stacks\n",
 			prefix);
-	for (size_t i = 0; i < profile->caveats->len; i++) {
-		print_styled(profile, STYLE_WARNING, out, "%sWarning: %s; see `spctl info`", prefix,
-			     (char *)profile->caveats->pdata[i]);
-		fputc('\n', out);
-	}
+	print_caveats(profile, prefix, out);
 }
 
 void print_heading(const struct profile *profile, FILE *out)

@@ -21,7 +21,8 @@
 void print_styled(const struct profile *profile, const char *style, FILE *out, const char *format,
 		  ...) G_GNUC_PRINTF(4, 5);
 
-/* Each of its lines begins with @prefix. */
+/* Each of their lines begins with @prefix. */
+void print_caveats(const struct profile *profile, const char *prefix, FILE *out);
 void print_heading_after(const struct profile *profile, const char *prefix, FILE *out);
 void print_heading(const struct profile *profile, FILE *out);
 

@@ -20,6 +20,7 @@ static const struct format formats[] = {
 	{ "chrome", .needs = NEEDS_TIMELINE | NEEDS_ALL_METRICS, .write = write_chrome },
 	{ "labels", .shows_caveats = true, .needs = NEEDS_LABELS, .views = TABLE,
 	  .write = write_labels },
+	{ "requests", .shows_caveats = true, .needs = NEEDS_ALL_METRICS, .write = write_requests },
 	{ "markup", .shows_caveats = true, .write = write_markup },
 	{ "markup-all", .shows_caveats = true, .write = write_markup_all },
 	{ "spans", .shows_caveats = true, .of_spans = true, .write = write_spans },

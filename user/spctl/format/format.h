@@ -42,6 +42,7 @@ bool write_pprof(const struct profile *profile, FILE *out);
 bool write_firefox(const struct profile *profile, FILE *out);
 bool write_chrome(const struct profile *profile, FILE *out);
 bool write_labels(const struct profile *profile, FILE *out);
+bool write_requests(const struct profile *profile, FILE *out);
 bool write_markup(const struct profile *profile, FILE *out);
 bool write_markup_all(const struct profile *profile, FILE *out);
 bool write_spans(const struct profile *profile, FILE *out);

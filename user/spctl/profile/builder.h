@@ -91,6 +91,10 @@ enum verdict builder_judge(struct builder *builder, struct bound_term *term,
 /* Adds @event to its group and row. Returns false if the query leaves it out. */
 bool builder_count(struct builder *builder, const struct profile_event *event);
 
+/* The first takes a timeline in order, and leaves in it the slow requests. The second frees. */
+struct request_finder *builder_find_requests(struct builder *builder);
+void builder_finish_requests(struct builder *builder, struct request_finder *finder);
+
 void builder_finish_events(struct builder *builder);
 void builder_finish_groups(struct builder *builder);
 void builder_finish_spans(struct builder *builder);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "profile/builder.h"
+#include "profile/requests.h"
 #include "profile/spans.h"
 #include "profile/text.h"
 
@@ -100,6 +101,23 @@ static char *check_metric(const struct builder *builder)
 	return NULL;
 }
 
+static char *check_requests(const struct builder *builder)
+{
+	const struct profile_requests *requests = builder->profile->requests;
+
+	if (!requests || requests->slow_count)
+		return NULL;
+	if (requests->count)
+		return g_strdup_printf(
+			"none of the %u requests by %s is that slow; --format requests shows the slowest",
+			requests->count, requests->key.name);
+	if (requests->key.kind == KEY_SPAN)
+		return g_strdup(
+			"no logged scope fits --per; record with --spans log, and see --format spans for the names");
+	return check_key(builder, &requests->key)
+		       ?: g_strdup_printf("no sample has a value for %s", requests->key.name);
+}
+
 static char *explain_no_samples(const struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
@@ -142,6 +160,10 @@ void builder_check_query(struct builder *builder, GPtrArray *warnings)
 
 	warn(warnings, check_spans(builder));
 	if (builder->query->of_spans)
+		return;
+	if (warnings->len == earlier)
+		warn(warnings, check_requests(builder));
+	if (profile->requests && !profile->requests->slow_count)
 		return;
 	if (!profile->recorded) {
 		warn(warnings, explain_no_samples(builder));

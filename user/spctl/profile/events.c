@@ -142,9 +142,10 @@ void builder_add_events(struct builder *builder, const struct source *source)
 	struct window window = { on_clock(info, builder->query->from_epoch_ns),
 				 on_clock(info, builder->query->to_epoch_ns) };
 
-	if (query_takes(builder->query, EVENT_CPU))
+	/* A request is timed by all its events, whatever the metric. */
+	if (query_takes(builder->query, EVENT_CPU) || builder->query->per.key)
 		add_samples(builder, source, window);
-	if (query_takes(builder->query, EVENT_BLOCKED))
+	if (query_takes(builder->query, EVENT_BLOCKED) || builder->query->per.key)
 		add_waits(builder, source, window);
 }
 
@@ -167,15 +168,20 @@ static bool is_in_order(const struct profile *profile)
 static void count_timeline(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
+	struct request_finder *requests = NULL;
 	size_t kept = 0;
 
 	if (!is_in_order(profile))
 		g_array_sort(profile->timeline, compare_times);
 	/* Until here the timeline has every event in the window, whatever --where says. */
+	if (builder->query->per.key)
+		requests = builder_find_requests(builder);
 	for (size_t i = 0; i < profile->timeline->len; i++)
 		if (builder_count(builder, profile_event_at(profile, i)))
 			*profile_event_at(profile, kept++) = *profile_event_at(profile, i);
 	g_array_set_size(profile->timeline, kept);
+	if (requests)
+		builder_finish_requests(builder, requests);
 }
 
 /* Idle threads wait all the time, and would bury the waits of those with work. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "profile/profile.h"
 
+#include "profile/requests.h"
 #include "profile/spans.h"
 #include "profile/text.h"
 #include "profile/timeline.h"
@@ -45,6 +46,7 @@ void profile_free(struct profile *profile)
 {
 	g_clear_pointer(&profile->timeline, g_array_unref);
 	profile_spans_free(profile->spans);
+	profile_requests_free(profile->requests);
 	g_ptr_array_unref(profile->caveats);
 	g_ptr_array_unref(profile->group_keys);
 	g_ptr_array_unref(profile->label_keys);

@@ -136,6 +136,8 @@ typedef struct profile {
 	GArray *timeline;	     /* struct profile_event, in time order; with NEEDS_TIMELINE */
 	struct profile_spans *spans; /* with that, with @span, and in a profile of spans */
 
+	struct profile_requests *requests; /* with --per */
+
 	GArray *lines;	/* struct profile_line */
 	GArray *labels; /* struct profile_label */
 	GStringChunk *strings;

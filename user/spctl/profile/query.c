@@ -290,6 +290,10 @@ char *query_describe(const struct query *query)
 				       term->test == TEST_PRESENT ? " set" : query_operator(term),
 				       term->value);
 	}
+	if (query->slower_than_ns)
+		g_string_append_printf(text, "%srequests by %s slower than %g ms",
+				       text->len ? " and " : "", query->per.key,
+				       query->slower_than_ns / 1e6);
 	describe_functions(text, query->focus, "with");
 	describe_functions(text, query->ignore, "without");
 	return g_string_free(text, FALSE);
@@ -341,7 +345,8 @@ static bool has_kind(const GArray *terms, enum key_kind kind)
 
 bool query_has_kind(const struct query *query, enum key_kind kind)
 {
-	return has_kind(query->group_by, kind) || has_kind(query->where, kind);
+	return has_kind(query->group_by, kind) || has_kind(query->where, kind) ||
+	       (query->per.key && query->per.kind == kind);
 }
 
 static bool has_waker(const GArray *terms)
@@ -380,5 +385,6 @@ void query_free(struct query *query)
 	g_array_unref(query->where);
 	g_array_unref(query->focus);
 	g_array_unref(query->ignore);
+	clear_term(&query->per);
 	g_free(query);
 }

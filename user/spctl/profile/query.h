@@ -83,7 +83,10 @@ typedef struct query {
 	enum metric metric;
 	bool unfold;	/* unlabelled waits keep their stacks */
 	unsigned needs; /* enum needs */
-	bool of_spans;	/* the report is about spans, and not samples */
+	struct query_term
+		per; /* its key is NULL without --per; its value names a scope, or is NULL */
+	uint64_t slower_than_ns; /* 0 for all requests */
+	bool of_spans;		 /* the report is about spans, and not samples */
 } query_t;
 
 #define query_term_at(terms, i) (&g_array_index(terms, struct query_term, i))

@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "profile/requests.h"
+
+#include <string.h>
+
+#include "profile/builder.h"
+#include "profile/spans.h"
+#include "profile/text.h"
+
+struct request_finder {
+	struct profile *profile;
+	GArray *list;	   /* for @span, by thread and then by start */
+	GHashTable *names; /* for other keys: each request's place in the list, plus one */
+	uint64_t unknown;  /* events whose value for the key is */
+};
+
+struct stack_total {
+	struct profile_total total;
+	struct profile_event longest;
+};
+
+static bool refuse_key(GError **error, const char *typed)
+{
+	g_set_error(error, G_OPTION_ERROR, G_OPTION_ERROR_BAD_VALUE,
+		    "--per takes one key that tells requests apart, such as trace_id, @span or "
+		    "@span=NAME, and not '%s'",
+		    typed);
+	return false;
+}
+
+bool query_set_requests(struct query *query, const char *per, uint64_t slower_than_ns,
+			GError **error)
+{
+	g_auto(GStrv) parts = g_strsplit(per, "=", 2);
+	struct query_term *term = &query->per;
+
+	if (!parts[0] || !*g_strstrip(parts[0]) || strchr(parts[0], ','))
+		return refuse_key(error, per);
+	if (!query_parse_key(parts[0], term, error))
+		return false;
+	if (term->of_waker || term->kind == KEY_STATE || (parts[1] && term->kind != KEY_SPAN))
+		return refuse_key(error, per);
+	if (parts[1]) {
+		g_autoptr(GString) name = text_unescape(g_strstrip(parts[1]));
+
+		term->value = text_of_value(name->str, name->len);
+	}
+	query->slower_than_ns = slower_than_ns;
+	query->needs |= NEEDS_TIMELINE;
+	return true;
+}
+
+void profile_requests_free(struct profile_requests *requests)
+{
+	if (requests)
+		g_array_unref(requests->list);
+	g_free(requests);
+}
+
+static int compare_numbers(uint64_t a, uint64_t b)
+{
+	return (a > b) - (a < b);
+}
+
+/* A thread that is renamed gets a new id, so the kernel's ids count. */
+static int compare_places(const void *left, const void *right, void *data)
+{
+	const struct profile_request *a = left, *b = right;
+	const struct profile *profile = data;
+	const struct profile_thread *s = profile_thread_at(profile, a->thread);
+	const struct profile_thread *t = profile_thread_at(profile, b->thread);
+
+	return compare_numbers(s->pid, t->pid) ?: compare_numbers(s->tid, t->tid) ?: compare_numbers(a->start_ns, b->start_ns);
+}
+
+/* The outermost scopes that were timed, of those called @name unless that is NULL. */
+static void add_scopes(struct request_finder *finder, const struct profile_track *track,
+		       const char *name)
+{
+	const struct profile *profile = finder->profile;
+	uint64_t free_from_ns = 0;
+
+	for (uint32_t i = 0; i < track->log->len; i++) {
+		const struct span_link *link = &track->links[i];
+		struct profile_request scope = {
+			.name = span_location_at(profile->spans, link->end)->name,
+			.start_ns = span_record_at(track, i)->time_ns,
+			.wall_ns = link->length_ns,
+			.thread = track->thread,
+		};
+
+		if (!link->end || scope.wall_ns == SPAN_NO_LENGTH ||
+		    scope.start_ns < free_from_ns || (name && strcmp(scope.name, name) != 0))
+			continue;
+		free_from_ns = scope.start_ns + scope.wall_ns;
+		if (!profile->windowed ||
+		    (free_from_ns > profile->start_ns &&
+		     scope.start_ns < profile->start_ns + profile->duration_ns))
+			g_array_append_val(finder->list, scope);
+	}
+}
+
+static struct profile_request *find_scope(const struct request_finder *finder,
+					  const struct profile_event *event)
+{
+	struct profile_request wanted = { .start_ns = event->time_ns, .thread = event->thread };
+	struct profile_request *scope;
+	size_t low = 0, high = finder->list->len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (compare_places(profile_request_at(finder, middle), &wanted, finder->profile) >
+		    0)
+			high = middle;
+		else
+			low = middle + 1;
+	}
+	if (!low)
+		return NULL;
+	scope = profile_request_at(finder, low - 1);
+	wanted.start_ns = scope->start_ns;
+	if (compare_places(scope, &wanted, finder->profile))
+		return NULL;
+	return event->time_ns - scope->start_ns < scope->wall_ns ? scope : NULL;
+}
+
+static struct profile_request *find_request(const struct request_finder *finder,
+					    const struct profile_event *event)
+{
+	const struct profile *profile = finder->profile;
+	size_t place;
+
+	if (!finder->names)
+		return find_scope(finder, event);
+	place = GPOINTER_TO_SIZE(g_hash_table_lookup(
+		finder->names, profile_event_value(profile, &profile->requests->key, event)));
+	return place ? profile_request_at(finder, place - 1) : NULL;
+}
+
+/* Events come in time order. A sample is a point, so no request seems slower than it was. */
+static void extend_request(struct request_finder *finder, const struct profile_event *event)
+{
+	const struct profile *profile = finder->profile;
+	const char *name = profile_event_value(profile, &profile->requests->key, event);
+	uint64_t end_ns = event->time_ns + profile_wait_at(profile, event->wait)->length_ns;
+	struct profile_request *request = find_request(finder, event);
+
+	finder->unknown += name == profile->unknown;
+	if (name == profile->none || name == profile->unknown)
+		return;
+	if (!request) {
+		struct profile_request first = { name, event->time_ns, .thread = event->thread };
+
+		g_array_append_val(finder->list, first);
+		g_hash_table_insert(finder->names, (void *)name,
+				    GUINT_TO_POINTER(finder->list->len));
+		request = profile_request_at(finder, finder->list->len - 1);
+	}
+	request->wall_ns = MAX(request->wall_ns, end_ns - request->start_ns);
+}
+
+static void list_requests(struct request_finder *finder, const struct query_term *per)
+{
+	struct profile *profile = finder->profile;
+
+	if (per->kind == KEY_SPAN) {
+		for (uint32_t id = 1; id < profile->spans->tracks->len; id++)
+			add_scopes(finder, profile_track_at(profile->spans, id), per->value);
+		g_array_sort_with_data(finder->list, compare_places, profile);
+		return;
+	}
+	finder->names = g_hash_table_new(NULL, NULL);
+	for (size_t i = 0; i < profile->timeline->len; i++)
+		extend_request(finder, profile_event_at(profile, i));
+}
+
+static bool is_slow(const struct query *query, const struct profile_request *request)
+{
+	return request && (!query->slower_than_ns || request->wall_ns > query->slower_than_ns);
+}
+
+struct request_finder *builder_find_requests(struct builder *builder)
+{
+	struct request_finder *finder = g_new0(struct request_finder, 1);
+	const struct query *query = builder->query;
+	struct profile *profile = builder->profile;
+	size_t kept = 0;
+
+	finder->profile = profile;
+	finder->list = g_array_new(FALSE, FALSE, sizeof(struct profile_request));
+	profile->requests = g_new0(struct profile_requests, 1);
+	profile->requests->key = profile_bind_key(profile, &query->per);
+	profile->requests->limited = query->slower_than_ns;
+	list_requests(finder, &query->per);
+	profile->requests->count = finder->list->len;
+
+	for (size_t i = 0; i < profile->timeline->len; i++) {
+		const struct profile_event *event = profile_event_at(profile, i);
+
+		profile->requests->sampled |= event->wait && event->estimated;
+		/* Events of every metric were taken, to time the requests. */
+		if (!query_takes(query, event->kind)) {
+			profile->recorded--;
+			profile->recorded_weight -= event->weight;
+		} else if (is_slow(query, find_request(finder, event))) {
+			*profile_event_at(profile, kept++) = *event;
+		}
+	}
+	g_array_set_size(profile->timeline, kept);
+	return finder;
+}
+
+static void add_event(struct profile_total *total, struct profile_event *heaviest,
+		      const struct profile_event *event)
+{
+	total->count++;
+	total->weight += event->weight;
+	total->estimated |= event->estimated;
+	if (event->weight > heaviest->weight)
+		*heaviest = *event;
+}
+
+static void total_events(const struct request_finder *finder)
+{
+	g_autoptr(GArray) stacks = g_array_new(FALSE, TRUE, sizeof(struct stack_total));
+	const struct profile *profile = finder->profile;
+	struct table ids = { 0 };
+
+	for (size_t i = 0; i < profile->timeline->len; i++) {
+		const struct profile_event *event = profile_event_at(profile, i);
+		struct profile_request *request = find_request(finder, event);
+		uint32_t key[] = { request - profile_request_at(finder, 0), event->stack,
+				   event->kind };
+		struct stack_total *stack;
+		uint32_t *id;
+
+		add_event(&request->by_kind[event->kind], &request->heaviest, event);
+		if (event->kind == EVENT_CPU)
+			continue;
+		id = table_id(&ids, key, sizeof(key));
+		if (!*id)
+			*id = g_array_set_size(stacks, stacks->len + 1)->len;
+		stack = &g_array_index(stacks, struct stack_total, *id - 1);
+		add_event(&stack->total, &stack->longest, event);
+		if (stack->total.weight > request->top_wait.weight) {
+			request->top_wait = stack->total;
+			request->top_wait_event = stack->longest;
+		}
+	}
+	table_release(&ids);
+}
+
+static int compare_slowness(const void *left, const void *right)
+{
+	const struct profile_request *a = left, *b = right;
+
+	return compare_numbers(b->wall_ns, a->wall_ns) ?: compare_numbers(a->start_ns, b->start_ns);
+}
+
+void builder_finish_requests(struct builder *builder, struct request_finder *finder)
+{
+	const struct query *query = builder->query;
+	bool filtered = query->where->len || query->focus->len || query->ignore->len;
+	size_t kept = 0;
+
+	total_events(finder);
+	for (size_t i = 0; i < finder->list->len; i++) {
+		const struct profile_request *request = profile_request_at(finder, i);
+
+		builder->profile->requests->slow_count += is_slow(query, request);
+		if (is_slow(query, request) && (request->heaviest.weight || !filtered))
+			*profile_request_at(finder, kept++) = *request;
+	}
+	g_array_sort(g_array_set_size(finder->list, kept), compare_slowness);
+	builder->profile->requests->list = finder->list;
+	if (finder->unknown)
+		g_ptr_array_add(builder->profile->caveats,
+				g_strdup_printf("%" G_GUINT64_FORMAT
+						" stack%s in no request, as %s is unknown",
+						finder->unknown,
+						finder->unknown == 1 ? " is" : "s are",
+						query->per.key));
+	g_clear_pointer(&finder->names, g_hash_table_unref);
+	g_free(finder);
+}

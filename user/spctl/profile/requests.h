@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The requests of --per: the events that share a key's value, or that lie in one logged scope. */
+#pragma once
+
+#include "profile/timeline.h"
+
+struct profile_request {
+	const char *name; /* the key's value */
+	uint64_t start_ns;
+	/* A scope's length. For other keys, from the first event to the end of the last. */
+	uint64_t wall_ns;
+	uint32_t thread;
+
+	/* The rest counts only the events that the query keeps. */
+	struct profile_total by_kind[EVENT_KIND_COUNT];
+	struct profile_event heaviest;
+	struct profile_total top_wait;	     /* of the stack and kind with the most waiting */
+	struct profile_event top_wait_event; /* the longest of those */
+};
+
+struct profile_requests {
+	struct profile_key key;
+	GArray *list;	     /* struct profile_request, slowest first */
+	uint32_t count;	     /* before --slower-than and --where */
+	uint32_t slow_count; /* before --where */
+	bool limited;	     /* by --slower-than */
+	bool sampled;	     /* some waits were, so a request may lack short ones */
+};
+
+#define profile_request_at(requests, i) profile_at(requests, list, profile_request, i)
+
+/* Takes the argument of --per as typed. @slower_than_ns may be 0. */
+bool query_set_requests(struct query *query, const char *per, uint64_t slower_than_ns,
+			GError **error);
+void profile_requests_free(struct profile_requests *requests);
