@@ -61,7 +61,7 @@ zsh_describes() {
 			manual_options_of "$command"
 			[[ $command != attach ]] || manual_options_of record | grep -vxE -- '--user|--itt'
 			[[ $command != top ]] || grep -hxFf <(options_of top) <(manual_options_of record) <(manual_options_of attach)
-			[[ $command != diff ]] || manual_options_of report | grep -vx -- --inverted
+			[[ $command != diff ]] || manual_options_of report | grep -vxE -- '--inverted|--per|--slower-than'
 		} | sort -u)
 	done
 }

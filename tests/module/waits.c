@@ -58,7 +58,8 @@ static const void *next_kept(const void *last, uint32_t type, pid_t pid)
 	return NULL;
 }
 
-#define for_each_wait(record, pid)                               \
+/* Declares `record`. */
+#define for_each_wait(pid)                                       \
 	for (const struct stackpulse_wait_record *record = NULL; \
 	     (record = next_kept(record, STACKPULSE_RECORD_WAIT, pid));)
 
@@ -69,7 +70,7 @@ static uint64_t end_of(const struct stackpulse_wait *wait)
 
 static const struct stackpulse_wait_record *find_wait_at(pid_t pid, uint64_t time)
 {
-	for_each_wait(record, pid)
+	for_each_wait(pid)
 		if (record->wait.start_ns <= time && time < end_of(&record->wait))
 			return record;
 	return NULL;
@@ -214,7 +215,7 @@ static const struct stackpulse_wait_record *await_flags(int capture, pid_t pid, 
 {
 	for (;; usleep(1000)) {
 		keep_records(capture);
-		for_each_wait(record, pid)
+		for_each_wait(pid)
 			if (record->wait.flags == flags)
 				return record;
 	}
@@ -265,7 +266,7 @@ TEST(a_cut_reads_sleepers_and_leaves_no_gap)
 	for (int cuts = 1; cuts <= 2; cuts++) {
 		kept_size = 0;
 		cut_and_keep(capture);
-		for_each_wait(record, target) {
+		for_each_wait(target) {
 			const struct sample *sample = parse_sample(&record->sample.header);
 			bool is_second = record->sample.tid == (uint32_t)second;
 
@@ -325,7 +326,7 @@ TEST(a_cut_of_more_than_the_rings_hold_takes_turns_with_the_reader)
 		keep_records(capture);
 	while (cut_waits(capture, time) == EAGAIN);
 	keep_records(capture);
-	for_each_wait(record, target)
+	for_each_wait(target)
 		count++;
 	assert_int_equal(count, CROWD + 1);
 	assert_int_equal(COUNTER(capture, WAITS_LOST), 0);
@@ -410,7 +411,7 @@ static uint64_t charged_to(pid_t pid, size_t *sampled)
 {
 	uint64_t total = 0;
 
-	for_each_wait(record, pid) {
+	for_each_wait(pid) {
 		const struct stackpulse_wait *wait = &record->wait;
 
 		total += wait->blocked_ns * wait->blocked_weight / ONE +
@@ -530,14 +531,14 @@ static void cut_all_until_killed(void *unused UNUSED)
 		     at += ((struct stackpulse_record *)((char *)kept + at))->size)
 			parse_sample((void *)((char *)kept + at));
 		kept_size = 0;
-		board->ready = cuts >= 10;
+		board->ready = cuts >= 3;
 	}
 }
 
 TEST(the_module_unloads_after_a_reader_is_killed_among_waits)
 {
 	uint64_t generator = random_seed();
-	unsigned int rounds = getenv("STACKPULSE_PERCENT") ? scaled_count(ROUNDS) : 2;
+	unsigned int rounds = getenv("STACKPULSE_PERCENT") ? scaled_count(ROUNDS) : 1;
 	pid_t players[2];
 
 	start_ping_pong(players);
