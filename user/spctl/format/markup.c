@@ -12,6 +12,7 @@
 #include "profile/text.h"
 
 #define MODULE_BITS 40 /* a module's id lies above these, in an address */
+#define NUMBER_COLUMNS 10
 
 struct module {
 	uint64_t size; /* 0 if no frame in it can be described */
@@ -22,6 +23,7 @@ struct marker {
 	const struct profile *profile;
 	FILE *out;
 	struct module *modules; /* by the mapping's id */
+	GPtrArray *lines;	/* the text of each, once it is needed */
 };
 
 /* An element begins with three braces. Text never has them, and never follows a brace of ours. */
@@ -139,23 +141,35 @@ static char *place_of(const struct profile *profile, const struct profile_locati
 	return g_strdup_printf("%s+0x%" PRIx64, file, location->offset);
 }
 
+static char *describe_line(const struct profile *profile, const struct profile_location *location,
+			   const struct profile_line *line)
+{
+	g_autofree char *place = location->mapping ? place_of(profile, location) : NULL;
+	GString *text = g_string_new(line->function);
+
+	if (*line->file)
+		g_string_append_printf(text, " %s:%u", line->file, line->number);
+	if (place && !g_str_has_prefix(line->function, place))
+		g_string_append_printf(text, " (%s)", place);
+	return g_string_free(text, FALSE);
+}
+
 /* In the symbolizer's own layout, where #2.1 is inlined into #2. */
 static void print_frame_as_text(const struct marker *marker, unsigned depth,
 				const struct profile_location *location)
 {
-	g_autofree char *place = location->mapping ? place_of(marker->profile, location) : NULL;
-
 	for (uint32_t i = 0; i < location->line_count; i++) {
-		const struct profile_line *line =
-			profile_line_at(marker->profile, location->first_line + i);
+		uint32_t line = location->first_line + i;
+		void **text = &marker->lines->pdata[line];
 		bool inlined = i + 1 < location->line_count;
-		g_autofree char *number = g_strdup_printf(inlined ? "#%u.%u" : "#%u", depth, i + 1);
+		int size = fprintf(marker->out, inlined ? "    #%u.%u " : "    #%u ", depth, i + 1);
 
-		print_text(marker, "    %-5s %s", number, line->function);
-		if (*line->file)
-			print_text(marker, " %s:%u", line->file, line->number);
-		if (place && !g_str_has_prefix(line->function, place))
-			print_text(marker, " (%s)", place);
+		if (!*text)
+			*text = describe_line(marker->profile, location,
+					      profile_line_at(marker->profile, line));
+		for (; size >= 0 && size < NUMBER_COLUMNS; size++)
+			fputc(' ', marker->out);
+		print_inert(*text, marker->out);
 		fputc('\n', marker->out);
 	}
 }
@@ -215,8 +229,10 @@ static void print_group(const struct marker *marker, const struct profile_group 
 static bool mark_up(const struct profile *profile, bool all, FILE *out)
 {
 	g_autofree struct module *modules = g_new0(struct module, profile->mappings->len);
-	const struct marker marker = { profile, out, modules };
+	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
+	const struct marker marker = { profile, out, modules, lines };
 
+	g_ptr_array_set_size(lines, profile->lines->len);
 	if (!print_inert_heading(&marker))
 		return false;
 	print_modules(&marker, all);

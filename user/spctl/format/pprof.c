@@ -19,14 +19,19 @@ struct encoder {
 	GHashTable *strings;   /* the indexes of the profile's strings */
 	GHashTable *functions; /* their ids, by the indexes of name and file */
 	bool *location_written;
-	GArray *location_ids; /* of the sample in hand */
-	GArray *labels;
-	uint32_t stack; /* that those locations are of */
+	const char *state_key, *states[EVENT_KIND_COUNT];
+	GArray *labels; /* that are yet to be packed */
+
+	/* A sample is put together from parts in the same way, and most of them are packed once. */
+	GByteArray *sample;
+	uint32_t stack; /* whose locations it begins with */
+	size_t stack_size;
+	GPtrArray *label_sets; /* GByteArray, by id, as they are needed */
 };
 
 struct item {
 	const struct profile_group *group;
-	const struct profile_row *row;
+	struct profile_row row;
 };
 
 static void emit(struct encoder *encoder, const Pprof__Profile *part)
@@ -144,39 +149,56 @@ static void add_label(struct encoder *encoder, const char *key, const char *valu
 	g_array_append_val(encoder->labels, label);
 }
 
-static void collect_labels(struct encoder *encoder, const struct profile_group *group, uint32_t id)
+/* Takes the labels that were added. */
+static void append_part(struct encoder *encoder, GByteArray *packed, Pprof__Sample *part)
+{
+	size_t earlier = packed->len;
+
+	part->n_label = encoder->labels->len;
+	part->label = pointers_to(encoder->labels->data, part->n_label, sizeof(Pprof__Label));
+	g_byte_array_set_size(packed, earlier + pprof__sample__get_packed_size(part));
+	if (packed->len > earlier)
+		pprof__sample__pack(part, packed->data + earlier);
+	g_free(part->label);
+	g_array_set_size(encoder->labels, 0);
+}
+
+static GByteArray *pack_label_set(struct encoder *encoder, uint32_t id)
 {
 	const struct profile *profile = encoder->profile;
 	const struct profile_label_set *set = profile_label_set_at(profile, id);
+	Pprof__Sample part = PPROF__SAMPLE__INIT;
+	GByteArray *packed = g_byte_array_new();
 
-	g_array_set_size(encoder->labels, 0);
 	for (uint32_t i = set->first; i < set->first + set->count; i++)
 		add_label(encoder, profile_label_at(profile, i)->key,
 			  profile_label_at(profile, i)->value);
-	for (size_t i = 0; i < profile->group_keys->len; i++)
-		if (*(char *)profile->group_keys->pdata[i] == '@')
-			add_label(encoder, profile->group_keys->pdata[i], group->values[i]);
-	if (!set->doubt)
-		return;
-	add_label(encoder, profile_text(profile, "@labels"), set->doubt);
-	for (size_t i = 0; i < profile->label_keys->len; i++)
+	if (set->doubt)
+		add_label(encoder, profile_text(profile, "@labels"), set->doubt);
+	for (size_t i = 0; set->doubt && i < profile->label_keys->len; i++)
 		if (!profile_label(profile, id, profile->label_keys->pdata[i]))
 			add_label(encoder, profile->label_keys->pdata[i], profile->unknown);
+	append_part(encoder, packed, &part);
+	return packed;
 }
 
-static void collect_locations(struct encoder *encoder, uint32_t stack)
+static void pack_stack(struct encoder *encoder, uint32_t stack)
 {
-	if (stack == encoder->stack)
-		return;
-	encoder->stack = stack;
-	g_array_set_size(encoder->location_ids, 0);
+	g_autoptr(GArray) ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
+	Pprof__Sample part = PPROF__SAMPLE__INIT;
+
 	for (uint32_t id = stack; id; id = profile_node_at(encoder->profile, id)->parent) {
 		uint64_t location = profile_node_at(encoder->profile, id)->location;
 
 		if (!encoder->location_written[location])
 			emit_location(encoder, location);
-		g_array_append_val(encoder->location_ids, location);
+		g_array_append_val(ids, location);
 	}
+	part.n_location_id = ids->len;
+	part.location_id = (uint64_t *)ids->data;
+	append_part(encoder, g_byte_array_set_size(encoder->sample, 0), &part);
+	encoder->stack = stack;
+	encoder->stack_size = encoder->sample->len;
 }
 
 static uint64_t weight(const struct profile *profile)
@@ -190,35 +212,43 @@ static size_t count_sample_types(const struct profile *profile)
 	return !profile->off_cpu ? 2 : profile->sample_ns ? 4 : 3;
 }
 
-static void add_state(struct encoder *encoder, enum event_kind kind)
+static void add_built_in_labels(struct encoder *encoder, const struct item *item)
 {
 	const struct profile *profile = encoder->profile;
-	const char *key = profile_text(profile, built_in_keys[KEY_STATE]);
+	bool has_state = false;
 
-	if (!g_ptr_array_find(profile->group_keys, key, NULL))
-		add_label(encoder, key, profile_text(profile, event_kind_names[kind]));
+	for (size_t i = 0; i < profile->group_keys->len; i++) {
+		const char *key = profile->group_keys->pdata[i];
+
+		if (*key == '@')
+			add_label(encoder, key, item->group->values[i]);
+		has_state |= key == encoder->state_key;
+	}
+	if (profile->off_cpu && !has_state)
+		add_label(encoder, encoder->state_key, encoder->states[item->row.kind]);
 }
 
-static void emit_sample(struct encoder *encoder, const struct profile_group *group,
-			const struct profile_row *row)
+static void emit_sample(struct encoder *encoder, const struct item *item)
 {
+	const struct profile_row *row = &item->row;
+	GByteArray *sample = encoder->sample;
+	GByteArray **labels = (GByteArray **)&encoder->label_sets->pdata[row->label_set];
 	bool ran = row->kind == EVENT_CPU;
 	int64_t values[] = { ran ? row->samples : 0, ran ? row->weight : 0, ran ? 0 : row->weight,
 			     row->weight };
-	Pprof__Sample sample = PPROF__SAMPLE__INIT;
+	Pprof__Sample rest = PPROF__SAMPLE__INIT;
 
-	collect_locations(encoder, row->stack);
-	collect_labels(encoder, group, row->label_set);
-	if (encoder->profile->off_cpu)
-		add_state(encoder, row->kind);
-	sample.n_location_id = encoder->location_ids->len;
-	sample.location_id = (uint64_t *)encoder->location_ids->data;
-	sample.n_value = count_sample_types(encoder->profile);
-	sample.value = values;
-	sample.n_label = encoder->labels->len;
-	sample.label = pointers_to(encoder->labels->data, sample.n_label, sizeof(Pprof__Label));
-	EMIT_ITEM(encoder, sample, &sample);
-	g_free(sample.label);
+	if (row->stack != encoder->stack)
+		pack_stack(encoder, row->stack);
+	if (!*labels)
+		*labels = pack_label_set(encoder, row->label_set);
+	g_byte_array_set_size(sample, encoder->stack_size);
+	g_byte_array_append(sample, (*labels)->data, (*labels)->len);
+	rest.n_value = count_sample_types(encoder->profile);
+	rest.value = values;
+	add_built_in_labels(encoder, item);
+	append_part(encoder, sample, &rest);
+	EMIT_ITEM(encoder, sample, ((ProtobufCBinaryData){ sample->len, sample->data }));
 }
 
 static Pprof__ValueType emit_sample_type(struct encoder *encoder, const char *type,
@@ -289,7 +319,7 @@ static struct item *sort_rows(const struct profile *profile, size_t *count)
 
 		for (size_t j = 0; j < group->rows->len; j++)
 			items[starts[profile_row_at(group, j)->stack]++] =
-				(struct item){ group, profile_row_at(group, j) };
+				(struct item){ group, *profile_row_at(group, j) };
 	}
 	return items;
 }
@@ -307,7 +337,13 @@ static void emit_profile(struct encoder *encoder)
 		if (id != profile->main_mapping)
 			emit_mapping(encoder, id);
 	for (size_t i = 0; i < count && !encoder->failure; i++)
-		emit_sample(encoder, items[i].group, items[i].row);
+		emit_sample(encoder, &items[i]);
+}
+
+static void free_packed(void *packed)
+{
+	if (packed)
+		g_byte_array_unref(packed);
 }
 
 bool write_pprof(const struct profile *profile, FILE *out)
@@ -316,16 +352,27 @@ bool write_pprof(const struct profile *profile, FILE *out)
 	g_autoptr(GHashTable) strings = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
 	g_autofree bool *written = g_new0(bool, profile->locations->len);
-	g_autoptr(GArray) location_ids = g_array_new(FALSE, FALSE, sizeof(uint64_t));
 	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Pprof__Label));
-	struct encoder encoder = { profile, gzdopen(dup(fileno(out)), "wb1"),
-				   0,	    packed,
-				   strings, functions,
-				   written, location_ids,
-				   labels,  0 };
+	g_autoptr(GByteArray) sample = g_byte_array_new();
+	g_autoptr(GPtrArray) label_sets = g_ptr_array_new_with_free_func(free_packed);
+	struct encoder encoder = {
+		.profile = profile,
+		.out = gzdopen(dup(fileno(out)), "wb1"),
+		.packed = packed,
+		.strings = strings,
+		.functions = functions,
+		.location_written = written,
+		.state_key = profile_text(profile, built_in_keys[KEY_STATE]),
+		.labels = labels,
+		.sample = sample,
+		.label_sets = label_sets,
+	};
 
 	if (!encoder.out)
 		return false;
+	g_ptr_array_set_size(label_sets, profile->label_sets->len);
+	for (int kind = 0; kind < EVENT_KIND_COUNT; kind++)
+		encoder.states[kind] = profile_text(profile, event_kind_names[kind]);
 	emit_profile(&encoder);
 	if (gzclose(encoder.out) != Z_OK && !encoder.failure)
 		return false;
