@@ -35,8 +35,8 @@ struct binary {
 
 static gboolean no_names, unfinished, estimated, other_boot, off_cpu;
 static int lost, lost_waits;
-static gint64 period = 1000000;
-static char *event, *source, **cgroups, **cmdlines;
+static gint64 period = 1000000, start;
+static char *host, *tag, *event, *source, **cgroups, **cmdlines;
 static const char *exe;
 static struct symbol_batch *jit_names;
 static struct spool_writer *writer;
@@ -238,6 +238,10 @@ static void begin(const char *path, const char *binary)
 		.command = "spctl record -- program",
 		.unwind = "auto",
 		.off_cpu = off_cpu,
+		.host = host,
+		.start_epoch_ns = start * 1000000000,
+		.tags = &(struct spool_tag){ "region", tag },
+		.tag_count = tag != NULL,
 	};
 	g_autofree char *boot_id = NULL;
 
@@ -280,6 +284,9 @@ int main(int argc, char **argv)
 		{ "lost-waits", .arg = G_OPTION_ARG_INT, .arg_data = &lost_waits },
 		{ "off-cpu", .arg_data = &off_cpu },
 		{ "period", .arg = G_OPTION_ARG_INT64, .arg_data = &period },
+		{ "start", .arg = G_OPTION_ARG_INT64, .arg_data = &start }, /* in Unix seconds */
+		{ "host", .arg = G_OPTION_ARG_FILENAME, .arg_data = &host },
+		{ "region", .arg = G_OPTION_ARG_FILENAME, .arg_data = &tag },
 		{ "event", .arg = G_OPTION_ARG_FILENAME, .arg_data = &event },
 		{ "source", .arg = G_OPTION_ARG_FILENAME, .arg_data = &source },
 		{ "cgroup", .arg = G_OPTION_ARG_FILENAME_ARRAY, .arg_data = &cgroups },

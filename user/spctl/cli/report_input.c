@@ -14,13 +14,15 @@
 #include "spool/tally.h"
 
 #define END_UNKNOWN SPOOL_STILL_OPEN
+#define NAME_PRECISION_NS 1000000
 
 struct recording {
 	char *path;
 	struct extent extent;
-	bool in_folder; /* found there, and so left out if it cannot be read */
-	bool rotated;	/* its recorder may rename or delete it at any time */
-	bool growing;	/* the newest in its folder, and still open */
+	bool in_folder;		/* found there, and so left out if it cannot be read */
+	bool rotated;		/* its recorder may rename or delete it at any time */
+	bool growing;		/* the newest in its folder, and still open */
+	uint64_t next_start_ns; /* of the file after an open one; otherwise 0 */
 	bool unreadable;
 	bool named;	     /* its spool has been through spool_resolve_names() */
 	struct spool *spool; /* kept if it is the only one, or cannot be read twice */
@@ -54,6 +56,20 @@ static void follow_rename(struct recording *recording)
 	}
 }
 
+static struct extent extent_of(const struct spool *spool)
+{
+	return (struct extent){ spool->info.start_epoch_ns,
+				spool->info.start_epoch_ns + spool_duration_ns(spool) };
+}
+
+/* A file stays open while it is given its names, after the next has taken over. */
+static bool lacks_nothing_yet(const struct recording *recording, const struct spool *spool)
+{
+	return recording->growing ||
+	       (recording->next_start_ns &&
+		extent_of(spool).end_ns + NAME_PRECISION_NS >= recording->next_start_ns);
+}
+
 static struct spool *read_spool(struct recording *recording, GError **error)
 {
 	struct spool *spool = spool_read(recording->path, recording->rotated ? NULL : error);
@@ -62,7 +78,7 @@ static struct spool *read_spool(struct recording *recording, GError **error)
 		follow_rename(recording);
 		spool = spool_read(recording->path, error);
 	}
-	if (spool && recording->growing && spool->cut_short)
+	if (spool && spool->cut_short && lacks_nothing_yet(recording, spool))
 		g_clear_pointer(&spool->damage, g_free);
 	return spool;
 }
@@ -81,12 +97,6 @@ static bool do_without(struct input *input, struct recording *recording, GError 
 	g_error_free(problem);
 	recording->unreadable = true;
 	return true;
-}
-
-static struct extent extent_of(const struct spool *spool)
-{
-	return (struct extent){ spool->info.start_epoch_ns,
-				spool->info.start_epoch_ns + spool_duration_ns(spool) };
 }
 
 static bool is_new_file(struct input *input, const struct stat *status)
@@ -120,11 +130,13 @@ static bool add_file(struct input *input, const char *path, bool in_folder, GErr
 
 static void add_rotated(struct input *input, const struct spool_entry *entry, bool newest)
 {
+	bool open = entry->end_epoch_ns == SPOOL_STILL_OPEN;
 	struct recording recording = {
 		.extent = { entry->start_epoch_ns, entry->end_epoch_ns },
 		.in_folder = true,
 		.rotated = true,
-		.growing = newest && entry->end_epoch_ns == SPOOL_STILL_OPEN,
+		.growing = open && newest,
+		.next_start_ns = open && !newest ? entry[1].start_epoch_ns : 0,
 	};
 	struct stat status;
 
@@ -230,8 +242,7 @@ static bool load(struct input *input, struct recording *recording, GError **erro
 	progress_clear();
 	if (!recording->spool)
 		return do_without(input, recording, problem, error);
-	if (!recording->growing || recording->extent.end_ns == END_UNKNOWN)
-		recording->extent.end_ns = extent_of(recording->spool).end_ns;
+	recording->extent.end_ns = extent_of(recording->spool).end_ns;
 	return true;
 }
 
@@ -241,16 +252,13 @@ static void unload(const struct input *input, struct recording *recording)
 		g_clear_pointer(&recording->spool, spool_free);
 }
 
-/* An open file that others follow is one whose recorder was killed, and cannot be the last to end.
- */
 static bool find_extent(struct input *input, bool with_end, struct extent *all, GError **error)
 {
 	all->start_ns = all->end_ns = recording_at(input, 0)->extent.start_ns;
 	for (size_t i = 0; with_end && i < input->recordings->len; i++) {
 		struct recording *recording = recording_at(input, i);
 
-		if (recording->extent.end_ns == END_UNKNOWN &&
-		    (recording->growing || !recording->rotated) && !load(input, recording, error))
+		if (recording->extent.end_ns == END_UNKNOWN && !load(input, recording, error))
 			return false;
 		unload(input, recording);
 		if (recording->extent.end_ns != END_UNKNOWN)

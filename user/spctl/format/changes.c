@@ -18,7 +18,9 @@ struct change {
 	char *name;
 	double self[SIDES];
 	double total[SIDES];
-	double rank; /* the change in self, if that is large enough to be listed for */
+	unsigned tier; /* what it is listed for: a sure change in self or total, then an unsure one
+			*/
+	double size;   /* of that change */
 };
 
 struct comparison {
@@ -81,34 +83,13 @@ static int compare_changes(const void *left, const void *right)
 {
 	const struct change *a = *(struct change *const *)left, *b = *(struct change *const *)right;
 
-	if (a->rank != b->rank)
-		return a->rank > b->rank ? -1 : 1;
+	if (a->tier != b->tier)
+		return a->tier < b->tier ? -1 : 1;
+	if (a->size != b->size)
+		return a->size > b->size ? -1 : 1;
 	if (size_of(a->total) != size_of(b->total))
 		return size_of(a->total) > size_of(b->total) ? -1 : 1;
 	return strcmp(a->name, b->name);
-}
-
-static bool is_listed(const struct comparison *comparison, const double shares[SIDES])
-{
-	return size_of(shares) > 0 && size_of(shares) >= comparison->min_points;
-}
-
-static GPtrArray *largest_first(const struct comparison *comparison, GHashTable *changes)
-{
-	GPtrArray *listed = g_ptr_array_new();
-	GHashTableIter iterator;
-	void *value;
-
-	g_hash_table_iter_init(&iterator, changes);
-	while (g_hash_table_iter_next(&iterator, NULL, &value)) {
-		struct change *change = value;
-
-		change->rank = is_listed(comparison, change->self) ? size_of(change->self) : 0;
-		if (change->rank > 0 || is_listed(comparison, change->total))
-			g_ptr_array_add(listed, change);
-	}
-	g_ptr_array_sort(listed, compare_changes);
-	return listed;
 }
 
 /* Whether two samplings of one unchanged share could well differ by this much. */
@@ -120,6 +101,34 @@ static bool is_noise(const struct comparison *comparison, const double shares[SI
 
 	return comparison->sides[0]->metric == METRIC_CPU &&
 	       size * size < NOISE_DEVIATIONS * NOISE_DEVIATIONS * variance;
+}
+
+/* Returns whether @change is large enough to be listed. */
+static bool grade(const struct comparison *comparison, struct change *change)
+{
+	for (change->tier = 0; change->tier < 4; change->tier++) {
+		const double *shares = change->tier % 2 ? change->total : change->self;
+
+		change->size = size_of(shares);
+		if (change->size > 0 && change->size >= comparison->min_points &&
+		    (change->tier >= 2 || !is_noise(comparison, shares)))
+			return true;
+	}
+	return false;
+}
+
+static GPtrArray *largest_first(const struct comparison *comparison, GHashTable *changes)
+{
+	GPtrArray *listed = g_ptr_array_new();
+	GHashTableIter iterator;
+	void *value;
+
+	g_hash_table_iter_init(&iterator, changes);
+	while (g_hash_table_iter_next(&iterator, NULL, &value))
+		if (grade(comparison, value))
+			g_ptr_array_add(listed, value);
+	g_ptr_array_sort(listed, compare_changes);
+	return listed;
 }
 
 static void print_shares(struct comparison *comparison, const double shares[SIDES])

@@ -34,12 +34,12 @@ struct item {
 	struct profile_row row;
 };
 
-static void emit(struct encoder *encoder, const Pprof__Profile *part)
+static void emit(struct encoder *encoder, const ProtobufCMessage *part)
 {
 	GByteArray *packed = encoder->packed;
 
-	g_byte_array_set_size(packed, pprof__profile__get_packed_size(part));
-	pprof__profile__pack(part, packed->data);
+	g_byte_array_set_size(packed, protobuf_c_message_get_packed_size(part));
+	protobuf_c_message_pack(part, packed->data);
 	if (packed->len && !gzwrite(encoder->out, packed->data, packed->len) && !encoder->failure)
 		encoder->failure = errno;
 }
@@ -51,7 +51,7 @@ static void emit(struct encoder *encoder, const Pprof__Profile *part)
                                                             \
 		part.n_##field = 1;                         \
 		part.field = &only;                         \
-		emit(encoder, &part);                       \
+		emit(encoder, &part.base);                  \
 	} while (0)
 
 static int64_t string_index(struct encoder *encoder, const char *string)
@@ -236,6 +236,7 @@ static void emit_sample(struct encoder *encoder, const struct item *item)
 	bool ran = row->kind == EVENT_CPU;
 	int64_t values[] = { ran ? row->samples : 0, ran ? row->weight : 0, ran ? 0 : row->weight,
 			     row->weight };
+	Pprof__SampleInProfile whole = PPROF__SAMPLE_IN_PROFILE__INIT;
 	Pprof__Sample rest = PPROF__SAMPLE__INIT;
 
 	if (row->stack != encoder->stack)
@@ -248,7 +249,8 @@ static void emit_sample(struct encoder *encoder, const struct item *item)
 	rest.value = values;
 	add_built_in_labels(encoder, item);
 	append_part(encoder, sample, &rest);
-	EMIT_ITEM(encoder, sample, ((ProtobufCBinaryData){ sample->len, sample->data }));
+	whole.sample = (ProtobufCBinaryData){ sample->len, sample->data };
+	emit(encoder, &whole.base);
 }
 
 static Pprof__ValueType emit_sample_type(struct encoder *encoder, const char *type,
@@ -289,7 +291,7 @@ static void emit_description(struct encoder *encoder)
 	description.duration_nanos = profile->duration_ns;
 	description.period_type = &type;
 	description.period = weight(profile);
-	emit(encoder, &description);
+	emit(encoder, &description.base);
 	emit_comment(encoder, profile->command);
 	if (profile->time_estimated)
 		emit_comment(encoder, "times are estimates, from the measured rate of cycles");

@@ -7,6 +7,8 @@
 #include "spool/layout.h"
 #include "spool/tally.h"
 
+#define CLOCK_JITTER_NS UINT64_C(1000000)
+
 struct builder *builder_new(const struct query *query)
 {
 	struct builder *builder = g_new0(struct builder, 1);
@@ -88,7 +90,6 @@ static void describe_first(struct builder *builder, const struct spool_info *inf
 	profile->sample_ns = info->sample_ns;
 	profile->start_ns = builder->end_ns = info->start_ns;
 	profile->start_epoch_ns = info->start_epoch_ns;
-	builder->boot_id = profile_text(profile, info->boot_id);
 	builder->epoch_offset_ns = info->start_epoch_ns - info->start_ns;
 }
 
@@ -113,15 +114,21 @@ static void add_period(struct profile *profile, const struct spool_info *info)
 	profile->time_estimated |= info->time_estimated;
 }
 
+/* Spools of one boot share a clock, unless the machine slept or its date was set between them. */
+static uint64_t find_shift(const struct builder *builder, const struct spool_info *info)
+{
+	uint64_t shift_ns = info->start_epoch_ns - info->start_ns - builder->epoch_offset_ns;
+
+	return shift_ns + CLOCK_JITTER_NS < 2 * CLOCK_JITTER_NS ? 0 : shift_ns;
+}
+
 static void add_description(struct builder *builder, struct source *source)
 {
 	const struct spool *spool = source->spool;
 	const struct spool_counters *counters = &spool->counters;
 	struct shortfalls *shortfalls = &builder->shortfalls;
 
-	if (strcmp(spool->info.boot_id, builder->boot_id) != 0)
-		source->shift_ns = spool->info.start_epoch_ns - spool->info.start_ns -
-				   builder->epoch_offset_ns;
+	source->shift_ns = find_shift(builder, &spool->info);
 	builder->end_ns = MAX(builder->end_ns,
 			      spool->info.start_ns + spool_duration_ns(spool) + source->shift_ns);
 	builder->has_tracks |= spool->tracks->len > 1;

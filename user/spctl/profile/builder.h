@@ -37,9 +37,8 @@ struct builder {
 	GArray *where; /* struct bound_term */
 	GArray *group_by;
 	uint64_t end_ns;
-	const char *boot_id; /* of the first spool, whose clock is the profile's */
-	uint64_t epoch_offset_ns;
-	bool has_labels; /* other than tags */
+	uint64_t epoch_offset_ns; /* of the first spool, whose clock is the profile's */
+	bool has_labels;	  /* other than tags */
 	bool has_tracks;
 	struct shortfalls shortfalls;
 
