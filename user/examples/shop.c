@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The server of `make demo`: two workers answer made-up requests for four seconds, with labels and
+ * The server of `make demo`: two workers answer made-up requests for six seconds, with labels and
  * spans. Halfway through, bob starts searching.
  */
 #define _REGEX_NELTS(count) /* sparse cannot read the array length in regexec()'s prototype */
@@ -16,7 +16,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define SECONDS 4
+#define SECONDS 6
 #define WORKERS 2
 #define ITEMS 4000
 #define COUNT(array) (sizeof(array) / sizeof(*(array)))
@@ -121,24 +121,36 @@ static double elapsed(void)
 	return now.tv_sec - start.tv_sec + (now.tv_nsec - start.tv_nsec) / 1e9;
 }
 
-static void *serve(void *seed)
+static const struct request *next_request(unsigned int *seed)
 {
-	static const struct request requests[] = {
+	static const struct request usual[] = {
 		{ "alice", "/browse", browse },	    { "alice", "/browse", browse },
 		{ "alice", "/checkout", checkout }, { "carol", "/browse", browse },
 		{ "carol", "/checkout", checkout }, { "bob", "/checkout", checkout },
-		{ "bob", "/search", search },
 	};
+	static const struct request costly = { "bob", "/search", search };
+
+	if (elapsed() > SECONDS / 2.0 && rand_r(seed) % 3 == 0)
+		return &costly;
+	return &usual[rand_r(seed) % COUNT(usual)];
+}
+
+static void *serve(void *seed)
+{
+	double rest = 0;
 
 	while (elapsed() < SECONDS) {
-		size_t choices = COUNT(requests) - (elapsed() < SECONDS / 2.0);
+		const struct request *request = next_request(seed);
 		double before = elapsed();
-		const struct request *request = &requests[rand_r(seed) % choices];
 
 		handle_request(request);
 		/* The same light load on any machine, until the searches come. */
 		if (request->answer != search)
-			usleep((elapsed() - before) * 1e6);
+			rest += elapsed() - before;
+		if (rest > 0.005) {
+			usleep(rest * 1e6);
+			rest = 0;
+		}
 	}
 	return NULL;
 }

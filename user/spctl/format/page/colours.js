@@ -103,6 +103,7 @@ class Legend {
 	colour(colours, value) {
 		const slot = this.slots.get(value);
 
-		return slot !== undefined ? colours.series[slot] : value > UNKNOWN ? colours.other : colours.group;
+		/* (none) and (unknown) come first among the values. */
+		return slot !== undefined ? colours.series[slot] : [colours.group, colours.dim][value] || colours.other;
 	}
 }

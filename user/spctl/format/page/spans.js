@@ -54,10 +54,15 @@ class Spans {
 		return bands.flat();
 	}
 
+	/** Without a range, the timeline's axis serves both. */
+	axisHeight() {
+		return this.page.view.range ? AXIS_HEIGHT : 0;
+	}
+
 	build() {
 		const { view, model } = this.page;
 		const fields = /** @type {const} */ (['pid', 'tid', 'comm']);
-		let y = AXIS_HEIGHT + 2;
+		let y = this.axisHeight() + 3;
 
 		this.axis.period = view.range || model.header;
 		this.shown = this.tracks
@@ -90,7 +95,8 @@ class Spans {
 			this.surface.write([`${track.tid} ${track.comm}`], 0, track.y + LANE / 2, this.axis.left - 6);
 			track.lanes.forEach((lane, i) => this.drawLane(lane, track.y + i * LANE));
 		}
-		this.axis.drawTicks(scrollTop);
+		if (this.axisHeight())
+			this.axis.drawTicks(scrollTop);
 		this.axis.drawRange(this.axis.dragged, scrollTop, height);
 	}
 
@@ -128,7 +134,7 @@ class Spans {
 		const { x, y } = this.surface.point(event), time = this.axis.timeAt(x), slack = 2 * this.axis.perPixel();
 		const track = this.shown.find(one => y >= one.y && y < one.y + one.lanes.length * LANE);
 
-		if (!track || x < this.axis.left || y < this.surface.frame.scrollTop + AXIS_HEIGHT)
+		if (!track || x < this.axis.left || y < this.surface.frame.scrollTop + this.axisHeight())
 			return null;
 		const { spans, ends } = track.lanes[Math.floor((y - track.y) / LANE)];
 		const exact = spans[lowerBound(ends, time)];

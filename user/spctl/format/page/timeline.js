@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The use of CPUs over time, stacked by the values of one key. */
 
-const BAR_PIXELS = 4, SAMPLES_A_BAR = 16;
+const BAR_PIXELS = 4, SAMPLES_A_BAR = 32;
 
 class Timeline {
 	/** @param {Page} page */
