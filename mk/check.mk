@@ -22,6 +22,7 @@ bench:
 	@tests/bench/label_writer
 	@tests/bench/spans
 	@tests/bench/naming
+	@tests/bench/reports
 	@tests/bench/page
 	@tests/bench/always_on perf
 	@scripts/vm --timeout 15m -- tests/bench/always_on module server turnover

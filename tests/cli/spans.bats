@@ -45,6 +45,15 @@ record() {
 	refused 1 'only totals' spctl report --format log
 }
 
+@test "the spans of merged recordings add up by location" {
+	record -o 1.spool -- "$SPANS/marks" deep
+	record -o 2.spool -- "$SPANS/marks" requests deep
+	tabulate 1.spool 2.spool
+	counted serve 3 query 3 level 256
+	holds "$(grep -c '  level  ' table) == 1"
+	holds "$(spctl report . --format log | grep -cw level) > $(spctl report 2.spool --format log | grep -cw level)"
+}
+
 @test "the log is indented, and links requests across threads" {
 	record -- "$SPANS/marks" requests jump
 	spctl report --format log | tee log
