@@ -48,8 +48,10 @@ record() {
 @test "the spans of merged recordings add up by location" {
 	record -o 1.spool -- "$SPANS/marks" deep
 	record -o 2.spool -- "$SPANS/marks" requests deep
+	tabulate 1.spool
+	counted level 164
 	tabulate 1.spool 2.spool
-	counted serve 3 query 3 level 256
+	counted serve 3 query 3 level 328
 	holds "$(grep -c '  level  ' table) == 1"
 	holds "$(spctl report . --format log | grep -cw level) > $(spctl report 2.spool --format log | grep -cw level)"
 }
