@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck disable=SC2030,SC2031 # each test sets its own zone
 # Ranges of time, and many spools as one.
 
 load spool

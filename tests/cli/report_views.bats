@@ -94,3 +94,19 @@ on_terminal() {
 	spctl report -f top | grep -F "$name"
 	on_terminal 70 'spctl report -f folded' | grep -F "$name"
 }
+
+@test "markup and escapes in a function's name or a label are text in every format" {
+	local tag='</script><img src=x onerror=alert(1)>' format
+	spool <<<"9|0|0|1|u=${tag// /%20}%1b]0%07|main;jit:$tag"$'\e[2J\x9b\r\a'$'\n1|0|0|1||main'
+	for format in tree top lines folded markup; do
+		spctl report -f $format -g u >"$format.out"
+	done
+	spctl diff -g u -w 'u=(none)' --against u >diff.out
+	spctl report -o out.pb.gz
+	pprof -raw out.pb.gz >pprof.out
+	for format in *.out; do
+		grep -F "$tag"'\x1b[2J\x9b\x0d\x07' "$format"
+		grep -F "$tag"'\x1b]0\x07' "$format"
+		run -1 grep '[^[:print:]]' "$format"
+	done
+}

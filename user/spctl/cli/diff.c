@@ -186,6 +186,8 @@ static bool load_sides(struct diff *diff, const char *output, GError **error)
 	    !input_choose_window(a->input, &a->range, a->query, error) ||
 	    !input_choose_window(b->input ?: a->input, &b->range, b->query, error))
 		return false;
+	if (!b->input)
+		input_share(a->input);
 	if (diff->same_length)
 		b->query->to_epoch_ns =
 			b->query->from_epoch_ns + (a->query->to_epoch_ns - a->query->from_epoch_ns);

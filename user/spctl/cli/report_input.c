@@ -25,13 +25,14 @@ struct recording {
 	uint64_t next_start_ns; /* of the file after an open one; otherwise 0 */
 	bool unreadable;
 	bool named;	     /* its spool has been through spool_resolve_names() */
-	struct spool *spool; /* kept if it is the only one, or cannot be read twice */
+	struct spool *spool; /* while it is loaded */
 };
 
 struct input {
 	GArray *recordings; /* oldest first */
-	GHashTable *said;   /* warnings, which many spools may share */
-	GHashTable *files;  /* "device inode" of each one that has no rotated name */
+	bool shared;
+	GHashTable *said;  /* warnings, which many spools may share */
+	GHashTable *files; /* "device inode" of each, so that none counts twice */
 };
 
 #define recording_at(input, i) (&g_array_index((input)->recordings, struct recording, i))
@@ -113,7 +114,7 @@ static bool add_file(struct input *input, const char *path, bool in_folder, GErr
 	GError *problem = NULL;
 	g_autoptr(spool_t) spool = NULL;
 
-	if ((is_stream && in_folder) || (found && !is_new_file(input, &status)))
+	if (found && !is_new_file(input, &status))
 		return true;
 	spool = (is_stream ? spool_read : spool_read_info)(path, &problem);
 	if (!spool)
@@ -132,6 +133,7 @@ static void add_rotated(struct input *input, const struct spool_entry *entry, bo
 {
 	bool open = entry->end_epoch_ns == SPOOL_STILL_OPEN;
 	struct recording recording = {
+		.path = g_strdup(entry->path),
 		.extent = { entry->start_epoch_ns, entry->end_epoch_ns },
 		.in_folder = true,
 		.rotated = true,
@@ -140,37 +142,47 @@ static void add_rotated(struct input *input, const struct spool_entry *entry, bo
 	};
 	struct stat status;
 
-	if (stat(entry->path, &status) == 0 &&
-	    (!S_ISREG(status.st_mode) || !is_new_file(input, &status)))
-		return;
-	recording.path = g_strdup(entry->path);
-	g_array_append_val(input->recordings, recording);
+	if (!g_file_test(recording.path, G_FILE_TEST_EXISTS))
+		follow_rename(&recording);
+	if (stat(recording.path, &status) != 0 ||
+	    (S_ISREG(status.st_mode) && is_new_file(input, &status)))
+		g_array_append_val(input->recordings, recording);
+	else
+		g_free(recording.path);
 }
 
-/* Rotated spools are known by their names alone. Any other NAME.spool is opened. */
+static GPtrArray *list_spools(const char *folder)
+{
+	GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+
+	for (const char *name; dir && (name = g_dir_read_name(dir));)
+		if (g_str_has_suffix(name, ".spool"))
+			g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+	return paths;
+}
+
+/*
+ * Rotated spools are known by their names alone, and any other is opened. They are listed last, so
+ * that one that is made or renamed meanwhile is not taken for another kind.
+ */
 static bool add_folder(struct input *input, const char *folder, GError **error)
 {
+	g_autoptr(GPtrArray) paths = list_spools(folder);
 	g_autoptr(GArray) entries = spool_folder_list(folder, error);
-	g_autoptr(GDir) dir = entries ? g_dir_open(folder, 0, error) : NULL;
 	g_autoptr(GHashTable) rotated = g_hash_table_new(g_str_hash, g_str_equal);
-	size_t earlier = input->recordings->len, files = 0;
 
-	if (!dir)
+	if (!entries)
 		return false;
 	for (size_t i = 0; i < entries->len; i++) {
 		add_rotated(input, spool_entry_at(entries, i), i + 1 == entries->len);
 		g_hash_table_add(rotated, spool_entry_at(entries, i)->path);
 	}
-	for (const char *name; (name = g_dir_read_name(dir));) {
-		g_autofree char *path = g_build_filename(folder, name, NULL);
-
-		if (!g_str_has_suffix(name, ".spool"))
-			continue;
-		files++;
-		if (!g_hash_table_contains(rotated, path))
-			add_file(input, path, true, NULL);
-	}
-	if (files && (earlier || input->recordings->len))
+	for (size_t i = 0; i < paths->len; i++)
+		if (!g_hash_table_contains(rotated, paths->pdata[i]) &&
+		    g_file_test(paths->pdata[i], G_FILE_TEST_IS_REGULAR))
+			add_file(input, paths->pdata[i], true, NULL);
+	if ((paths->len || entries->len) && input->recordings->len)
 		return true;
 	g_set_error(error, SPOOL_ERROR, 0,
 		    "the folder %s has no recording; name one that `spctl attach --rotate` fills, "
@@ -220,6 +232,11 @@ void input_free(struct input *input)
 	g_free(input);
 }
 
+void input_share(struct input *input)
+{
+	input->shared = true;
+}
+
 const char *input_replaced_by(const struct input *input, const char *output)
 {
 	for (size_t i = 0; i < input->recordings->len; i++)
@@ -246,9 +263,11 @@ static bool load(struct input *input, struct recording *recording, GError **erro
 	return true;
 }
 
-static void unload(const struct input *input, struct recording *recording)
+/* A lone spool is kept for as long as it is @wanted, and one from a pipe always. */
+static void unload(const struct input *input, struct recording *recording, bool wanted)
 {
-	if (input->recordings->len > 1 && g_file_test(recording->path, G_FILE_TEST_IS_REGULAR))
+	if (recording->spool && !(wanted && input->recordings->len == 1) &&
+	    g_file_test(recording->path, G_FILE_TEST_IS_REGULAR))
 		g_clear_pointer(&recording->spool, spool_free);
 }
 
@@ -260,7 +279,7 @@ static bool find_extent(struct input *input, bool with_end, struct extent *all, 
 
 		if (recording->extent.end_ns == END_UNKNOWN && !load(input, recording, error))
 			return false;
-		unload(input, recording);
+		unload(input, recording, true);
 		if (recording->extent.end_ns != END_UNKNOWN)
 			all->end_ns = MAX(all->end_ns, recording->extent.end_ns);
 	}
@@ -330,7 +349,7 @@ static bool add_spools(struct input *input, struct builder *builder, const struc
 		    (may_reach(recording, query) &&
 		     !add_spool(input, builder, query, recording, error)))
 			return false;
-		unload(input, recording);
+		unload(input, recording, input->shared);
 	}
 	return true;
 }

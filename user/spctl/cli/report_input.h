@@ -12,6 +12,9 @@ struct input *input_open(const char *const *paths, GError **error);
 void input_free(struct input *input);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(input_t, input_free)
 
+/* More than one profile will be made of it. */
+void input_share(struct input *input);
+
 /* The spool that writing to @output would replace, or NULL. */
 const char *input_replaced_by(const struct input *input, const char *output);
 

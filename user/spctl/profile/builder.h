@@ -52,6 +52,7 @@ struct builder {
 
 	/* Groups and rows are numbered from 1. */
 	uint32_t used_parts; /* enum event_part: those that decide an event's group */
+	uint32_t only_group; /* where there are none */
 	struct table verdicts, groups, rows, span_groups, span_rows;
 	GArray *thread_weights; /* uint64_t, by thread */
 };

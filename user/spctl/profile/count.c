@@ -127,7 +127,7 @@ static uint32_t group_of(struct builder *builder, const struct profile_event *ev
 		wait->waker_unknown,
 	};
 
-	group = table_id(&builder->verdicts, key, sizeof(key));
+	group = parts ? table_id(&builder->verdicts, key, sizeof(key)) : &builder->only_group;
 	if (!*group)
 		*group = choose_group(builder, event);
 	return *group;
