@@ -87,6 +87,11 @@ lock_spool() {
 	END
 }
 
+@test "a wait's line is the one that entered the kernel" {
+	spool <<<'wait blocked=5000|0|0|1||main;serve;kernel:0x10'
+	spctl report -f lines -m off-cpu | tail -n 1 | grep -E '^ +5.00 ms +100.0% .*:2 +serve$'
+}
+
 @test "pprof has every metric as a sample type, and the chosen one by default" {
 	lock_spool
 	spctl report -m wall -o out.pb.gz

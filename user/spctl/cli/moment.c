@@ -155,9 +155,8 @@ struct extent range_resolve(const struct range *range, struct extent recording)
 		return window;
 	next = next_occurrence(&range->to, window.start_ns);
 	/* 23:55 to 00:05 passes midnight, but 03:05 to 02:55 is a slip, and stays backwards. */
-	if (next <= recording.end_ns || next - window.start_ns <= 12 * NS_PER_HOUR)
-		window.end_ns = next;
-	else if (range->from.kind == MOMENT_OF_DAY && window.end_ns > window.start_ns)
+	if (next <= recording.end_ns || next - window.start_ns <= 12 * NS_PER_HOUR ||
+	    (range->from.kind == MOMENT_OF_DAY && window.end_ns > window.start_ns))
 		window.end_ns = next;
 	return window;
 }

@@ -39,6 +39,7 @@ struct ranking *ranking_new(const struct profile *profile, bool by_line)
 	struct ranking *ranking = g_new0(struct ranking, 1);
 
 	ranking->profile = profile;
+	ranking->by_line = by_line;
 	ranking->seen = g_ptr_array_new();
 	ranking->ranks = g_new0(struct rank, profile->lines->len);
 	ranking->rank_of_line = g_new(uint32_t, profile->lines->len);
@@ -76,10 +77,25 @@ static inline void add_to_total(struct ranking *ranking, uint32_t index, uint64_
 	rank->total += weight;
 }
 
+/* Every wait ends in the scheduler, so its line is the one that entered the kernel. */
+static uint32_t own_node(const struct ranking *ranking, const struct profile_row *row)
+{
+	if (!ranking->by_line || row->kind == EVENT_CPU)
+		return row->stack;
+	for (uint32_t id = row->stack; id; id = ranking->steps[id].parent) {
+		uint8_t kind =
+			profile_line_at(ranking->profile, ranking->steps[id].first_line)->kind;
+
+		if (kind == FRAME_NATIVE || kind == FRAME_JIT)
+			return id;
+	}
+	return row->stack;
+}
+
 static void add_row(struct ranking *ranking, const struct profile_row *row)
 {
 	ranking->rows++;
-	ranking->ranks[ranking->steps[row->stack].rank].self += row->weight;
+	ranking->ranks[ranking->steps[own_node(ranking, row)].rank].self += row->weight;
 	for (uint32_t id = row->stack; id; id = ranking->steps[id].parent) {
 		const struct rank_step *step = &ranking->steps[id];
 

@@ -18,6 +18,7 @@ typedef struct ranking {
 	uint32_t *rank_of_line;
 	struct rank_step *steps;
 	uint64_t rows;
+	bool by_line;
 } ranking_t;
 
 struct ranking *ranking_new(const struct profile *profile, bool by_line);
