@@ -40,6 +40,25 @@ pool_spool() {
 	[[ ${lines[-3]} == ' ~37.5 ms  ~0.00 ms   34.0 ms   1.00 ms  id=2 tenant=acme' ]]
 }
 
+@test "a queue for a lock is followed back to its holder, but not past a waker that was busy" {
+	spool <<-END
+		wait at=0 blocked=40000 waker=1 waker-labels=id=holder|0|0|2|id=first|main;odd
+		wait at=1000 blocked=39100 waker=2 waker-labels=id=first|0|0|3||main;odd
+		wait at=2000 blocked=38200 waker=3|0|0|4|id=third|main;odd
+		wait at=39000 blocked=30000 waker=4 waker-labels=id=third|0|0|5|id=late|main;odd
+	END
+	spctl report --format requests --per id | grep -E 'id=|by worker' | sed 's/.*  //' >wakers
+	diff - wakers <<-END
+		id=first
+		woken by worker (1) id=holder
+		id=third
+		woken by worker (3)
+		which had waited too, in a chain begun by worker (1) id=holder
+		id=late
+		woken by worker (4) id=third
+	END
+}
+
 @test "--slower-than times requests by all their events, whatever the report shows of them" {
 	pool_spool
 	prints spctl report --format folded --per id --slower-than 20ms --group-by id <<-'END'

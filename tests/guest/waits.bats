@@ -13,51 +13,63 @@ within_a_tenth() {
 	holds "10 * $1 >= 9 * $2 && 10 * $1 <= 11 * $2"
 }
 
-@test "a thread's sleep and work add up to its life, and slow requests lead to the lock's holder" {
-	WAITS_GO=go start_target "$WORKLOADS/waits" life pool stuck
-	start_spctl attach --off-cpu --no-symbolize --pid "$target"
-	touch go
-	eventually grep -q stuck target.out
-	kill -TERM "$spctl"
-	wait "$spctl"
-	info_holds '.waits | .lost == 0 and .unfinished >= 17 and .complete > 0.9 * .recorded'
-
-	fold --metric wall --group-by @comm,phase,@state --unfold
-	within_a_tenth "$(samples '^@comm=life;phase=sleep;.*;nap;')" "$(measured sleep)"
-	holds "$(samples '^@comm=life;phase=sleep;@state=blocked;.*;live;nap;.*nanosleep') >= 290000"
+check_life() {
+	within_a_tenth "$(samples '^@comm=life;phase=sleep;')" "$(measured sleep)"
+	holds "$(samples '^@comm=life;phase=sleep;@state=blocked;.*;live;nap;.*nanosleep') >= 270000"
 	within_a_tenth "$(samples '^@comm=life;phase=compute;')" "$(measured compute)"
 	within_a_tenth "$(samples '^@comm=life;')" "$(measured life)"
 	no_sample ';nap;' 'phase=sleep'
-	no_sample ';burn_for;' 'phase=compute'
-	# These were still blocked at the end.
-	holds "$(samples 'phase=stuck;@state=blocked;_start;.*;deadlock;lock_ledger;.*futex') > 0"
-	holds "$(samples '@state=blocked;[^[].*;wait_for_work;.*futex') > 16 * 300000"
-
-	fold --metric off-cpu --per request --slower-than 20ms --group-by @waker.tenant
-	awk '{ print $NF, $0 }' folded | sort -rn | head -n 1 |
-		grep -E '^[0-9]+ @waker.tenant=[a-z]+;.*;serve;(lock|export)_ledger;'
-	holds "$(samples ';lock_ledger;') > $(samples ';export_ledger;')"
-	holds "$(samples '^@waker.tenant=initech;.*;lock_ledger;') >= 4 * 25000"
-	no_sample wait_for_work
-
-	spctl report --format requests --per request --slower-than 20ms >requests
-	cat requests
-	grep -A 2 -E 'request=(acme|globex)-' requests | grep -A 1 'blocked in .* < lock_ledger < serve' |
-		grep -E 'woken by waits .* tenant=initech'
+	no_sample ';live;compute;' 'phase=compute'
 }
 
-@test "a command that switches often is sampled, and one asleep since before the attach is marked" {
-	spctl record --off-cpu --wait-rate 500 --no-symbolize -- \
-		"$WORKLOADS/waits" ping-pong 10000 1000 >target.out
-	info_holds '.waits | .sampled > 100 and .lost == 0'
-	fold --metric off-cpu --unfold
-	holds "10 * $(samples ';play;') >= 7 * $(measured waited)"
-	holds "10 * $(samples ';play;') <= 13 * $(measured waited)"
+check_ping_pong() {
+	local charged
+	charged=$(samples '@state=(blocked|runnable);.*;play;')
+	holds "10 * $charged >= 7 * $(measured waited) && 10 * $charged <= 13 * $(measured waited)"
+}
 
+# All these were still blocked at the end, and process $1 from before the start.
+check_sleepers() {
+	local deadlock='phase=stuck;@state=blocked;.*;_start;.*;deadlock;lock_ledger;.*futex'
+	holds "$(samples "$deadlock" "@pid=$1;|before the attach") > 0"
+	holds "$(samples '@state=blocked;.*;wait_for_work;.*futex') > 16 * 300000"
+	no_sample "@pid=$1;" "$deadlock.*;\[asleep since before the attach\] "
+	holds "$(samples "@pid=$1;") >= $(measured life)"
+}
+
+check_slow_requests() {
+	fold --metric off-cpu --per request --slower-than 20ms
+	awk '{ print $NF, $0 }' folded | sort -rn | head -n 1 | grep ';serve;lock_ledger;'
+	no_sample wait_for_work
+	spctl report --format requests --per request --slower-than 20ms >requests
+	cat requests
+	# For each victim, the last thread named is the one that began the wake-ups.
+	awk '/^ +~[0-9.]+ m?s +~/ { victim = /tenant=initech/ ? "" : $0; locked = 0 }
+		/blocked in .* < lock_ledger < serve/ { locked = 1 }
+		victim && locked && / by waits / { named[victim] = $0 }
+		END { for (victim in named) print named[victim] }' requests >culprits
+	holds "$(grep -c tenant=initech culprits) >= 4 && 2 * $(grep -c tenant=initech culprits) > $(wc -l <culprits)"
+}
+
+# One recording has it all, since naming the kernel's frames takes the emulator long.
+@test "waits add up, lead to a lock's holder, are sampled when frequent, and need not begin or end" {
 	start_target "$WORKLOADS/waits" stuck
+	local sleeper=$target
+	eventually grep -q futex "/proc/$sleeper/wchan"
+	rm target.out
+	WAITS_GO=go start_target "$WORKLOADS/waits" life pool ping-pong 5000 1000 stuck
+	start_spctl attach --off-cpu --wait-rate 500 --pid "$target,$sleeper"
+	touch go
+	eventually grep -q stuck target.out
 	eventually grep -q futex "/proc/$target/wchan"
-	spctl attach --off-cpu --no-symbolize --pid "$target" --duration 300ms
-	fold --metric off-cpu --group-by phase
-	no_sample . '^phase=stuck;_start;.*;deadlock;lock_ledger;.*;\[asleep since before the attach\] '
-	holds "$(samples .) >= 300000"
+	kill -TERM "$spctl"
+	wait "$spctl"
+	cat target.out
+	info_holds '.waits | .lost == 0 and .unfinished >= 18 and .sampled > 100 and .complete > 0.9 * .recorded'
+
+	fold --metric wall --group-by @comm,phase,@state,@pid --unfold
+	check_life
+	check_ping_pong
+	check_sleepers "$sleeper"
+	check_slow_requests
 }

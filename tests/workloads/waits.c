@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "label_writer.h"
@@ -57,32 +58,45 @@ static DISTINCT void nap(void)
 	KEEP_FRAME();
 }
 
-static void *live(void *times)
+/*
+ * Computes for 100 ticks of a 1 kHz timer. An emulator that is short of CPU drops timer interrupts,
+ * the profiler's too, so this returns the CPU time that had none.
+ */
+static DISTINCT uint64_t compute(int timer)
 {
-	uint64_t *phases = times, begin;
+	const struct itimerspec each_ms = { { 0, 1000000 }, { 0, 1000000 } }, never = { 0 };
+	uint64_t begin = clock_ns(CLOCK_THREAD_CPUTIME_ID), used, expiries;
 
-	prctl(PR_SET_NAME, "life");
-	label_put("phase", "sleep");
-	begin = now();
-	nap();
-	phases[0] = now() - begin;
-	label_put("phase", "compute");
-	begin = now();
-	burn_for(100);
-	phases[1] = now() - begin;
-	label_remove("phase");
-	phases[2] = now();
-	return NULL;
+	timerfd_settime(timer, 0, &each_ms, NULL);
+	for (int ticks = 0; ticks<100; ticks += read(timer, &expiries, sizeof(expiries))> 0)
+		burn(5000);
+	timerfd_settime(timer, 0, &never, NULL);
+	used = clock_ns(CLOCK_THREAD_CPUTIME_ID) - begin;
+	return used > 100000000 ? used - 100000000 : 0;
 }
 
-static void life(void)
+static void *live(void *unused)
 {
-	uint64_t phases[3], birth = now();
+	int timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK);
+	uint64_t birth, woken, done, unseen;
 
-	pthread_join(start(live, phases), NULL);
-	tell("sleep", phases[0]);
-	tell("compute", phases[1]);
-	tell("life", phases[2] - birth);
+	if (timer < 0)
+		exit(1);
+	prctl(PR_SET_NAME, "life");
+	label_put("phase", "sleep");
+	birth = now();
+	nap();
+	woken = now();
+	label_put("phase", "compute");
+	unseen = compute(timer);
+	done = now();
+	label_remove("phase");
+	prctl(PR_SET_NAME, "waits");
+	tell("sleep", woken - birth);
+	tell("compute", done - woken - unseen);
+	tell("life", done - birth - unseen);
+	tell("unseen", unseen);
+	return unused;
 }
 
 static pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
@@ -196,7 +210,7 @@ int main(int argc, char **argv)
 	await_recorder();
 	for (int i = 1; i < argc; i++) {
 		if (!strcmp(argv[i], "life")) {
-			life();
+			pthread_join(start(live, NULL), NULL);
 		} else if (!strcmp(argv[i], "pool")) {
 			pool();
 		} else if (!strcmp(argv[i], "stuck")) {

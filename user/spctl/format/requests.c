@@ -58,25 +58,35 @@ static void print_stack(const struct profile *profile, uint32_t stack, FILE *out
 	}
 }
 
+static void print_waker(const struct profile *profile, const char *what, uint32_t wait_id,
+			FILE *out)
+{
+	const struct profile_wait *wait = profile_wait_at(profile, wait_id);
+	const struct profile_thread *waker = profile_thread_at(profile, wait->waker);
+
+	if (!wait->waker)
+		return;
+	fprintf(out, INDENT "%s by %s (%u)", what, waker->values[KEY_COMM], waker->tid);
+	print_labels(profile, wait->waker_label_set, NULL, out);
+	fputc('\n', out);
+}
+
 static void print_top_wait(const struct profile *profile, const struct profile_request *request,
 			   FILE *out)
 {
 	const struct profile_event *event = &request->top_wait_event;
-	const struct profile_wait *wait = profile_wait_at(profile, event->wait);
-	const struct profile_thread *waker = profile_thread_at(profile, wait->waker);
 	g_autofree char *time =
 		describe_time(request->top_wait.weight, request->top_wait.estimated);
 
 	fprintf(out, INDENT "%s %s in ", time, event_kind_names[event->kind]);
 	print_stack(profile, event->stack, out);
 	fputc('\n', out);
-	if (!wait->waker || event->kind != EVENT_BLOCKED)
-		return;
-	fprintf(out, INDENT "%s by %s (%u)",
-		request->top_wait.count > 1 ? "the longest of these was ended" : "woken",
-		waker->values[KEY_COMM], waker->tid);
-	print_labels(profile, wait->waker_label_set, NULL, out);
-	fputc('\n', out);
+	if (event->kind == EVENT_BLOCKED)
+		print_waker(profile,
+			    request->top_wait.count > 1 ? "the longest was ended" : "woken",
+			    event->wait, out);
+	print_waker(profile, "which had waited too, in a chain begun", request->first_in_chain,
+		    out);
 }
 
 static void print_request(const struct profile *profile, const struct profile_request *request,

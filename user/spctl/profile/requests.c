@@ -6,12 +6,14 @@
 #include "profile/builder.h"
 #include "profile/spans.h"
 #include "profile/text.h"
+#include "profile/wake_chains.h"
 
 struct request_finder {
 	struct profile *profile;
 	GArray *list;	   /* for @span, by thread and then by start */
 	GHashTable *names; /* for other keys: each request's place in the list, plus one */
-	uint64_t unknown;  /* events whose value for the key is */
+	GArray *wakings;
+	uint64_t unknown; /* events whose value for the key is */
 };
 
 struct stack_total {
@@ -194,6 +196,7 @@ struct request_finder *builder_find_requests(struct builder *builder)
 	profile->requests->limited = query->slower_than_ns;
 	list_requests(finder, &query->per);
 	profile->requests->count = finder->list->len;
+	finder->wakings = wakings_of(profile);
 
 	for (size_t i = 0; i < profile->timeline->len; i++) {
 		const struct profile_event *event = profile_event_at(profile, i);
@@ -266,8 +269,11 @@ void builder_finish_requests(struct builder *builder, struct request_finder *fin
 
 	total_events(finder);
 	for (size_t i = 0; i < finder->list->len; i++) {
-		const struct profile_request *request = profile_request_at(finder, i);
+		struct profile_request *request = profile_request_at(finder, i);
 
+		if (request->top_wait_event.kind == EVENT_BLOCKED)
+			request->first_in_chain = first_in_chain(builder->profile, finder->wakings,
+								 &request->top_wait_event);
 		builder->profile->requests->slow_count += is_slow(query, request);
 		if (is_slow(query, request) && (request->heaviest.weight || !filtered))
 			*profile_request_at(finder, kept++) = *request;
@@ -282,5 +288,6 @@ void builder_finish_requests(struct builder *builder, struct request_finder *fin
 						finder->unknown == 1 ? " is" : "s are",
 						query->per.key));
 	g_clear_pointer(&finder->names, g_hash_table_unref);
+	g_array_unref(finder->wakings);
 	g_free(finder);
 }

@@ -16,6 +16,7 @@ struct profile_request {
 	struct profile_event heaviest;
 	struct profile_total top_wait;	     /* of the stack and kind with the most waiting */
 	struct profile_event top_wait_event; /* the longest of those */
+	uint32_t first_in_chain;	     /* for that one; see wake_chains.h */
 };
 
 struct profile_requests {

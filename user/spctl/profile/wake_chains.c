@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "profile/wake_chains.h"
+
+#define CHAIN_MAX 10000
+
+struct waking {
+	uint64_t time_ns;
+	uint32_t tid; /* of the thread that was woken */
+	uint32_t wait;
+};
+
+#define waking_at(wakings, i) (&g_array_index(wakings, struct waking, i))
+
+static int compare_wakings(const void *left, const void *right)
+{
+	const struct waking *a = left, *b = right;
+
+	if (a->tid != b->tid)
+		return a->tid < b->tid ? -1 : 1;
+	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
+}
+
+static struct waking waking_of(const struct profile *profile, const struct profile_event *event)
+{
+	return (struct waking){ event->time_ns + profile_wait_at(profile, event->wait)->length_ns,
+				profile_thread_at(profile, event->thread)->tid, event->wait };
+}
+
+GArray *wakings_of(const struct profile *profile)
+{
+	GArray *wakings = g_array_new(FALSE, FALSE, sizeof(struct waking));
+
+	for (size_t i = 0; i < profile->timeline->len; i++) {
+		if (profile_event_at(profile, i)->kind == EVENT_BLOCKED) {
+			struct waking waking = waking_of(profile, profile_event_at(profile, i));
+
+			g_array_append_val(wakings, waking);
+		}
+	}
+	g_array_sort(wakings, compare_wakings);
+	return wakings;
+}
+
+/* The last time before @waking that its waker was itself woken, or NULL. */
+static const struct waking *waking_of_waker(const struct profile *profile, const GArray *wakings,
+					    const struct waking *waking)
+{
+	uint32_t waker = profile_wait_at(profile, waking->wait)->waker;
+	struct waking limit = { waking->time_ns, profile_thread_at(profile, waker)->tid, 0 };
+	size_t low = 0, high = waker ? wakings->len : 0;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (compare_wakings(waking_at(wakings, middle), &limit) < 0)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && waking_at(wakings, low - 1)->tid == limit.tid ? waking_at(wakings, low - 1)
+								    : NULL;
+}
+
+uint32_t first_in_chain(const struct profile *profile, const GArray *wakings,
+			const struct profile_event *event)
+{
+	const struct waking last = waking_of(profile, event), *first = &last;
+	uint64_t half_ns = profile_wait_at(profile, event->wait)->length_ns / 2;
+
+	for (int links = 0; links < CHAIN_MAX; links++) {
+		const struct waking *earlier = waking_of_waker(profile, wakings, first);
+
+		/* A waker that was awake for half of the time, or slept by itself, is the cause. */
+		if (!earlier || earlier->time_ns <= event->time_ns + half_ns ||
+		    !profile_wait_at(profile, earlier->wait)->waker)
+			break;
+		first = earlier;
+	}
+	return first == &last ? 0 : first->wait;
+}
