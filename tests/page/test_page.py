@@ -238,6 +238,18 @@ class PageTest(unittest.TestCase):
         self.assertGreater(min(inlined), min(red) + 25)
         self.assertEqual(browser.text("#flame-key"), "native inlined kernel JIT incomplete")
 
+    def test_many_values(self) -> None:
+        make("many", "3000|0|0|1|id=most|main\n" + "".join(
+            f"1|0|0|1|id=n{i}|main\n" for i in range(3000)))
+        browser.open("many.html", "#group=id")
+        self.assertEqual(browser.hover(browser.box(1, 0.75)),
+                         "3,000 too narrow to show Total 3.00 s 50.0%")
+        self.assertEqual(browser.text("[data-key=id] .link"), "2,993 more")
+        browser.press("l")
+        browser.press("N2999")
+        browser.click(".value .pick")
+        self.assert_table_is("many", "--where", "id=n2999")
+
     def test_waits(self) -> None:
         make("waits", WAITS)
         browser.open("waits.html")
