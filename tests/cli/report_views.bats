@@ -57,6 +57,15 @@ on_terminal() {
 	fails 2 'from 0 to 100' spctl report --min-percent nan
 }
 
+@test "many stacks in many groups add up to the same by any route" {
+	big_spool --samples 60000 --off-cpu stackpulse.spool
+	spctl report -f folded -m wall -g plan,@state -w @tid=101 >folded
+	spctl report -o out.pb.gz -w @tid=101
+	pprof -tags -sample_index=samples out.pb.gz | awk '$NF == "free" { print int($1) }' >expected
+	prints awk '/^plan=free;@state=running;/ { sum += $NF } END { print sum / 1000 }' folded <expected
+	prints awk '{ sum += $NF } END { print sum }' <(spctl report -f folded -g plan) <<<30000
+}
+
 @test "lines ranks source lines by their own time" {
 	spool <<-END
 		60|0|0|1||main;parse

@@ -17,6 +17,7 @@ struct builder *builder_new(const struct query *query)
 	builder->profile->metric = query->metric;
 	builder->query = query;
 	node_table_init(&builder->nodes);
+	row_adder_init(&builder->rows, builder->profile, query->needs & NEEDS_LABELS);
 	builder->node_traits = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
 	builder->location_traits = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
 	builder->function_traits = g_hash_table_new(NULL, NULL);
@@ -34,12 +35,13 @@ static void builder_free(struct builder *builder)
 	struct table *tables[] = { &builder->mappings,	     &builder->locations,
 				   &builder->label_sets,     &builder->threads,
 				   &builder->span_locations, &builder->verdicts,
-				   &builder->groups,	     &builder->rows,
-				   &builder->span_groups,    &builder->span_rows };
+				   &builder->groups,	     &builder->span_groups,
+				   &builder->span_rows };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		table_release(tables[i]);
 	node_table_release(&builder->nodes);
+	row_adder_release(&builder->rows);
 	g_byte_array_unref(builder->node_traits);
 	g_byte_array_unref(builder->location_traits);
 	g_hash_table_unref(builder->function_traits);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/build.h"
-#include "profile/timeline.h"
+#include "profile/rows.h"
 #include "spool/nodes.h"
 #include "spool/table.h"
 
@@ -50,10 +50,11 @@ struct builder {
 	GHashTable *function_traits;
 	GHashTable *label_keys;
 
-	/* Groups and rows are numbered from 1. */
+	/* Groups are numbered from 1. */
 	uint32_t used_parts; /* enum event_part: those that decide an event's group */
 	uint32_t only_group; /* where there are none */
-	struct table verdicts, groups, rows, span_groups, span_rows;
+	struct table verdicts, groups, span_groups, span_rows;
+	struct row_adder rows;
 	GArray *thread_weights; /* uint64_t, by thread */
 };
 

@@ -133,28 +133,6 @@ static uint32_t group_of(struct builder *builder, const struct profile_event *ev
 	return *group;
 }
 
-static void add_to_row(struct builder *builder, uint32_t group_id,
-		       const struct profile_event *event)
-{
-	struct profile_group *group = profile_group_at(builder->profile, group_id - 1);
-	struct profile_row fresh = {
-		.stack = event->stack,
-		.label_set = builder->query->needs & NEEDS_LABELS ? event->label_set : 0,
-		.kind = event->kind,
-		.unlabelled = event->unlabelled,
-	};
-	uint32_t key[] = { group_id, fresh.stack, fresh.label_set,
-			   fresh.kind * 2 + fresh.unlabelled };
-	uint32_t *id = table_id(&builder->rows, key, sizeof(key));
-
-	if (!*id)
-		*id = g_array_append_val(group->rows, fresh)->len;
-	profile_row_at(group, *id - 1)->samples++;
-	profile_row_at(group, *id - 1)->weight += event->weight;
-	group->samples++;
-	group->weight += event->weight;
-}
-
 static void add_to_totals(struct builder *builder, const struct profile_event *event,
 			  uint8_t traits)
 {
@@ -181,7 +159,7 @@ bool builder_count(struct builder *builder, const struct profile_event *event)
 	builder->shortfalls.undecided += group == UNDECIDED;
 	if (group == UNDECIDED || group == REJECTED)
 		return false;
-	add_to_row(builder, group, event);
+	row_adder_add(&builder->rows, group - 1, event);
 	add_to_totals(builder, event, traits);
 	return true;
 }
@@ -200,5 +178,6 @@ static int compare_groups(const void *left, const void *right)
 
 void builder_finish_groups(struct builder *builder)
 {
+	row_adder_finish(&builder->rows);
 	g_array_sort(builder->profile->groups, compare_groups);
 }

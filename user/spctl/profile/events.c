@@ -145,7 +145,8 @@ void builder_add_events(struct builder *builder, const struct source *source)
 	/* A request is timed by all its events, whatever the metric. */
 	if (query_takes(builder->query, EVENT_CPU) || builder->query->per.key)
 		add_samples(builder, source, window);
-	if (query_takes(builder->query, EVENT_BLOCKED) || builder->query->per.key)
+	if (info->off_cpu &&
+	    (query_takes(builder->query, EVENT_BLOCKED) || builder->query->per.key))
 		add_waits(builder, source, window);
 }
 
