@@ -27,7 +27,7 @@ struct tracer {
 	uint32_t nodes_written;
 	uint64_t profile_id; /* of those calls */
 	uint64_t last_id;
-	bool is_large; /* then the threads of a process share their calls */
+	bool is_large; /* then the threads of a process share their calls, and waits have none */
 	bool has_events;
 };
 
@@ -170,20 +170,28 @@ static void put_samples(struct tracer *tracer)
 		put_ticks(tracer, (struct tick *)ticks->data, i, MIN(i + CHUNK_SIZE, ticks->len));
 }
 
-static void put_wait(struct tracer *tracer, const struct profile_event *event)
+static void put_stack(struct tracer *tracer, const struct profile_event *event)
 {
-	const struct profile *profile = tracer->profile;
 	const struct calls *calls = tracer->calls;
 	uint32_t call = call_of_event(tracer->calls, event);
 
-	begin_event(tracer, "X", "wait", event_kind_names[event->kind],
-		    since_start(profile, event->time_ns));
-	put_decimal(tracer->out, ",\"dur\":", profile_wait_at(profile, event->wait)->length_ns, 3);
 	fputs(",\"args\":{\"stack\":[", tracer->out);
 	for (int i = 0; call && i < WAIT_FRAMES; i++, call = call_at(calls, call - 1)->parent)
 		put_text(tracer->out, i ? "," : "",
 			 call_frame_at(calls, call_at(calls, call - 1)->frame)->function);
-	fputs("]}}", tracer->out);
+	fputs("]}", tracer->out);
+}
+
+static void put_wait(struct tracer *tracer, const struct profile_event *event)
+{
+	const struct profile *profile = tracer->profile;
+
+	begin_event(tracer, "X", "wait", event_kind_names[event->kind],
+		    since_start(profile, event->time_ns));
+	put_decimal(tracer->out, ",\"dur\":", profile_wait_at(profile, event->wait)->length_ns, 3);
+	if (!tracer->is_large)
+		put_stack(tracer, event);
+	fputc('}', tracer->out);
 }
 
 /* A thread's own slices must nest, so what need not is an asynchronous pair. */

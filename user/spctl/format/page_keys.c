@@ -11,7 +11,8 @@ enum dimension_id {
 	BY_LABELS,
 	BY_THREAD,
 	BY_MOMENT, /* the CPU, span and state */
-	BY_WAKER,
+	BY_WAKER_LABELS,
+	BY_WAKER_THREAD,
 	DIMENSION_COUNT,
 };
 
@@ -52,7 +53,8 @@ static struct key *add_key(struct dimension *dimension, const char *name)
 /* To the latest row. */
 static void add_entry(struct dimension *dimension, const char *name, const char *value)
 {
-	g_autofree char *full = g_strconcat(dimension->id == BY_WAKER ? WAKER : "", name, NULL);
+	g_autofree char *full =
+		g_strconcat(dimension->id >= BY_WAKER_LABELS ? WAKER : "", name, NULL);
 	struct key *key = g_hash_table_lookup(dimension->keys, full) ?: add_key(dimension, full);
 
 	column_add_step(&dimension->entry_row, dimension->fallback.count - 1);
@@ -63,7 +65,7 @@ static void add_entry(struct dimension *dimension, const char *name, const char 
 static void add_built_in(struct dimension *dimension, const struct profile *profile,
 			 const struct profile_event *event, enum key_kind kind)
 {
-	struct profile_key key = { .kind = kind, .of_waker = dimension->id == BY_WAKER };
+	struct profile_key key = { .kind = kind, .of_waker = dimension->id == BY_WAKER_THREAD };
 
 	add_entry(dimension, built_in_keys[kind], profile_event_value(profile, &key, event));
 }
@@ -84,7 +86,8 @@ static void add_row(struct dimension *dimension, const struct profile *profile,
 		    const struct profile_event *event)
 {
 	const struct profile_wait *wait = profile_wait_at(profile, event->wait);
-	uint32_t labels = dimension->id == BY_WAKER ? wait->waker_label_set : event->label_set;
+	uint32_t labels =
+		dimension->id == BY_WAKER_LABELS ? wait->waker_label_set : event->label_set;
 	bool doubt = profile_label_set_at(profile, labels)->doubt;
 
 	switch (dimension->id) {
@@ -102,11 +105,15 @@ static void add_row(struct dimension *dimension, const struct profile *profile,
 		for (enum key_kind kind = THREAD_KEY_COUNT; kind < KEY_LABEL; kind++)
 			add_built_in(dimension, profile, event, kind);
 		break;
-	default:
+	case BY_WAKER_LABELS:
 		column_add(&dimension->fallback, wait->waker ? doubt : wait->waker_unknown);
+		if (wait->waker)
+			add_labels(dimension, profile, labels);
+		break;
+	default:
+		column_add(&dimension->fallback, wait->waker_unknown);
 		if (!wait->waker)
 			break;
-		add_labels(dimension, profile, labels);
 		add_built_in(dimension, profile, event, KEY_COMM);
 		add_built_in(dimension, profile, event, KEY_TID);
 	}
@@ -125,9 +132,10 @@ static uint64_t identity_of(enum dimension_id id, const struct profile *profile,
 		return event->thread;
 	case BY_MOMENT:
 		return (uint64_t)event->span << 32 | (uint32_t)event->cpu << 2 | event->kind;
+	case BY_WAKER_LABELS:
+		return wait->waker ? wait->waker_label_set + 2ull : wait->waker_unknown;
 	default:
-		return wait->waker ? (uint64_t)wait->waker << 32 | wait->waker_label_set
-				   : wait->waker_unknown;
+		return wait->waker ? wait->waker + 2ull : wait->waker_unknown;
 	}
 }
 
