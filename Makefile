@@ -8,6 +8,7 @@ all: $(BUILD)/spctl
 
 include mk/user.mk
 include mk/library.mk
+include mk/post.mk
 include mk/module.mk
 include mk/install.mk
 include mk/package.mk

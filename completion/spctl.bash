@@ -47,7 +47,7 @@ _spctl() {
 		if [[ ${words[1]} == diff ]]; then
 			_spctl_offer 'table html'
 		else
-			_spctl_offer 'tree top lines folded pprof html firefox chrome labels requests markup markup-all spans log ucx2 ucx3'
+			_spctl_offer 'tree top lines folded pprof otlp html firefox chrome labels requests markup markup-all spans log ucx2 ucx3'
 		fi
 		;;
 	-g | --group-by) _spctl_offer '@pid @tid @comm @exe @cmdline @cpu @cgroup @unit @container @host @span @state @waker.' ;;
@@ -62,14 +62,15 @@ _spctl() {
 	--unwind) _spctl_offer 'auto client fp compare' ;;
 	--spans) _spctl_offer 'accum log accum,log none' ;;
 	--debug-dir) _filedir -d ;;
-	-o | --output) _filedir ;;
+	-o | --output | --headers | --ca | --push-headers | --push-ca) _filedir ;;
 	-F | --frequency | -c | --period | -d | --duration | -w | --where | --device-fd) ;;
 	--from | --to | --against* | --focus | --ignore | --min-percent | --per | --slower-than | --wait-rate) ;;
+	--push | --*max-values | --timeout) ;;
 	--*-size | --*-labels | --tag | --rotate | --keep | --window | --span-buffer) ;;
 	*)
 		if [[ $split == true ]]; then
 			return
-		elif [[ $cur != -* && ${words[1]} =~ ^(report|diff|info|import)$ ]]; then
+		elif [[ $cur != -* && ${words[1]} =~ ^(report|diff|info|import|push)$ ]]; then
 			_filedir
 		else
 			_spctl_offer "$(_spctl_options "$1" "${words[1]}")"

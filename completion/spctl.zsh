@@ -9,6 +9,7 @@ local -a subcommands=(
 	'diff:compare two recordings, labels or times'
 	'info:say what was recorded, and what is missing and why'
 	'import:read a UCX profile into a recording'
+	'push:send recordings to a server'
 	'status:show the captures and their targets'
 	'doctor:check the installation'
 )
@@ -86,6 +87,10 @@ attach)
 	_arguments $help $sampling $storing $targets \
 		'--rotate=[start a new spool this often]:time, such as 60s: ' \
 		'--keep=[delete the oldest spools beyond this size]:size, such as 1G: ' \
+		'--push=[send each finished spool to this server]:URL: ' \
+		'--push-headers=[send the HTTP headers in this file]:file:_files' \
+		'--push-ca=[trust these certificates]:file:_files' \
+		'--push-max-values=[send this many values of a label]:count, such as 100: ' \
 		'--device-fd=[steer the capture behind this descriptor]:descriptor:_file_descriptors'
 	;;
 top)
@@ -96,7 +101,7 @@ top)
 	;;
 report)
 	_arguments $help $reporting \
-		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top lines folded pprof html firefox chrome labels requests markup markup-all spans log ucx2 ucx3)' \
+		'(-f --format)'{-f+,--format=}'[how to show it]:format:(tree top lines folded pprof otlp html firefox chrome labels requests markup markup-all spans log ucx2 ucx3)' \
 		'--per=[what tells requests apart]:key, or @span: ' \
 		'--slower-than=[keep only the requests that took longer]:time, such as 20ms: ' \
 		'--inverted[begin at the innermost functions]'
@@ -113,6 +118,13 @@ info)
 	;;
 import)
 	_arguments $help '(-o --output)'{-o+,--output=}'[the spool]:file:_files' ':UCX profile:_files'
+	;;
+push)
+	_arguments $help '--headers=[send the HTTP headers in this file]:file:_files' \
+		'--ca=[trust these certificates]:file:_files' \
+		'--max-values=[send this many values of a label]:count, such as 100: ' \
+		'--timeout=[give up after this long without progress]:time, such as 1m: ' \
+		'*:spool or folder, then URL:_files'
 	;;
 status)
 	_arguments $help '--json[print one JSON object]'

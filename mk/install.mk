@@ -7,6 +7,8 @@ LIBDIR ?= $(PREFIX)/lib
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
+# spctl finds this from its own folder.
+LIBEXECDIR := $(dir $(BINDIR:/=))libexec/stackpulse
 DOCDIR := $(DATADIR)/doc/stackpulse
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 SYSCONFDIR ?= $(if $(filter /usr,$(PREFIX)),,$(PREFIX))/etc
@@ -53,6 +55,7 @@ check-install:
 
 install-user: $(BUILD)/spctl $(SHARED_LIBRARY) $(BUILD)/libstackpulse.a
 	install -D -t "$(DESTDIR)$(BINDIR)" $(BUILD)/spctl
+	install -D -t "$(DESTDIR)$(LIBEXECDIR)" $(POST)
 	$(call install_library,libstackpulse,$(SONAME),user/lib)
 	$(call install_library,libstackpulse-labels,$(LABELS_SONAME),user/labels)
 	$(call install_library,libstackpulse-trace,$(TRACE_SONAME),user/trace)
@@ -91,7 +94,8 @@ uninstall-user:
 		$(call library_files,libstackpulse-trace) \
 		"$(DESTDIR)$(DATADIR)/bash-completion/completions/spctl" "$(DESTDIR)$(ZSHDIR)/_spctl" \
 		$(foreach manual,$(MANUALS),"$(DESTDIR)$(call manual_path,$(manual))")
-	rm -rf "$(DESTDIR)$(INCLUDEDIR)/stackpulse" "$(DESTDIR)$(LIBDIR)/stackpulse" "$(DESTDIR)$(DOCDIR)"
+	rm -rf "$(DESTDIR)$(INCLUDEDIR)/stackpulse" "$(DESTDIR)$(LIBDIR)/stackpulse" "$(DESTDIR)$(DOCDIR)" \
+		"$(DESTDIR)$(LIBEXECDIR)"
 	$(refresh_loader)
 
 uninstall-module:

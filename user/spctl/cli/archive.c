@@ -12,6 +12,7 @@
 
 #include "cli/cli.h"
 #include "cli/output.h"
+#include "cli/pusher.h"
 #include "spool/chunk.h"
 #include "spool/folder.h"
 
@@ -26,6 +27,7 @@ struct archive {
 	char *path; /* leads to that very folder, whatever becomes of its name */
 	uint64_t keep_bytes;
 	uint64_t sealed_bytes; /* too high if someone else has deleted files */
+	struct pusher *pusher;
 	bool warned;
 };
 
@@ -80,10 +82,12 @@ void archive_seal(struct archive *archive, uint64_t start_epoch_ns, uint64_t end
 	/* The user may have deleted it, or moved it away to keep it. */
 	if (!is_regular(before, &status))
 		return;
-	if (rename(before, after))
+	if (rename(before, after)) {
 		warn_once(archive, "rename", before);
-	else
-		archive->sealed_bytes += counted_size(&status);
+		return;
+	}
+	archive->sealed_bytes += counted_size(&status);
+	pusher_note_sealed(archive->pusher, basename(after));
 }
 
 static void seal_abandoned(struct archive *archive)
@@ -104,7 +108,10 @@ static void seal_abandoned(struct archive *archive)
 
 static void delete_spool(struct archive *archive, const char *path)
 {
-	if (begins_as_spool(path) && unlink(path) && errno != ENOENT)
+	if (!begins_as_spool(path))
+		return;
+	pusher_note_deleted(archive->pusher, basename(path));
+	if (unlink(path) && errno != ENOENT)
 		warn_once(archive, "delete", path);
 }
 
@@ -168,19 +175,25 @@ static int open_locked(const char *path, GError **error)
 	return fd;
 }
 
-struct archive *archive_open(const char *path, uint64_t keep_bytes, GError **error)
+struct archive *archive_open(const char *path, uint64_t keep_bytes, const struct push_options *push,
+			     GError **error)
 {
 	int fd = open_locked(path, error);
+	struct pusher *pusher = fd < 0 ? NULL : pusher_new(push, fd, path, error);
 	struct archive *archive;
 
-	if (fd < 0)
+	if (!pusher) {
+		if (fd >= 0)
+			close(fd);
 		return NULL;
+	}
 	archive = g_new(struct archive, 1);
 	*archive = (struct archive){
 		.name = g_strdup(path),
 		.fd = fd,
 		.path = g_strdup_printf("/proc/self/fd/%d", fd),
 		.keep_bytes = keep_bytes,
+		.pusher = pusher,
 	};
 	unlinkat(fd, UNPUBLISHED, 0);
 	seal_abandoned(archive);
@@ -193,6 +206,7 @@ void archive_close(struct archive *archive)
 {
 	unlinkat(archive->fd, UNPUBLISHED, 0);
 	seal_abandoned(archive);
+	pusher_free(archive->pusher);
 	close(archive->fd);
 	g_free(archive->name);
 	g_free(archive->path);

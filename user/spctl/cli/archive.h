@@ -6,10 +6,13 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "cli/push_options.h"
+
 struct archive;
 
 /* Makes the folder if need be, and closes the spools that a killed recorder left open. */
-struct archive *archive_open(const char *path, uint64_t keep_bytes, GError **error);
+struct archive *archive_open(const char *path, uint64_t keep_bytes, const struct push_options *push,
+			     GError **error);
 void archive_close(struct archive *archive);
 
 /* Returns the descriptor of a file that readers do not see until archive_publish(), or -1. */

@@ -17,6 +17,7 @@ int command_report(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_info(int argc, char **argv);
 int command_import(int argc, char **argv);
+int command_push(int argc, char **argv);
 int command_status(int argc, char **argv);
 int command_doctor(int argc, char **argv);
 

@@ -19,6 +19,7 @@ static const struct command {
 	{ "diff", command_diff, "compare two recordings, labels or times" },
 	{ "info", command_info, "say what was recorded, and what is missing and why" },
 	{ "import", command_import, "read a UCX profile into a recording" },
+	{ "push", command_push, "send recordings to Pyroscope, Parca or an OTLP endpoint" },
 	{ "status", command_status, "show the module's captures and their targets" },
 	{ "doctor", command_doctor, "check the installation, and give the remedies" },
 };

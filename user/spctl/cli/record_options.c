@@ -402,6 +402,19 @@ bool parse_record_options(struct record_options *options, int argc, char **argv)
 	return *options->command;
 }
 
+static bool parse_pushing(struct rotation_options *rotation)
+{
+	struct push_options *push = &rotation->push;
+
+	if (!push->url)
+		return !(push->headers || push->ca || push->values) ||
+		       !cli_misuse("there is no default server; name one with --push URL");
+	if (!rotation->interval_ns)
+		return !cli_misuse("--push sends the spools of --rotate; add that, or send the "
+				   "recording afterwards with `spctl push`");
+	return push_options_parse(push);
+}
+
 bool parse_attach_options(struct record_options *options, int argc, char **argv)
 {
 	g_autoptr(GOptionContext) context = g_option_context_new("TARGET...");
@@ -429,7 +442,9 @@ bool parse_attach_options(struct record_options *options, int argc, char **argv)
 		"  sudo spctl attach --all --rotate 60s -o /var/lib/stackpulse --keep 2G");
 	target_options_add(&targets, context);
 	g_option_context_add_main_entries(context, entries, NULL);
-	if (!parse_shared(options, &texts, context, &argc, &argv))
+	push_options_add(&options->rotation.push, context, true);
+	if (!parse_shared(options, &texts, context, &argc, &argv) ||
+	    !parse_pushing(&options->rotation))
 		return false;
 	if (device_fd != INT_MIN) {
 		if (options->output_given || options->capture.source) {
@@ -459,6 +474,7 @@ bool record_options_open(struct record_options *options, struct session *session
 void record_options_clear(struct record_options *options)
 {
 	label_filter_clear(&options->labels);
+	push_options_clear(&options->rotation.push);
 	g_free(options->event);
 	g_free(options->spool_path);
 	g_free(options->export_path);

@@ -34,6 +34,8 @@ static struct profile *load_profile(struct report *report, GError **error)
 	g_autoptr(input_t) input = input_open(report->paths, error);
 
 	report->query->needs |= report->format->needs;
+	if (report->format->prepare)
+		report->format->prepare(report->query);
 	if (!input || !report_check_output(report->output, input, error) ||
 	    !input_choose_window(input, &report->range, report->query, error))
 		return NULL;

@@ -42,7 +42,7 @@ static void clear_waiting(void *element)
 struct rotation *rotation_new(const struct rotation_options *options, struct session *session,
 			      const char *folder, bool with_names, GError **error)
 {
-	struct archive *archive = archive_open(folder, options->keep_bytes, error);
+	struct archive *archive = archive_open(folder, options->keep_bytes, &options->push, error);
 	struct rotation *rotation;
 
 	if (!archive)

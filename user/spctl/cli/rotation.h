@@ -2,11 +2,13 @@
 /* `attach --rotate`: when a session's spool ends, and what becomes of it. */
 #pragma once
 
+#include "cli/push_options.h"
 #include "record/session.h"
 
 struct rotation_options {
 	uint64_t interval_ns; /* 0 for no rotation */
 	uint64_t keep_bytes;
+	struct push_options push;
 };
 
 struct rotation;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "format/page.h"
+#include "format/series.h"
 
 #define TABLE (VIEW_TERMINAL | VIEW_MIN_PERCENT)
 
@@ -14,6 +15,7 @@ static const struct format formats[] = {
 	{ "folded", ".folded", .views = VIEW_INVERTED, .write = write_folded },
 	{ "pprof", ".pb.gz", .binary = true, .needs = NEEDS_LABELS | NEEDS_ALL_METRICS,
 	  .write = write_pprof },
+	{ "otlp", .binary = true, .prepare = series_prepare_query, .write = write_otlp },
 	{ "html", ".html", .shows_caveats = true, .views = VIEW_INVERTED, .needs = PAGE_NEEDS,
 	  .write = write_page },
 	{ "firefox", .needs = NEEDS_TIMELINE, .write = write_firefox },

@@ -21,6 +21,8 @@ struct format {
 	bool of_spans;	/* and not of samples */
 	unsigned needs; /* enum needs */
 	unsigned views; /* enum views */
+	/* Adds to the query what the format must know. Most formats have none. */
+	void (*prepare)(struct query *query);
 	/* Returns why the profile cannot be written, or NULL. Most formats have none. */
 	const char *(*check)(const struct profile *profile);
 	/* Returns false and sets errno if it failed in a way that ferror() would not tell. */
@@ -39,6 +41,9 @@ bool write_top(const struct profile *profile, FILE *out);
 bool write_lines(const struct profile *profile, FILE *out);
 bool write_folded(const struct profile *profile, FILE *out);
 bool write_pprof(const struct profile *profile, FILE *out);
+/* Leaves out unused mappings and the label @state, and has no dash in its own types. */
+bool write_pprof_for_server(const struct profile *profile, FILE *out);
+bool write_otlp(const struct profile *profile, FILE *out);
 bool write_firefox(const struct profile *profile, FILE *out);
 bool write_chrome(const struct profile *profile, FILE *out);
 bool write_labels(const struct profile *profile, FILE *out);

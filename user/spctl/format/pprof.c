@@ -8,6 +8,7 @@
 #include <zlib.h>
 
 #include "format/format.h"
+#include "format/packing.h"
 #include "pprof.pb-c.h"
 #include "profile/text.h"
 
@@ -18,7 +19,10 @@ struct encoder {
 	GByteArray *packed;
 	GHashTable *strings;   /* the indexes of the profile's strings */
 	GHashTable *functions; /* their ids, by the indexes of name and file */
-	bool *location_written;
+	/* By the profile's ids; 0 until written. Parca wants them to run 1, 2, 3 in the file. */
+	uint32_t *mapping_ids, *location_ids;
+	uint32_t mapping_count, location_count;
+	bool for_server;
 	const char *state_key, *states[EVENT_KIND_COUNT];
 	GArray *labels; /* that are yet to be packed */
 
@@ -88,14 +92,24 @@ static uint64_t function_id(struct encoder *encoder, const struct profile_line *
 	return function.id;
 }
 
-/* protobuf-c wants repeated messages as an array of pointers. */
-static void *pointers_to(void *elements, size_t count, size_t size)
+static uint64_t mapping_id(struct encoder *encoder, uint32_t id)
 {
-	void **pointers = g_new(void *, count);
+	const struct profile_mapping *source = profile_mapping_at(encoder->profile, id);
+	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 
-	for (size_t i = 0; i < count; i++)
-		pointers[i] = (char *)elements + i * size;
-	return pointers;
+	if (!id || encoder->mapping_ids[id])
+		return encoder->mapping_ids[id];
+	mapping.id = encoder->mapping_ids[id] = ++encoder->mapping_count;
+	mapping.memory_start = source->start;
+	mapping.memory_limit = source->limit;
+	mapping.file_offset = source->offset;
+	mapping.filename = string_index(encoder, source->path);
+	mapping.build_id = string_index(encoder, source->build_id);
+	/* Every location has a name of some kind, so readers need not look for the binaries. */
+	mapping.has_functions = mapping.has_filenames = true;
+	mapping.has_line_numbers = mapping.has_inline_frames = true;
+	EMIT_ITEM(encoder, mapping, &mapping);
+	return mapping.id;
 }
 
 static void emit_location(struct encoder *encoder, uint32_t id)
@@ -112,31 +126,13 @@ static void emit_location(struct encoder *encoder, uint32_t id)
 		lines[i].function_id = function_id(encoder, line);
 		lines[i].line = line->number;
 	}
-	location.id = id;
-	location.mapping_id = source->mapping;
+	location.id = encoder->location_ids[id] = ++encoder->location_count;
+	location.mapping_id = mapping_id(encoder, source->mapping);
 	location.address = source->address;
 	location.n_line = source->line_count;
 	location.line = pointers_to(lines, location.n_line, sizeof(*lines));
 	EMIT_ITEM(encoder, location, &location);
 	g_free(location.line);
-	encoder->location_written[id] = true;
-}
-
-static void emit_mapping(struct encoder *encoder, uint32_t id)
-{
-	const struct profile_mapping *source = profile_mapping_at(encoder->profile, id);
-	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-
-	mapping.id = id;
-	mapping.memory_start = source->start;
-	mapping.memory_limit = source->limit;
-	mapping.file_offset = source->offset;
-	mapping.filename = string_index(encoder, source->path);
-	mapping.build_id = string_index(encoder, source->build_id);
-	/* Every location has a name of some kind, so readers need not look for the binaries. */
-	mapping.has_functions = mapping.has_filenames = true;
-	mapping.has_line_numbers = mapping.has_inline_frames = true;
-	EMIT_ITEM(encoder, mapping, &mapping);
 }
 
 /* Readers drop a label whose value is the empty string. */
@@ -190,8 +186,9 @@ static void pack_stack(struct encoder *encoder, uint32_t stack)
 	for (uint32_t id = stack; id; id = profile_node_at(encoder->profile, id)->parent) {
 		uint64_t location = profile_node_at(encoder->profile, id)->location;
 
-		if (!encoder->location_written[location])
+		if (!encoder->location_ids[location])
 			emit_location(encoder, location);
+		location = encoder->location_ids[location];
 		g_array_append_val(ids, location);
 	}
 	part.n_location_id = ids->len;
@@ -224,7 +221,7 @@ static void add_built_in_labels(struct encoder *encoder, const struct item *item
 			add_label(encoder, key, item->group->values[i]);
 		has_state |= key == encoder->state_key;
 	}
-	if (profile->off_cpu && !has_state)
+	if (profile->off_cpu && !encoder->for_server && !has_state)
 		add_label(encoder, encoder->state_key, encoder->states[item->row.kind]);
 }
 
@@ -269,6 +266,12 @@ static void emit_comment(struct encoder *encoder, const char *text)
 	EMIT_ITEM(encoder, comment, word_index(encoder, text));
 }
 
+/* Pyroscope refuses a type with a dash. */
+static const char *metric_type(const struct encoder *encoder, enum metric metric)
+{
+	return encoder->for_server && metric == METRIC_OFF_CPU ? "off_cpu" : metric_names[metric];
+}
+
 static void emit_description(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
@@ -282,10 +285,10 @@ static void emit_description(struct encoder *encoder)
 	else
 		type = emit_sample_type(encoder, profile->event, "count");
 	for (size_t i = 2; i < count_sample_types(profile); i++)
-		emit_sample_type(encoder, metric_names[i - 1], "nanoseconds");
+		emit_sample_type(encoder, metric_type(encoder, i - 1), "nanoseconds");
 	if (profile->off_cpu)
 		description.default_sample_type =
-			profile->metric ? word_index(encoder, metric_names[profile->metric])
+			profile->metric ? word_index(encoder, metric_type(encoder, profile->metric))
 					: type.type;
 	description.time_nanos = profile->start_epoch_ns;
 	description.duration_nanos = profile->duration_ns;
@@ -333,11 +336,9 @@ static void emit_profile(struct encoder *encoder)
 	g_autofree struct item *items = sort_rows(profile, &count);
 
 	emit_description(encoder);
-	if (profile->main_mapping)
-		emit_mapping(encoder, profile->main_mapping);
-	for (uint32_t id = 1; id < profile->mappings->len; id++)
-		if (id != profile->main_mapping)
-			emit_mapping(encoder, id);
+	mapping_id(encoder, profile->main_mapping);
+	for (uint32_t id = 1; !encoder->for_server && id < profile->mappings->len; id++)
+		mapping_id(encoder, id);
 	for (size_t i = 0; i < count && !encoder->failure; i++)
 		emit_sample(encoder, &items[i]);
 }
@@ -348,12 +349,13 @@ static void free_packed(void *packed)
 		g_byte_array_unref(packed);
 }
 
-bool write_pprof(const struct profile *profile, FILE *out)
+static bool encode(const struct profile *profile, FILE *out, bool for_server)
 {
 	g_autoptr(GByteArray) packed = g_byte_array_new();
 	g_autoptr(GHashTable) strings = g_hash_table_new(NULL, NULL);
 	g_autoptr(GHashTable) functions = g_hash_table_new(NULL, NULL);
-	g_autofree bool *written = g_new0(bool, profile->locations->len);
+	g_autofree uint32_t *mapping_ids = g_new0(uint32_t, profile->mappings->len);
+	g_autofree uint32_t *location_ids = g_new0(uint32_t, profile->locations->len);
 	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Pprof__Label));
 	g_autoptr(GByteArray) sample = g_byte_array_new();
 	g_autoptr(GPtrArray) label_sets = g_ptr_array_new_with_free_func(free_packed);
@@ -363,7 +365,9 @@ bool write_pprof(const struct profile *profile, FILE *out)
 		.packed = packed,
 		.strings = strings,
 		.functions = functions,
-		.location_written = written,
+		.mapping_ids = mapping_ids,
+		.location_ids = location_ids,
+		.for_server = for_server,
 		.state_key = profile_text(profile, built_in_keys[KEY_STATE]),
 		.labels = labels,
 		.sample = sample,
@@ -380,4 +384,14 @@ bool write_pprof(const struct profile *profile, FILE *out)
 		return false;
 	errno = encoder.failure;
 	return !encoder.failure;
+}
+
+bool write_pprof(const struct profile *profile, FILE *out)
+{
+	return encode(profile, out, false);
+}
+
+bool write_pprof_for_server(const struct profile *profile, FILE *out)
+{
+	return encode(profile, out, true);
 }

@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Sends spools until they have arrived: when to try again, and what to tell the user. */
+#pragma once
+
+#include "cli/push_options.h"
+#include "push/upload.h"
+
+typedef struct delivery {
+	struct uploader uploader;
+	/* 0 under a recorder, which is tried for as long as standard input is open. */
+	int64_t patience_us;
+	int64_t waiting_since_us; /* for the server to take something */
+	unsigned failures;	  /* in a row */
+	char *complaint;	  /* the last of those that was told */
+	uint64_t sent, refused;	  /* samples */
+	bool incomplete;
+} delivery_t;
+
+struct delivery delivery_for(const struct push_options *options, int64_t patience_us);
+void delivery_clear(struct delivery *delivery);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(delivery_t, delivery_clear)
+
+/* These return false once it is no use going on to other spools. */
+bool deliver_file(struct delivery *delivery, const char *path);
+bool deliver_outbox(struct delivery *delivery, int folder_fd, int outbox);
+
+/* Waits for the recorder's word, but at most @timeout_ms. Returns false when it has stopped. */
+bool delivery_await_recorder(int timeout_ms);

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* The options that `push` and `attach --push` share. */
+#pragma once
+
+#include "push/endpoint.h"
+
+typedef struct push_options {
+	/* As typed, or NULL. */
+	char *url;
+	char *headers;
+	char *ca;
+	char *values;
+
+	struct endpoint endpoint;
+	unsigned max_values;
+} push_options;
+
+/* For `attach` the names begin with --push, and the URL is among them. */
+void push_options_add(struct push_options *options, GOptionContext *context, bool for_attach);
+
+/* Fills in the rest, and tries the files. On misuse, says why and returns false. */
+bool push_options_parse(struct push_options *options);
+
+void push_options_clear(struct push_options *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(push_options, push_options_clear)

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "format/series.h"
+
+#include <string.h>
+
+#include "profile/text.h"
+
+#define STATE_KEY "thread_state"
+/* Servers take 1,024 bytes, and a clash adds a few. */
+#define MAX_NAME_SIZE 1000
+
+static const char *const service_keys[] = { "service.name", SERIES_SERVICE_KEY, NULL };
+
+static bool groups_by(const struct query *query, const char *key)
+{
+	for (size_t i = 0; i < query->group_by->len; i++)
+		if (!strcmp(query_term_at(query->group_by, i)->key, key))
+			return true;
+	return false;
+}
+
+void series_prepare_query(struct query *query)
+{
+	static const enum key_kind kinds[] = { KEY_HOST, KEY_UNIT, KEY_EXE };
+
+	query->needs |= NEEDS_LABELS | NEEDS_ALL_METRICS;
+	for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++) {
+		struct query_term term = { .kind = kinds[i] };
+
+		if (groups_by(query, built_in_keys[term.kind]))
+			continue;
+		term.key = g_strdup(built_in_keys[term.kind]);
+		g_array_append_val(query->group_by, term);
+	}
+}
+
+const char *series_plain_name(const struct profile *profile, const char *text)
+{
+	return profile_take_text(profile, g_strcanon(g_strndup(text, MAX_NAME_SIZE),
+						     G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS, '_'));
+}
+
+/* A name cannot start with a digit, and those with two underscores in front are the servers'. */
+static const char *valid_name(const struct profile *profile, const char *key)
+{
+	const char *name = series_plain_name(profile, key + (*key == '@'));
+
+	if (*name && !g_ascii_isdigit(*name) && !g_str_has_prefix(name, "__"))
+		return name;
+	return profile_take_text(profile, g_strconcat("key_", name, NULL));
+}
+
+static void choose_name(struct series_table *table, const char *key)
+{
+	const struct profile *profile = table->profile;
+	const char *stem = valid_name(profile, key), *name = stem;
+	g_autofree char *undotted = g_strdelimit(g_strdup(key), ".", '_');
+
+	if (g_hash_table_contains(table->names, key) || g_strv_contains(service_keys, key))
+		return;
+	for (unsigned i = 2; g_hash_table_contains(table->taken, name); i++)
+		name = profile_take_text(profile, g_strdup_printf("%s_%u", stem, i));
+	g_hash_table_add(table->taken, (void *)name);
+	g_hash_table_insert(table->names, (void *)key,
+			    (void *)(table->dots_allowed && !strcmp(name, undotted) ? key : name));
+}
+
+static bool is_origin(const char *key)
+{
+	return !strcmp(key, built_in_keys[KEY_HOST]) || !strcmp(key, built_in_keys[KEY_UNIT]);
+}
+
+/* Keys that are valid as they are choose first. */
+static void choose_names(struct series_table *table)
+{
+	static const char *const ours[] = { SERIES_SERVICE_KEY, SERIES_HOST_KEY, SERIES_DOUBT_KEY,
+					    STATE_KEY };
+	const struct profile *profile = table->profile;
+	const GPtrArray *keys = profile->label_keys;
+
+	for (size_t i = 0; i < G_N_ELEMENTS(ours); i++)
+		g_hash_table_add(table->taken, (void *)profile_text(profile, ours[i]));
+	for (size_t i = 0; i < keys->len; i++)
+		if (valid_name(profile, keys->pdata[i]) == keys->pdata[i])
+			choose_name(table, keys->pdata[i]);
+	for (size_t i = 0; i < keys->len; i++)
+		choose_name(table, keys->pdata[i]);
+	keys = profile->group_keys;
+	for (size_t i = 0; i < keys->len; i++)
+		if (*(char *)keys->pdata[i] == '@' && !is_origin(keys->pdata[i]))
+			choose_name(table, keys->pdata[i]);
+}
+
+static const char *group_value(const struct profile *profile, const struct profile_group *group,
+			       enum key_kind kind)
+{
+	for (size_t i = 0; i < profile->group_keys->len; i++)
+		if (!strcmp(profile->group_keys->pdata[i], built_in_keys[kind]))
+			return group->values[i];
+	return profile->unknown;
+}
+
+static const char *service_of(const struct profile *profile, const struct profile_group *group,
+			      uint32_t label_set)
+{
+	const char *unit = group_value(profile, group, KEY_UNIT);
+	const char *exe = group_value(profile, group, KEY_EXE);
+
+	for (const char *const *key = service_keys; *key; key++) {
+		const char *name = profile_label(profile, label_set, profile_text(profile, *key));
+
+		if (name && *name)
+			return name;
+	}
+	if (g_str_has_suffix(unit, ".service") && *unit != '.')
+		return profile_take_text(profile, g_strndup(unit, strrchr(unit, '.') - unit));
+	if (exe == profile->unknown)
+		return profile_text(profile, "unknown_service");
+	return profile_take_text(profile, g_path_get_basename(exe));
+}
+
+/* Servers drop a label whose value is the empty string. */
+static void add_label(const struct profile *profile, GArray *labels, const char *name,
+		      const char *value)
+{
+	struct profile_label label;
+
+	if (!name)
+		return;
+	label.key = profile_text(profile, name);
+	label.value = profile_text(profile, *value ? value : TEXT_EMPTY);
+	g_array_append_val(labels, label);
+}
+
+static GBytes *labels_of(struct series_table *table, const struct profile_group *group,
+			 const struct profile_row *row)
+{
+	const struct profile *profile = table->profile;
+	const struct profile_label_set *set = profile_label_set_at(profile, row->label_set);
+	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(struct profile_label));
+
+	add_label(profile, labels, SERIES_SERVICE_KEY, service_of(profile, group, row->label_set));
+	add_label(profile, labels, SERIES_HOST_KEY, group_value(profile, group, KEY_HOST));
+	if (set->doubt)
+		add_label(profile, labels, SERIES_DOUBT_KEY, set->doubt);
+	if (profile->off_cpu)
+		add_label(profile, labels, STATE_KEY, event_kind_names[row->kind]);
+	for (size_t i = 0; i < profile->group_keys->len; i++)
+		if (*(char *)profile->group_keys->pdata[i] == '@')
+			add_label(profile, labels,
+				  g_hash_table_lookup(table->names, profile->group_keys->pdata[i]),
+				  group->values[i]);
+	for (uint32_t i = set->first; i < set->first + set->count; i++)
+		add_label(profile, labels,
+			  g_hash_table_lookup(table->names, profile_label_at(profile, i)->key),
+			  profile_label_at(profile, i)->value);
+	return series_intern(table, labels);
+}
+
+static void add_group(struct series_table *table, const struct profile_group *group)
+{
+	g_autoptr(GHashTable) sets = g_hash_table_new(NULL, NULL);
+
+	for (size_t i = 0; i < group->rows->len; i++) {
+		const struct profile_row *source = profile_row_at(group, i);
+		void *id = GSIZE_TO_POINTER((size_t)source->label_set * EVENT_KIND_COUNT +
+					    source->kind);
+		struct series_row row = { g_hash_table_lookup(sets, id), source->stack,
+					  source->kind, source->samples, source->weight };
+
+		if (!row.labels) {
+			row.labels = labels_of(table, group, source);
+			g_hash_table_insert(sets, id, row.labels);
+		}
+		g_array_append_val(table->rows, row);
+	}
+}
+
+struct series_table *series_table_new(const struct profile *profile, bool dots_allowed)
+{
+	struct series_table *table = g_new(struct series_table, 1);
+
+	*table = (struct series_table){
+		.profile = profile,
+		.rows = g_array_new(FALSE, FALSE, sizeof(struct series_row)),
+		.names = g_hash_table_new(NULL, NULL),
+		.taken = g_hash_table_new(NULL, NULL),
+		.sets = g_hash_table_new_full(g_bytes_hash, g_bytes_equal,
+					      (GDestroyNotify)g_bytes_unref, NULL),
+		.dots_allowed = dots_allowed,
+	};
+	choose_names(table);
+	for (size_t i = 0; i < profile->groups->len; i++)
+		add_group(table, profile_group_at(profile, i));
+	return table;
+}
+
+void series_table_free(struct series_table *table)
+{
+	g_array_unref(table->rows);
+	g_hash_table_unref(table->names);
+	g_hash_table_unref(table->taken);
+	g_hash_table_unref(table->sets);
+	g_free(table);
+}
+
+GBytes *series_intern(struct series_table *table, const GArray *labels)
+{
+	g_autoptr(GBytes) set =
+		g_bytes_new(labels->data, labels->len * sizeof(struct profile_label));
+
+	if (!g_hash_table_contains(table->sets, set))
+		g_hash_table_add(table->sets, g_bytes_ref(set));
+	return g_hash_table_lookup(table->sets, set);
+}
+
+const struct profile_label *series_labels(GBytes *set, size_t *count)
+{
+	*count = g_bytes_get_size(set) / sizeof(struct profile_label);
+	return g_bytes_get_data(set, NULL);
+}
+
+static void clear_series(void *series)
+{
+	g_array_unref(((struct series *)series)->rows);
+}
+
+static struct series *find_series(GArray *list, GBytes *set)
+{
+	const struct profile_label *labels = g_bytes_get_data(set, NULL);
+	struct series fresh = { labels[SERIES_SERVICE].value, labels[SERIES_HOST].value, NULL };
+
+	for (size_t i = list->len; i--;)
+		if (series_at(list, i)->service == fresh.service &&
+		    series_at(list, i)->host == fresh.host)
+			return series_at(list, i);
+	fresh.rows = g_array_new(FALSE, FALSE, sizeof(struct series_row));
+	g_array_append_val(list, fresh);
+	return series_at(list, list->len - 1);
+}
+
+static guint hash_row(const void *key)
+{
+	const struct series_row *row = key;
+
+	return g_direct_hash(row->labels) * 31 + row->stack * EVENT_KIND_COUNT + row->kind;
+}
+
+static gboolean rows_merge(const void *left, const void *right)
+{
+	const struct series_row *a = left, *b = right;
+
+	return a->labels == b->labels && a->stack == b->stack && a->kind == b->kind;
+}
+
+GArray *series_gather(const struct series_table *table, size_t *next, size_t most)
+{
+	GArray *list = g_array_new(FALSE, FALSE, sizeof(struct series));
+	g_autoptr(GHashTable) places = g_hash_table_new(hash_row, rows_merge);
+
+	g_array_set_clear_func(list, clear_series);
+	for (; *next < table->rows->len; ++*next) {
+		struct series_row *row = series_row_at(table, *next);
+		size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, row));
+		struct series *series;
+
+		if (!place && g_hash_table_size(places) == most)
+			break;
+		series = find_series(list, row->labels);
+		if (place) {
+			series_row_at(series, place - 1)->samples += row->samples;
+			series_row_at(series, place - 1)->weight += row->weight;
+		} else {
+			g_array_append_vals(series->rows, row, 1);
+			g_hash_table_insert(places, row, GUINT_TO_POINTER(series->rows->len));
+		}
+	}
+	return list;
+}
+
+bool series_is_id(const char *key)
+{
+	return !strcmp(key, SERIES_TRACE_KEY) || !strcmp(key, SERIES_SPAN_KEY);
+}

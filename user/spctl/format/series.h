@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* A profile as servers want it: by service and host, with label names that they all accept. */
+#pragma once
+
+#include "profile/profile.h"
+
+#define SERIES_SERVICE_KEY "service_name"
+#define SERIES_HOST_KEY "host_name"
+/* Says why a sample's labels are not all there. */
+#define SERIES_DOUBT_KEY "stackpulse_labels"
+#define SERIES_TRACE_KEY "trace_id"
+#define SERIES_SPAN_KEY "span_id"
+
+/* The places in a set of labels. */
+enum {
+	SERIES_SERVICE,
+	SERIES_HOST,
+	SERIES_OWN_LABELS
+};
+
+struct series_row {
+	GBytes *labels; /* struct profile_label; equal sets are the same pointer */
+	uint32_t stack;
+	uint32_t kind; /* enum event_kind */
+	uint64_t samples;
+	uint64_t weight;
+};
+
+typedef struct series_table {
+	const struct profile *profile;
+	GArray *rows;	   /* struct series_row, in the same order for the same spool */
+	GHashTable *names; /* what became of each of the profile's keys */
+	GHashTable *taken; /* those names, with _ for each dot */
+	GHashTable *sets;  /* owns the rows' labels */
+	bool dots_allowed;
+} series_table;
+
+struct series {
+	const char *service;
+	const char *host;
+	GArray *rows; /* struct series_row */
+};
+
+#define series_at(list, i) (&g_array_index(list, struct series, i))
+#define series_row_at(holder, i) (&g_array_index((holder)->rows, struct series_row, i))
+
+/* Makes @query group by the keys that tell a sample's service and host. */
+void series_prepare_query(struct query *query);
+
+struct series_table *series_table_new(const struct profile *profile, bool dots_allowed);
+void series_table_free(struct series_table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(series_table, series_table_free)
+
+/* The table's own set with these @labels, which are struct profile_label. */
+GBytes *series_intern(struct series_table *table, const GArray *labels);
+const struct profile_label *series_labels(GBytes *set, size_t *count);
+
+/*
+ * Sorts rows into a list of struct series, and merges equal ones. Starts at *@next and moves it
+ * on, until the list has @most rows.
+ */
+GArray *series_gather(const struct series_table *table, size_t *next, size_t most);
+
+/* @text, with _ for all but ASCII letters and digits, as one of @profile's strings. */
+const char *series_plain_name(const struct profile *profile, const char *text);
+
+/* Whether @key names a trace or a span. Servers keep those with the sample, in no series. */
+bool series_is_id(const char *key);

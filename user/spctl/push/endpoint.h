@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Where profiles go, and how to be let in there. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+enum protocol {
+	PROTOCOL_PYROSCOPE,
+	PROTOCOL_PARCA,
+	PROTOCOL_OTLP,
+};
+
+struct endpoint {
+	enum protocol protocol;
+	char *url;	     /* the whole of it, which holds no secret */
+	const char *headers; /* these two are paths, or NULL */
+	const char *ca;
+};
+
+/* Sets the protocol and the URL, which the caller frees. No error repeats @typed. */
+bool endpoint_parse(struct endpoint *endpoint, const char *typed, GError **error);
+
+/* Those that the protocol calls for, ending in NULL. */
+const char *const *endpoint_own_headers(const struct endpoint *endpoint);

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "push/request.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include "format/format.h"
+#include "format/otlp.h"
+#include "format/packing.h"
+#include "ingest.pb-c.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+/* @slice gets a label set for each row, without the labels that the envelope carries. */
+static void add_row(struct profile *slice, GArray *rows, const struct series_row *source)
+{
+	size_t count;
+	const struct profile_label *labels = series_labels(source->labels, &count);
+	struct profile_label_set set = { NULL, slice->labels->len, count - SERIES_OWN_LABELS };
+	struct profile_row row = { source->stack, slice->label_sets->len, source->weight,
+				   source->samples, .kind = source->kind };
+
+	g_array_append_vals(slice->labels, labels + SERIES_OWN_LABELS, set.count);
+	g_array_append_val(slice->label_sets, set);
+	g_array_append_val(rows, row);
+}
+
+static GBytes *pprof_of(const struct profile *profile, const struct series *series)
+{
+	g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(struct profile_row));
+	g_autoptr(GArray) groups = g_array_new(FALSE, FALSE, sizeof(struct profile_group));
+	g_autoptr(GArray) sets = g_array_new(FALSE, FALSE, sizeof(struct profile_label_set));
+	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(struct profile_label));
+	g_autoptr(GPtrArray) no_keys = g_ptr_array_new();
+	g_autoptr(FILE) out = fdopen(memfd_create("pprof", MFD_CLOEXEC), "w");
+	g_autoptr(GMappedFile) written = NULL;
+	struct profile slice = *profile;
+
+	slice.groups = g_array_append_vals(groups, &(struct profile_group){ .rows = rows }, 1);
+	slice.group_keys = no_keys;
+	slice.label_sets = sets;
+	slice.labels = labels;
+	slice.main_mapping = 0;
+	slice.event = series_plain_name(profile, profile->event);
+	for (size_t i = 0; i < series->rows->len; i++)
+		add_row(&slice, rows, series_row_at(series, i));
+	if (out && write_pprof_for_server(&slice, out))
+		written = g_mapped_file_new_from_fd(fileno(out), FALSE, NULL);
+	return written ? g_mapped_file_get_bytes(written) : NULL;
+}
+
+/* A gzip file ends with it. */
+static size_t unpacked_size(ProtobufCBinaryData gzip)
+{
+	uint32_t size;
+
+	memcpy(&size, gzip.data + gzip.len - sizeof(size), sizeof(size));
+	return GUINT32_FROM_LE(size);
+}
+
+static GBytes *pack_for_pyroscope(Ingest__LabelSet *labels, Ingest__RawSample *sample)
+{
+	Ingest__PyroscopeSeries series = INGEST__PYROSCOPE_SERIES__INIT, *only = &series;
+	Ingest__PyroscopeRequest request = INGEST__PYROSCOPE_REQUEST__INIT;
+
+	series.n_labels = labels->n_labels;
+	series.labels = labels->labels;
+	series.n_samples = 1;
+	series.samples = &sample;
+	request.n_series = 1;
+	request.series = &only;
+	return pack_message(&request.base);
+}
+
+static GBytes *pack_for_parca(Ingest__LabelSet *labels, Ingest__RawSample *sample)
+{
+	Ingest__ParcaSeries series = INGEST__PARCA_SERIES__INIT, *only = &series;
+	Ingest__ParcaRequest request = INGEST__PARCA_REQUEST__INIT;
+
+	series.labels = labels;
+	series.n_samples = 1;
+	series.samples = &sample;
+	request.n_series = 1;
+	request.series = &only;
+	return pack_message(&request.base);
+}
+
+static Ingest__Label label(const char *name, const char *value)
+{
+	Ingest__Label result = INGEST__LABEL__INIT;
+
+	result.name = (char *)name;
+	result.value = (char *)value;
+	return result;
+}
+
+/* A request for one series. Such requests merge when they follow one another. */
+static GBytes *pack_series(enum protocol protocol, const struct profile *profile,
+			   const struct series *series, GBytes *pprof)
+{
+	Ingest__Label labels[] = {
+		label("__name__", profile->sample_ns ? "process_cpu" : "process_events"),
+		label(SERIES_HOST_KEY, series->host),
+		label(SERIES_SERVICE_KEY, series->service),
+	};
+	g_autofree Ingest__Label **pointers =
+		pointers_to(labels, G_N_ELEMENTS(labels), sizeof(*labels));
+	Ingest__LabelSet set = INGEST__LABEL_SET__INIT;
+	Ingest__RawSample sample = INGEST__RAW_SAMPLE__INIT;
+
+	set.n_labels = G_N_ELEMENTS(labels);
+	set.labels = pointers;
+	sample.raw_profile = binary_data_of(pprof);
+	return (protocol == PROTOCOL_PARCA ? pack_for_parca : pack_for_pyroscope)(&set, &sample);
+}
+
+/* gRPC puts a flag and the length before a message. */
+static void add_frame(GByteArray *body)
+{
+	uint32_t length = GUINT32_TO_BE(body->len);
+
+	g_byte_array_prepend(body, (const uint8_t *)&length, sizeof(length));
+	g_byte_array_prepend(body, (const uint8_t *)"", 1);
+}
+
+static GBytes *wrap_pprofs(enum protocol protocol, const struct profile *profile,
+			   const GArray *list, size_t *size)
+{
+	g_autoptr(GByteArray) body = g_byte_array_new();
+
+	*size = 0;
+	for (size_t i = 0; i < list->len; i++) {
+		g_autoptr(GBytes) pprof = pprof_of(profile, series_at(list, i));
+		g_autoptr(GBytes) packed = NULL;
+
+		if (!pprof)
+			return NULL;
+		packed = pack_series(protocol, profile, series_at(list, i), pprof);
+		g_byte_array_append(body, g_bytes_get_data(packed, NULL), g_bytes_get_size(packed));
+		*size += unpacked_size(binary_data_of(pprof));
+	}
+	if (protocol == PROTOCOL_PARCA)
+		add_frame(body);
+	*size = MAX(*size, body->len);
+	return g_byte_array_free_to_bytes(g_steal_pointer(&body));
+}
+
+static int store(GBytes *body, bool compressed)
+{
+	int fd = memfd_create("request", MFD_CLOEXEC), cause;
+	gzFile out = gzdopen(dup(fd), compressed ? "wb" : "wbT");
+	bool written = out && gzwrite(out, g_bytes_get_data(body, NULL), g_bytes_get_size(body));
+
+	if (gzclose(out) == Z_OK && written)
+		return fd;
+	cause = errno;
+	if (fd >= 0)
+		close(fd);
+	errno = cause;
+	return -1;
+}
+
+int request_write(enum protocol protocol, const struct profile *profile, const GArray *list,
+		  size_t *size)
+{
+	g_autoptr(GBytes) body = NULL;
+
+	if (protocol == PROTOCOL_OTLP) {
+		body = otlp_encode(profile, list);
+		*size = g_bytes_get_size(body);
+	} else {
+		body = wrap_pprofs(protocol, profile, list, size);
+	}
+	return body ? store(body, protocol == PROTOCOL_OTLP) : -1;
+}
