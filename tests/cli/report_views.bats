@@ -52,6 +52,7 @@ on_terminal() {
 		[[ $output != *render* && ${lines[-1]} == '   1.00 s   10.0% '*'(2 small '* ]]
 		spctl report -f $format -g u --min-percent 0,5 | grep -F '(1 small group)'
 	done
+	[[ $(spctl report -f top -g u | tail -n 2) == *'u=c'*'(too small to split)' ]]
 	spctl report -f labels --min-percent 10 | grep -F '(2 more)'
 	fails 2 'from 0 to 100' spctl report --min-percent 101
 	fails 2 'from 0 to 100' spctl report --min-percent nan

@@ -20,7 +20,7 @@ static const struct format formats[] = {
 	  .write = write_page },
 	{ "firefox", .needs = NEEDS_TIMELINE, .write = write_firefox },
 	{ "chrome", .needs = NEEDS_TIMELINE | NEEDS_ALL_METRICS, .write = write_chrome },
-	{ "labels", .shows_caveats = true, .needs = NEEDS_LABELS, .views = TABLE,
+	{ "labels", .shows_caveats = true, .needs = NEEDS_LABELS | NEEDS_NO_STACKS, .views = TABLE,
 	  .write = write_labels },
 	{ "requests", .shows_caveats = true, .needs = NEEDS_ALL_METRICS, .write = write_requests },
 	{ "markup", .shows_caveats = true, .write = write_markup },

@@ -85,6 +85,12 @@ static void print_group(const struct profile_group *group, void *context)
 	uint64_t small_self = 0;
 	size_t small = 0;
 
+	if (is_negligible(listing->profile, group->weight, group->weight)) {
+		print_styled(listing->profile, STYLE_FAINT, listing->out, "%*s(too small to split)",
+			     AMOUNT_COLUMNS + SHARE_COLUMNS + 2, "");
+		fputc('\n', listing->out);
+		return;
+	}
 	ranking_clear(listing->ranking);
 	ranking_add(listing->ranking, group);
 	for (size_t i = 0; i < seen->len; i++) {

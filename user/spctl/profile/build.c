@@ -17,7 +17,7 @@ struct builder *builder_new(const struct query *query)
 	builder->profile->metric = query->metric;
 	builder->query = query;
 	node_table_init(&builder->nodes);
-	row_adder_init(&builder->rows, builder->profile, query->needs & NEEDS_LABELS);
+	row_adder_init(&builder->rows, builder->profile, query->needs);
 	builder->node_traits = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
 	builder->location_traits = g_byte_array_append(g_byte_array_new(), (const uint8_t *)"", 1);
 	builder->function_traits = g_hash_table_new(NULL, NULL);

@@ -213,6 +213,6 @@ void builder_finish_events(struct builder *builder)
 	if (builder->profile->timeline)
 		count_timeline(builder);
 	if (builder->profile->off_cpu && builder->has_labels && !query->unfold &&
-	    !query->focus->len)
+	    builder->rows.by_stacks && !query->focus->len)
 		fold_unlabelled_waits(builder);
 }

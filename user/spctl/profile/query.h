@@ -51,6 +51,7 @@ enum needs {
 	NEEDS_LABELS = 1,      /* rows by label set too */
 	NEEDS_TIMELINE = 2,    /* each event (see timeline.h), and the spans */
 	NEEDS_ALL_METRICS = 4, /* samples and waits, whatever the metric */
+	NEEDS_NO_STACKS = 8,   /* with NEEDS_LABELS: rows by label set alone, whose stack is 0 */
 };
 
 enum test {

@@ -8,10 +8,11 @@
 #define VARIANTS (2 * EVENT_KIND_COUNT)
 #define FIRST_MERGE 256
 
-void row_adder_init(struct row_adder *adder, struct profile *profile, bool by_labels)
+void row_adder_init(struct row_adder *adder, struct profile *profile, unsigned needs)
 {
 	*adder = (struct row_adder){ .profile = profile,
-				     .by_labels = by_labels,
+				     .by_labels = needs & NEEDS_LABELS,
+				     .by_stacks = !(needs & NEEDS_NO_STACKS),
 				     .merged = g_array_new(FALSE, TRUE, sizeof(uint32_t)),
 				     .places = g_array_new(FALSE, TRUE, sizeof(uint32_t)) };
 }
@@ -92,7 +93,7 @@ static void add_by_labels(struct row_adder *adder, uint32_t index, const struct 
 void row_adder_add(struct row_adder *adder, uint32_t group, const struct profile_event *event)
 {
 	struct profile_row row = {
-		.stack = event->stack,
+		.stack = adder->by_stacks ? event->stack : 0,
 		.label_set = adder->by_labels ? event->label_set : 0,
 		.weight = event->weight,
 		.samples = 1,

@@ -7,13 +7,13 @@
 
 struct row_adder {
 	struct profile *profile;
-	bool by_labels;
+	bool by_labels, by_stacks;
 	struct table ids; /* of rows, if they are by labels */
 	GArray *merged;	  /* otherwise, by group: how many rows it had when they were last merged */
 	GArray *places;	  /* and by stack and kind: a row's number during a merge, or 0 */
 };
 
-void row_adder_init(struct row_adder *adder, struct profile *profile, bool by_labels);
+void row_adder_init(struct row_adder *adder, struct profile *profile, unsigned needs);
 void row_adder_release(struct row_adder *adder);
 
 void row_adder_add(struct row_adder *adder, uint32_t group, const struct profile_event *event);
