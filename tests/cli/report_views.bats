@@ -60,11 +60,11 @@ on_terminal() {
 
 @test "many stacks in many groups add up to the same by any route" {
 	big_spool --samples 60000 --off-cpu stackpulse.spool
-	spctl report -f folded -m wall -g plan,@state -w @tid=101 >folded
 	spctl report -o out.pb.gz -w @tid=101
 	pprof -tags -sample_index=samples out.pb.gz | awk '$NF == "free" { print int($1) }' >expected
-	prints awk '/^plan=free;@state=running;/ { sum += $NF } END { print sum / 1000 }' folded <expected
-	prints awk '{ sum += $NF } END { print sum }' <(spctl report -f folded -g plan) <<<30000
+	spctl report -f folded -m wall -g plan,@state -w @tid=101 |
+		awk '/^plan=free;@state=running;/ { sum += $NF } END { print sum / 1000 }' | diff expected -
+	[[ $(spctl report -f folded -g plan | awk '{ sum += $NF } END { print sum }') == 30000 ]]
 }
 
 @test "lines ranks source lines by their own time" {
