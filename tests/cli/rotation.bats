@@ -58,6 +58,22 @@ all_hold() {
 	done
 }
 
+@test "slow names hold up no sample, and only so many spools" {
+	make_naming_slow
+	start_target ./actor child=1 await=go ready spin=
+	# This target's exit must not end the recording twice over.
+	rotate --pid "$target,$(pgrep -P "$target")" -F 199
+	eventually has_sealed 1
+	touch go
+	eventually has_sealed 3
+	open=(d/*open.spool)
+	holds "${#open[@]} >= 16 && ${#open[@]} <= 18"
+	touch release
+	stop
+	all_hold '(.[0].notes[0] | test("fell behind")) and all(.whole_file and .lost == 0) and
+		(.[-12:] | all(.notes == []) and any(.name_bytes > 0))'
+}
+
 @test "spans add up across spools" {
 	start_target "$SPANS/marks" serve
 	rotate --pid "$target" --spans accum,log

@@ -51,10 +51,13 @@ teardown() {
 	ends_with 0
 }
 
-@test "top keeps to NO_COLOR and an ASCII locale, and gives the terminal back on every exit" {
-	start_target "$ACTOR" name=café ready spin=
+@test "top waits for no name, keeps to NO_COLOR and the locale, and restores the terminal" {
+	make_naming_slow
+	start_target ./actor name=café ready spin=
 	in_terminal 80 24 env NO_COLOR=1 LC_ALL=C spctl top "${PERF[@]}" -F 499 --pid "$target"
-	shows '100\.0% #+  caf\\xc3\\xa9\|'
+	shows '100\.0% #+  caf\\xc3\\xa9\|[^|]*\[naming actor\]'
+	touch release
+	shows '    burn\|'
 	run -1 grep -P '\x1b\[(\d+;)*3[0-8][;m]' <(pane capture-pane -pe)
 	pane send-keys C-c
 	ends_with 0

@@ -161,11 +161,40 @@ static void answer(struct named_file *file, FILE *out)
 	symbol_send_names(out, file->wishes, file->dealt_with, file->asked);
 }
 
+static int compare_fds(const void *left, const void *right)
+{
+	return *(const int *)left - *(const int *)right;
+}
+
+/* A copy would keep the capture and the folder's lock alive, and closed sockets in their epoll. */
+static void close_the_rest(const struct namer *namer)
+{
+	g_autoptr(GArray) kept = g_array_new(FALSE, FALSE, sizeof(int));
+	int next = STDERR_FILENO + 1, answers = fileno(namer->answers);
+
+	g_array_append_val(kept, answers);
+	for (size_t i = 0; i < namer->round->len; i++) {
+		const struct named_file *file = namer->round->pdata[i];
+
+		g_array_append_vals(kept, (int[]){ file->fd, file->debug_fd }, 2);
+	}
+	g_array_sort(kept, compare_fds);
+	for (size_t i = 0; i < kept->len; i++) {
+		int fd = g_array_index(kept, int, i);
+
+		if (fd > next)
+			close_range(next, fd - 1, 0);
+		next = MAX(next, fd + 1);
+	}
+	closefrom(next);
+}
+
 static G_NORETURN void answer_all(const struct namer *namer, pid_t parent)
 {
 	prctl(PR_SET_PDEATHSIG, SIGKILL);
 	if (getppid() != parent)
 		_exit(1);
+	close_the_rest(namer);
 	/* The terminal is the parent's business. */
 	signal(SIGTSTP, SIG_DFL);
 	symbol_set_progress(NULL);

@@ -100,6 +100,8 @@ bool watch_update(struct watch *watch, int timeout_ms)
 	if (watch->threads && event.data.fd == watch->ticks) {
 		look_at_threads(watch);
 	} else if (event.data.fd != watch->signals) {
+		/* Closing is not enough while a child that was forked since has a copy. */
+		epoll_ctl(watch->fd, EPOLL_CTL_DEL, event.data.fd, NULL);
 		close(event.data.fd);
 		watch->running--;
 	} else if (read(watch->signals, &received, sizeof(received)) > 0) {
