@@ -44,7 +44,7 @@ all_hold() {
 		(map(.recorded) | add) == $(sed -n 's/^Recorded \([0-9]*\) .*/\1/p' spctl.err)"
 	# The first five cannot have waited behind too many others for their names.
 	for file in $(printf '%s\n' d/* | head -n 5); do
-		spctl report --format folded "$file"
+		spctl report --format=folded "$file"
 	done >folded
 	holds "$(samples ';serve;handle_request;search_for_bob;burn') > 20"
 	no_sample 'server\+0x|incomplete'
@@ -66,8 +66,8 @@ all_hold() {
 	eventually has_sealed 1
 	touch go
 	eventually has_sealed 3
-	open=(d/*open.spool)
-	holds "${#open[@]} >= 16 && ${#open[@]} <= 18"
+	waiting=(d/*open.spool)
+	holds "${#waiting[@]} >= 16 && ${#waiting[@]} <= 18"
 	touch release
 	stop
 	all_hold '(.[0].notes[0] | test("fell behind")) and all(.whole_file and .lost == 0) and
@@ -81,9 +81,7 @@ all_hold() {
 	eventually grep -q 'done 1' target.out
 	eventually has_sealed 3
 	stop
-	for file in d/*; do
-		spctl report --format spans "$file"
-	done >table
+	tabulate d
 	counted outer 2000 inner 2000 child 1
 	all_hold 'map(select(.spans.logged > 0)) | length > 1'
 }
@@ -91,14 +89,13 @@ all_hold() {
 @test "generated code keeps its names across spools" {
 	background "$STACKPULSE_BUILD/tests/corpus/generated" 1500 framed name=made \
 		'sh=echo "$MAP" >map-path' first first first first first first first first
-	target=$pid
 	eventually test -s map-path
-	rotate --pid "$target" -F 999
+	rotate --pid "$pid" -F 999
 	eventually has_sealed 4
 	stop
 	rm "$(<map-path)"
 	for file in d/*; do
-		spctl report --format folded "$file" | grep ';first;' | cut -d ';' -f 2- | head -n 1
+		spctl report --format=folded "$file" | grep ';first;' | cut -d ';' -f 2- | head -n 1
 	done >folded
 	holds "$(grep -c ';first;made;' folded) >= 2"
 	no_sample anon
@@ -142,7 +139,7 @@ all_hold() {
 	cp "$open" left
 	spctl attach "${PERF[@]}" --pid "$target" --rotate 1h -o d --duration 1ms -e page-faults:u
 	cmp left "${open%open.spool}"*s.spool
-	spctl report --format folded "${open%open.spool}"*s.spool | grep ';spin;'
+	spctl report --format=folded "${open%open.spool}"*s.spool | grep ';spin;'
 }
 
 @test "a write that fails ends the recording, and keeps what there is" {

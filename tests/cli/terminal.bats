@@ -46,7 +46,7 @@ teardown() {
 	pane resize-window -x 100 -y 30
 	shows '%[^|]*  数据库服务\|.*q quit'
 	kill "$target"
-	shows 'ENDED.*数据库服务.*The targets have exited'
+	shows '^(?!.*naming).*ENDED.*数据库服务.*The targets have exited'
 	pane send-keys q
 	ends_with 0
 }

@@ -42,7 +42,7 @@ private_kib() {
 	read -r taken lost < <(spctl status --json | jq -r '.captures[0] | "\(.taken) \(.lost)"')
 	kill -TERM "$spctl"
 	wait "$spctl"
-	spctl report d --format folded --group-by request >folded
+	fold d --group-by request
 	echo "# $taken taken, $lost lost, $(samples .) stored; $early KiB, then $late KiB" >&3
 	holds "$taken > 2000 && $(samples .) == $taken - $lost"
 	holds "2 * $(samples '^request=[0-9a-f]+ .*;(left|right);.*burn') > $taken"

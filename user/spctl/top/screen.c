@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "format/shorten.h"
 #include "profile/text.h"
 #include "top/terminal.h"
 
@@ -140,26 +141,31 @@ static enum style style_of(const struct row *row)
 {
 	if (row->kind == ROW_VALUE)
 		return STYLE_VALUE;
-	if (row->kind == ROW_REST || *row->function == '[')
+	if (!row->function || *row->function == '[')
 		return STYLE_FAINT;
 	return g_str_has_suffix(row->function, "_[k]") ? STYLE_KERNEL : STYLE_PLAIN;
 }
 
 /* A path's end says most, so its first folders are what gives way. */
-static void draw_value(enum style style, const char *value)
+static char *fit_value(const char *value, int room)
 {
-	const char *path = strchr(value, '/'), *rest = path;
-	g_autofree char *before = g_strndup(value, path ? (size_t)(path - value) : 0);
-	int room = terminal_room() - terminal_width_of(before) - (int)strlen("...");
+	const char *path = value + strcspn(value, "/");
+	g_autofree char *before = g_strndup(value, path - value), *rest = NULL;
 
-	if (!path || (*before && !g_str_has_suffix(before, " ")) ||
-	    terminal_width_of(value) <= terminal_room()) {
-		terminal_put(style, value, 0);
-		return;
-	}
-	while (terminal_width_of(rest) > room && strchr(rest + 1, '/'))
-		rest = strchr(rest + 1, '/');
-	put(style, "%s%s%s", before, rest == path ? "" : "...", rest);
+	room -= terminal_width_of(before);
+	if (!*path || (*before && !g_str_has_suffix(before, " ")) || room <= 0)
+		return g_strdup(value);
+	rest = shorten_start(path, room);
+	return g_strconcat(before, rest, NULL);
+}
+
+static void draw_name(const struct row *row)
+{
+	int room = MAX(terminal_room(), 0);
+	g_autofree char *name =
+		row->function ? shorten_name(row->function, room) : fit_value(row->value, room);
+
+	terminal_put(style_of(row), name, 0);
 }
 
 static void draw_row(const struct view *view, const struct row *row)
@@ -184,10 +190,7 @@ static void draw_row(const struct view *view, const struct row *row)
 		terminal_put_bar((double)weight / profile->weight, BAR_WIDTH);
 	}
 	put(STYLE_PLAIN, row->function && !view_place(view) ? "    " : "  ");
-	if (row->function)
-		terminal_put(style_of(row), row->function, 0);
-	else
-		draw_value(style_of(row), row->value);
+	draw_name(row);
 }
 
 static const char *why_empty(const struct view *view)
