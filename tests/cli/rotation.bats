@@ -74,6 +74,19 @@ all_hold() {
 		(.[-12:] | all(.notes == []) and any(.name_bytes > 0))'
 }
 
+@test "a second signal ends the wait for names" {
+	make_naming_slow
+	start_target ./actor ready spin=
+	rotate --pid "$target" -F 999
+	eventually sh -c '[ "$(ls d | wc -l)" -gt 2 ]'
+	kill -INT "$spctl"
+	stop
+	touch release
+	all_hold 'all(.whole_file) and any(.notes != [])'
+	DEBUGINFOD_URLS='' fold d
+	holds "$(samples ';spin;') > 0"
+}
+
 @test "spans add up across spools" {
 	start_target "$SPANS/marks" serve
 	rotate --pid "$target" --spans accum,log

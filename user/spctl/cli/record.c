@@ -140,7 +140,7 @@ static bool steer(struct recording *recording, GError **error)
 static bool record_into_folder(struct recording *recording, GError **error)
 {
 	if (!start_rotating(recording, error) || !run(recording, error) ||
-	    !rotation_finish(recording->rotation, error))
+	    !rotation_finish(recording->rotation, recording->watch.signals, error))
 		return false;
 	print_folder_summary(&recording->session, recording->options.spool_path);
 	return true;

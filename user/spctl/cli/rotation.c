@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "cli/rotation.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include "cli/archive.h"
@@ -12,6 +13,7 @@
 #define FEWEST_SPOOLS_KEPT 8
 /* While one file's names take long, more than these do not wait for them. */
 #define MAX_WAITING 16
+#define LAST_NAMES_INTERVAL_MS 10
 
 struct waiting {
 	struct segment *segment;
@@ -119,7 +121,7 @@ static bool finish_oldest(struct rotation *rotation, GError **error)
 
 	if (!segment_has_its_names(segment))
 		spool_add_note(segment->writer, "naming fell behind, so some names are left for "
-						"`spctl report` to find; raise --rotate");
+						"`spctl report` to find");
 	if (!segment_write_names(segment, error) || !segment_finish(segment, error))
 		return false;
 	archive_seal(rotation->archive, segment->start_epoch_ns, segment->end_epoch_ns);
@@ -127,13 +129,13 @@ static bool finish_oldest(struct rotation *rotation, GError **error)
 	return true;
 }
 
-static bool tidy(struct rotation *rotation, enum namer_pace pace, GError **error)
+static bool tidy(struct rotation *rotation, size_t most_waiting, GError **error)
 {
 	uint64_t open_bytes = archive_size_of(rotation->fd);
 
 	if (rotation->namer)
-		namer_work(rotation->namer, pace);
-	while (rotation->waiting->len > MAX_WAITING ||
+		namer_work(rotation->namer, NAMER_PROMPT);
+	while (rotation->waiting->len > most_waiting ||
 	       (rotation->waiting->len && segment_has_its_names(waiting_at(rotation, 0)->segment)))
 		if (!finish_oldest(rotation, error))
 			return false;
@@ -149,15 +151,18 @@ bool rotation_step(struct rotation *rotation, GError **error)
 	bool due = stackpulse_now(rotation->session->capture) >= rotation->due_ns ||
 		   archive_size_of(rotation->fd) > largest;
 
-	return (!due || rotate(rotation, error)) && tidy(rotation, NAMER_PROMPT, error);
+	return (!due || rotate(rotation, error)) && tidy(rotation, MAX_WAITING, error);
 }
 
-bool rotation_finish(struct rotation *rotation, GError **error)
+bool rotation_finish(struct rotation *rotation, int hurry_fd, GError **error)
 {
-	bool finished;
+	struct pollfd hurry = { .fd = hurry_fd, .events = POLLIN };
+	bool sound = end_spool(rotation, error) && tidy(rotation, MAX_WAITING, error);
 
-	progress_show("Reading the last names");
-	finished = end_spool(rotation, error) && tidy(rotation, NAMER_WAIT, error);
+	progress_show("Reading the last names; Ctrl-C leaves them to `spctl report`");
+	while (sound && rotation->waiting->len)
+		sound = tidy(rotation,
+			     poll(&hurry, 1, LAST_NAMES_INTERVAL_MS) > 0 ? 0 : MAX_WAITING, error);
 	progress_clear();
-	return finished;
+	return sound;
 }

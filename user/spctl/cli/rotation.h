@@ -25,5 +25,5 @@ bool rotation_start(struct rotation *rotation, GError **error);
 uint64_t rotation_due_ns(const struct rotation *rotation);
 bool rotation_step(struct rotation *rotation, GError **error);
 
-/* Follows session_stop(), and waits for the last names. */
-bool rotation_finish(struct rotation *rotation, GError **error);
+/* Follows session_stop(), and waits for the last names until @hurry_fd is readable. */
+bool rotation_finish(struct rotation *rotation, int hurry_fd, GError **error);

@@ -247,24 +247,22 @@ static void end_round(struct namer *namer)
 	namer->rested_us = now + MIN(REST_FACTOR * (now - namer->started_us), LONGEST_REST_US);
 }
 
-static bool collect(struct namer *namer, int wait_flags)
+static bool round_is_over(const struct namer *namer)
 {
-	if (!namer->child ||
-	    (namer->child > 0 && !TEMP_FAILURE_RETRY(waitpid(namer->child, NULL, wait_flags))))
-		return false;
-	end_round(namer);
-	return true;
+	return namer->child < 0 || (namer->child && waitpid(namer->child, NULL, WNOHANG));
 }
 
 bool namer_work(struct namer *namer, enum namer_pace pace)
 {
-	bool news = collect(namer, pace == NAMER_WAIT ? 0 : WNOHANG);
+	bool news = round_is_over(namer);
 
+	if (news)
+		end_round(namer);
 	if (!namer->child && namer->waiting->len &&
-	    (pace != NAMER_THRIFTY || namer->has_new_file ||
+	    (pace == NAMER_PROMPT || namer->has_new_file ||
 	     g_get_monotonic_time() >= namer->rested_us))
 		start_round(namer);
-	return (pace == NAMER_WAIT && collect(namer, 0)) || news;
+	return news;
 }
 
 struct named_file *namer_kernel(struct namer *namer)

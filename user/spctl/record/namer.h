@@ -46,8 +46,8 @@ const char *named_file_problem(const struct named_file *file);
 enum namer_pace {
 	NAMER_THRIFTY, /* rests between rounds, unless a file is new */
 	NAMER_PROMPT,
-	NAMER_WAIT, /* returns only when every wish has been dealt with */
 };
 
-/* Collects a round that is over, and starts the next. Returns whether there are new answers. */
+/* Collects a round that is over, and starts the next. Never waits. True if there are new answers.
+ */
 bool namer_work(struct namer *namer, enum namer_pace pace);
