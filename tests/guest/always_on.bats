@@ -13,7 +13,7 @@ teardown() {
 # Without starting a program, which would cost the emulator more than a rotation does.
 await_spools() {
 	local files=() end=$((SECONDS + 300))
-	while files=(d/*) && ((${#files[@]} < $1)); do
+	until files=(d/*) && [[ ${files[0]} != 'd/*' ]] && ((${#files[@]} >= $1)); do
 		((SECONDS < end)) && kill -0 "$spctl" || return
 		sleep 0.5
 	done
@@ -47,6 +47,17 @@ private_kib() {
 	holds "$taken > 2000 && $(samples .) == $taken - $lost"
 	holds "2 * $(samples '^request=[0-9a-f]+ .*;(left|right);.*burn') > $taken"
 	holds "$late < $early + 4096"
+}
+
+@test "a long wait is divided among its spools" {
+	background sleep 600
+	spctl attach --pid "$pid" --off-cpu --rotate 200ms --duration 1.5s -o d
+	files=(d/*)
+	length=$(printf '%s\n' "${files[@]}" | awk -F - '{ sum += $2 * 1e6 } END { printf "%d", sum }')
+	fold d --metric off-cpu
+	holds "${#files[@]} > 2 && $(samples .) > 1400000 && $(samples .) <= $length"
+	fold "${files[1]}" --metric off-cpu
+	holds "$(samples 'nanosleep.*schedule_\[k\]') > 50000"
 }
 
 @test "top finds the label that tells requests apart" {
