@@ -17,8 +17,9 @@ test-kernels:
 bench:
 	@scripts/setup bench
 	@$(MAKE) -s all programs label-tests
-	@for figures in overhead bytes labels targets waits; do \
+	@for figures in overhead bytes labels "targets threads" waits; do \
 		scripts/vm --count-instructions --timeout 30m -- tests/bench/$$figures || exit; done
+	@scripts/vm --timeout 15m -- tests/bench/targets processes
 	@tests/bench/label_writer
 	@tests/bench/spans
 	@tests/bench/naming
