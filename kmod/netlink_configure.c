@@ -148,6 +148,9 @@ int sp_netlink_configure(struct sp_capture *capture, struct genl_info *info)
 		return sp_refuse(info, -ERANGE, "the rules' memory must be from a page to 1 GiB");
 	if (settings.wait_rate > STACKPULSE_MAX_WAIT_RATE)
 		return sp_refuse(info, -ERANGE, "the rate of waits must be at most 100000");
+	/* At the next tick, the thread might be in the same call again with other labels. */
+	if (settings.wait_rate && !arch_irq_work_has_interrupt())
+		return sp_refuse(info, -EOPNOTSUPP, "waits need a CPU that can interrupt itself");
 
 	err = sp_capture_configure(capture, &settings, &reason);
 	return err ? sp_refuse(info, err, reason) : 0;

@@ -66,6 +66,8 @@ static void read_counters(struct sp_capture *capture, u64 *counters)
 					      counters[STACKPULSE_COUNTER_A_LOST_NESTED];
 	counters[STACKPULSE_COUNTER_A_TAKEN] =
 		counters[STACKPULSE_COUNTER_A_RECORDED] + counters[STACKPULSE_COUNTER_A_LOST];
+	counters[STACKPULSE_COUNTER_A_WAITS_UNTRACKED] +=
+		READ_ONCE(capture->waits.untracked_at_cuts);
 	counters[STACKPULSE_COUNTER_A_UNTRACKED] = READ_ONCE(capture->targets.untracked);
 	counters[STACKPULSE_COUNTER_A_UNSAMPLED_CPUS] = READ_ONCE(capture->event.unsampled_cpus);
 }

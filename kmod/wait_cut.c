@@ -18,6 +18,7 @@ struct cut {
 	struct sp_capture *capture;
 	u64 time_ns;
 	bool ring_filled;
+	u64 untracked;
 	struct sp_wait wait;
 };
 
@@ -27,6 +28,10 @@ static void cut_wait(struct cut *cut, struct sp_cpu *cpu, struct sp_waiter *wait
 	struct stackpulse_wait *times = &cut->wait.times;
 	u64 now = ktime_get_mono_fast_ns();
 
+	/* Before the waiter changes, so that the next try finds the wait whole. */
+	cut->ring_filled = sp_ring_unread(&cpu->ring) > cpu->ring.size / 2;
+	if (cut->ring_filled)
+		return;
 	sp_waiter_times(waiter, now, times);
 	times->flags |= STACKPULSE_WAIT_UNFINISHED;
 	times->runnable_weight = STACKPULSE_WEIGHT_ONE;
@@ -42,7 +47,6 @@ static void cut_wait(struct cut *cut, struct sp_cpu *cpu, struct sp_waiter *wait
 	waiter->left_ns = max(now, waiter->left_ns);
 	waiter->woken_ns = waiter->woken_ns ? waiter->left_ns : 0;
 	waiter->blocked_weight = 0;
-	cut->ring_filled = sp_ring_unread(&cpu->ring) > cpu->ring.size / 2;
 }
 
 /* Whether @task is in a wait that is due. With @mm, which is current's, that is then cut. */
@@ -60,6 +64,9 @@ static bool visit_waiter(struct cut *cut, struct task_struct *task, const struct
 	cpu = capture->cpus[smp_processor_id()];
 	member = sp_targets_match(&capture->targets, task);
 	waiter = member ? sp_waits_find_sleeper(capture, bucket, task) : NULL;
+	cut->untracked += member && !waiter && !sp_task_on_cpu(task) &&
+			  !(task->flags & (PF_KTHREAD | PF_EXITING)) &&
+			  READ_ONCE(capture->waits.waiters.overflowed);
 	/* Until it has quite left the CPU, its registers are not saved. */
 	due = cpu && waiter && waiter->left_ns < cut->time_ns && !sp_task_on_cpu(task);
 	if (due && mm && mm == task->mm)
@@ -128,6 +135,10 @@ int sp_waits_cut(struct sp_capture *capture, u64 time_ns)
 		queue_work(system_long_wq, &cut->work);
 		flush_work(&cut->work);
 	}
+	/* Another try would count them again. */
+	if (!cut->ring_filled)
+		WRITE_ONCE(capture->waits.untracked_at_cuts,
+			   capture->waits.untracked_at_cuts + cut->untracked);
 	mutex_unlock(&capture->lock);
 	err = cut->ring_filled ? -EAGAIN : 0;
 	kfree(cut);

@@ -18,6 +18,7 @@ struct sp_waiter {
 	u64 woken_ns;			/* 0 until then */
 	u32 blocked_weight;		/* drawn as it was woken; 0 if that time goes unrecorded */
 	u32 flags;			/* STACKPULSE_WAIT_* */
+	bool of_target;			/* when it was added; it counts against that quota */
 };
 
 /* The wait as if it ended @now. With no waking seen, all of it was runnable. */
@@ -50,14 +51,16 @@ struct sp_waiters {
 
 	raw_spinlock_t pool_lock; /* inside a bucket's */
 	struct sp_waiter *pool;
-	u32 capacity;
-	u32 used; /* of the pool, with those that are free again */
+	/* Under a named target all threads have waiters, and must not crowd out the targets'. */
+	u32 quota;
+	u32 live[2]; /* by of_target */
+	u32 used;    /* of the pool, with those that are free again */
 	struct hlist_head free;
 	bool overflowed; /* a thread has been left out since the table was cleared */
 };
 
 /* The caller destroys the table even if this fails. */
-int sp_waiters_init(struct sp_waiters *waiters, u32 capacity);
+int sp_waiters_init(struct sp_waiters *waiters, u32 quota);
 void sp_waiters_destroy(struct sp_waiters *waiters);
 /* Only while nothing else uses the table. */
 void sp_waiters_clear(struct sp_waiters *waiters);
@@ -68,8 +71,9 @@ static inline struct sp_waiter_bucket *sp_waiters_bucket(struct sp_waiters *wait
 	return &waiters->buckets[hash_ptr(task, waiters->bucket_bits)];
 }
 
-/* These need the lock of the thread's bucket. The first returns NULL if the table is full. */
-struct sp_waiter *sp_waiters_add(struct sp_waiters *waiters, const struct task_struct *task);
+/* These need the lock of the thread's bucket. The first returns NULL if the quota is used up. */
+struct sp_waiter *sp_waiters_add(struct sp_waiters *waiters, const struct task_struct *task,
+				 bool of_target);
 void sp_waiters_remove(struct sp_waiters *waiters, struct sp_waiter *waiter);
 
 static inline struct sp_waiter *sp_waiters_find(struct sp_waiter_bucket *bucket,

@@ -31,6 +31,14 @@ static struct sp_waiter_bucket *bucket_of(struct sp_capture *capture, struct tas
 	return !hlist_empty(&bucket->list) || find_member(capture, task) ? bucket : NULL;
 }
 
+static noinline struct sp_waiter *add_waiter(struct sp_capture *capture, struct task_struct *task)
+{
+	if (!find_member(capture, task))
+		return NULL;
+	return sp_waiters_add(&capture->waits.waiters, task,
+			      sp_targets_match(&capture->targets, task));
+}
+
 static noinline struct sp_waiter *adopt_sleeper(struct sp_capture *capture,
 						struct task_struct *task)
 {
@@ -42,7 +50,7 @@ static noinline struct sp_waiter *adopt_sleeper(struct sp_capture *capture,
 	/* A thread that was left out has no waiter either, but has run. */
 	if (!member || READ_ONCE(waits->waiters.overflowed))
 		return NULL;
-	waiter = sp_waiters_add(&waits->waiters, task);
+	waiter = add_waiter(capture, task);
 	if (!waiter)
 		return NULL;
 	since_ns = max(waits->start_ns, member->joined_ns);
@@ -67,19 +75,6 @@ struct sp_waiter *sp_waits_find_sleeper(struct sp_capture *capture, struct sp_wa
 static struct sp_cpu *this_ring_cpu(struct sp_capture *capture)
 {
 	return capture->cpus[smp_processor_id()];
-}
-
-static noinline struct sp_waiter *add_waiter(struct sp_capture *capture, struct task_struct *task)
-{
-	struct sp_cpu *cpu = this_ring_cpu(capture);
-	struct sp_waiter *waiter;
-
-	if (!find_member(capture, task))
-		return NULL;
-	waiter = sp_waiters_add(&capture->waits.waiters, task);
-	if (!waiter && cpu && sp_targets_match(&capture->targets, task))
-		WRITE_ONCE(cpu->waits->untracked, cpu->waits->untracked + 1);
-	return waiter;
 }
 
 static void leave_cpu(struct sp_capture *capture, struct task_struct *task, unsigned int state,
@@ -153,9 +148,15 @@ static void enter_cpu(struct sp_capture *capture, struct task_struct *task, u64 
 	}
 	raw_spin_unlock(&bucket->lock);
 
-	member = waiter && cpu ? sp_targets_match(&capture->targets, task) : NULL;
+	if (!cpu || (!waiter && !READ_ONCE(capture->waits.waiters.overflowed)))
+		return;
+	member = sp_targets_match(&capture->targets, task);
 	if (!member)
 		return;
+	if (!waiter) {
+		WRITE_ONCE(cpu->waits->untracked, cpu->waits->untracked + 1);
+		return;
+	}
 	/* The two times are drawn apart, unless the record is certain anyway. */
 	times.runnable_weight =
 		times.blocked_weight == STACKPULSE_WEIGHT_ONE

@@ -36,6 +36,7 @@ struct sp_waits {
 	struct sp_waiters waiters;
 	bool timing;
 	u64 start_ns;
+	u64 untracked_at_cuts;
 };
 
 int sp_waits_find_tracepoints(void);

@@ -78,11 +78,21 @@ unsigned int sp_arch_sleeper_frames(struct task_struct *task, unsigned long *fra
 	frames[count++] = thread_saved_pc(task);
 	while (count < max && fp >= low && fp <= high - 2 * sizeof(long) && IS_ALIGNED(fp, 8)) {
 		const unsigned long *record = (const unsigned long *)fp;
+		const struct pt_regs *regs = (void *)(fp - offsetof(struct pt_regs, stackframe));
+		unsigned long pc = READ_ONCE_NOCHECK(record[1]),
+			      next = READ_ONCE_NOCHECK(record[0]);
 
+		/* Since Linux 6.13, an exception leaves an empty record inside its registers. */
+		if (!pc) {
+			if ((unsigned long)regs < low || (unsigned long)(regs + 1) > high)
+				break;
+			pc = READ_ONCE_NOCHECK(regs->pc);
+			next = READ_ONCE_NOCHECK(regs->regs[29]);
+		}
 		/* The upper bits may hold a signature. */
-		frames[count++] = READ_ONCE_NOCHECK(record[1]) | GENMASK(63, VA_BITS_MIN);
+		frames[count++] = pc | GENMASK(63, VA_BITS_MIN);
 		low = fp + 2 * sizeof(long);
-		fp = READ_ONCE_NOCHECK(record[0]);
+		fp = next;
 	}
 	return count;
 }

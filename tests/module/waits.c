@@ -367,6 +367,7 @@ TEST(dead_threads_leave_the_table_and_a_full_one_invents_no_waits)
 	crowd = spawn_ready(gather_crowd, NULL);
 	assert_int_equal(attach(capture, crowd, 0), 0);
 	cut_and_keep(capture);
+	assert_true(COUNTER(capture, WAITS_UNTRACKED) >= CROWD / 2);
 	target = spawn_ready(nap, NULL);
 	assert_int_equal(attach(capture, target, 0), 0);
 	full = COUNTER(capture, WAITS_UNTRACKED);
