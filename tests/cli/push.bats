@@ -71,7 +71,7 @@ load ../push/helpers
 	faults hang
 	touch alive
 	eventually bash -c ': <"/dev/tcp/127.0.0.1/$(<port)"' 2>/dev/null
-	fails 1 'time*raise --timeout' spctl push --timeout 300ms "parca+http://$address"
+	fails 1 '[Tt]ime*raise --timeout' spctl push --timeout 300ms "parca+http://$address"
 }
 
 @test "misuse is refused before anything is sent, without repeating a secret" {
