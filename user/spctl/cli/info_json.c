@@ -109,7 +109,7 @@ static void add_waits(json_object *root, const struct spool *spool, const struct
 
 	json_add_count(waits, "recorded", tally->all.samples);
 	json_add_count(waits, "lost", spool->counters.lost_waits);
-	json_add_count(waits, "untracked", spool->counters.untracked_threads);
+	json_add_count(waits, "untracked", spool->counters.untracked_waits);
 	json_add_count(waits, "sampled", tally->sampled);
 	json_add_count(waits, "blocked_ns", tally->blocked_ns);
 	json_add_count(waits, "runnable_ns", tally->runnable_ns);

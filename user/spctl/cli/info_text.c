@@ -186,7 +186,7 @@ static void print_waits(const struct spool *spool, const struct wait_tally *wait
 		{ spool->counters.lost_waits,
 		  { "lost",
 		    "a ring was full or in use; raise --ring-size, or lower --wait-rate" } },
-		{ spool->counters.untracked_threads,
+		{ spool->counters.untracked_waits,
 		  { "left out", "too many threads ran at once; attach to fewer" } },
 	};
 

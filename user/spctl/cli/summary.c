@@ -67,9 +67,9 @@ static void summarise(const struct session *session, const char *spool_path,
 	if (totals->waits)
 		cli_say("  and %" PRIu64 " waits (%.2f s): spctl report %s --metric off-cpu",
 			totals->waits, totals->waited_ns / 1e9, path);
-	if (counters->lost_waits || counters->untracked_threads)
+	if (counters->lost_waits || counters->untracked_waits)
 		cli_say("  %" PRIu64 " waits are missing; `spctl info` says why",
-			counters->lost_waits + counters->untracked_threads);
+			counters->lost_waits + counters->untracked_waits);
 	if (spans_thread_count(session->spans))
 		cli_say("  and spans: spctl report %s --format spans", path);
 	if (!totals->samples && !lost) {

@@ -144,7 +144,7 @@ static void add_description(struct builder *builder, struct source *source)
 	shortfalls->lost += spool_lost(spool);
 	shortfalls->spooled_waits += spool->waits->len;
 	shortfalls->lost_waits += counters->lost_waits;
-	shortfalls->untracked_threads |= counters->untracked_threads > 0;
+	shortfalls->untracked_waits |= counters->untracked_waits > 0;
 	shortfalls->without_waits += !spool->info.off_cpu;
 }
 

@@ -24,7 +24,7 @@ struct shortfalls {
 	uint64_t lost;
 	uint64_t spooled_waits;
 	uint64_t lost_waits;
-	bool untracked_threads;
+	bool untracked_waits;
 	uint32_t without_waits; /* spools */
 	uint64_t user_stacks;	/* among the events counted, as are the next */
 	uint64_t incomplete;

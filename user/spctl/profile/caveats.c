@@ -24,7 +24,7 @@ static void add_for_waits(struct profile *profile, const struct shortfalls *lack
 		  "recordings were made without --off-cpu");
 	add_share(profile, lacks->lost_waits, lacks->spooled_waits + lacks->lost_waits,
 		  "waits were lost");
-	add_if(profile, lacks->untracked_threads, "some threads' waits were not recorded");
+	add_if(profile, lacks->untracked_waits, "some threads' waits were not recorded");
 }
 
 void builder_add_caveats(struct builder *builder)

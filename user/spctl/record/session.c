@@ -200,7 +200,7 @@ static bool flush_spool(struct session *session, GError **error)
 	own.unwind_differences -= earlier->unwind_differences;
 	own.walked_in_kernel -= earlier->walked_in_kernel;
 	own.lost_waits -= earlier->lost_waits;
-	own.untracked_threads -= earlier->untracked_threads;
+	own.untracked_waits -= earlier->untracked_waits;
 	return spool_flush(session->writer, &own, error);
 }
 
@@ -229,7 +229,7 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 		.unwind_differences = stacks->differences,
 		.walked_in_kernel = stacks->walked_in_kernel,
 		.lost_waits = counters->waits_lost,
-		.untracked_threads = counters->waits_untracked,
+		.untracked_waits = counters->waits_untracked,
 	};
 	spans_flush(session->spans);
 	return flush_spool(session, error);

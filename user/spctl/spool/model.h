@@ -123,5 +123,5 @@ struct spool_counters {
 	uint64_t unwind_differences;  /* those of them on which the two disagreed */
 	uint64_t walked_in_kernel;    /* samples whose user stack the kernel walked */
 	uint64_t lost_waits;	      /* for any cause; they are not among the samples */
-	uint64_t untracked_threads;   /* threads whose waits were left out of a full table */
+	uint64_t untracked_waits;     /* of the threads that a full table left out */
 };

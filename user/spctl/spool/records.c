@@ -155,7 +155,7 @@ static void decode_counters(struct spool *spool, struct cursor *record)
 	}
 	if (cursor_more(record)) {
 		counters->lost_waits = cursor_number(record);
-		counters->untracked_threads = cursor_number(record);
+		counters->untracked_waits = cursor_number(record);
 	}
 	cursor_check(record, (counters->lost_ring_full | counters->lost_nested) >> 62 == 0,
 		     "the count of lost samples is impossible");

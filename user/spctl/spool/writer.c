@@ -380,7 +380,7 @@ static void add_counters(struct spool_writer *writer, const struct spool_counter
 	buffer_put_number(record, counters->unwind_differences);
 	buffer_put_number(record, counters->walked_in_kernel);
 	buffer_put_number(record, counters->lost_waits);
-	buffer_put_number(record, counters->untracked_threads);
+	buffer_put_number(record, counters->untracked_waits);
 	end_record(writer, RECORD_COUNTERS);
 }
 
