@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Times the page of big_spool's recording. Each figure is a median, up to the next paint."""
+"""Times the page of big_spool's recording. Each figure is a median, up to the next paint.
+
+The CPU time of the page's process stands beside it, since other work on the machine spares that.
+"""
 import os
 import statistics
 import sys
@@ -36,35 +39,51 @@ MOVES = [
 ]
 
 
-def show(name: str, figure: float, unit: str, goal: int) -> None:
-    verdict = "met" if figure <= goal else "MISSED"
-    print(f"{name:32} {figure:7.1f} {unit} (goal {goal}: {verdict})", flush=True)
+def verdict(figure: float, goal: int) -> str:
+    return f"(goal {goal}: {'met' if figure <= goal else 'MISSED'})"
 
 
-def time_opening(browser: Browser, path: str) -> float:
+def show(name: str, rounds: list[tuple[float, float]], goal: int) -> None:
+    elapsed, cpu = map(statistics.median, zip(*rounds))
+    print(f"{name:32} {elapsed:5.0f} ms {verdict(elapsed, goal):20} {cpu:5.0f} ms of CPU")
+
+
+def cpu_ms(browser: Browser) -> float:
+    browser.driver.execute_cdp_cmd("Performance.enable", {})
+    metrics = browser.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
+    return 1000 * next(one["value"] for one in metrics if one["name"] == "ProcessTime")
+
+
+def time_opening(browser: Browser, path: str) -> tuple[float, float]:
+    """In a tab of its own, which has a new process."""
+    browser.driver.switch_to.new_window("tab")
+    browser.resize(1400, 900)
+    browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": OPENED})
     browser.visit(path)
-    return browser.wait(lambda: browser.run("return window.openedAt"))
+    times = browser.wait(lambda: browser.run("return window.openedAt")), cpu_ms(browser)
+    browser.driver.close()
+    browser.driver.switch_to.window(browser.driver.window_handles[0])
+    return times
 
 
-def time_move(browser: Browser, start: str, move: str) -> float:
+def time_move(browser: Browser, start: str, move: str) -> tuple[float, float]:
     timed = PAINTED + """const done = arguments[0], start = performance.now();
         %s; painted(() => done(performance.now() - start))"""
     browser.driver.execute_async_script(timed % f"location.hash = '{start}'")
-    before = browser.driver.current_url
-    elapsed = browser.driver.execute_async_script(timed % move)
+    before, cpu_before = browser.driver.current_url, cpu_ms(browser)
+    times = browser.driver.execute_async_script(timed % move), cpu_ms(browser) - cpu_before
     assert browser.driver.current_url != before and not browser.errors()
-    return elapsed
+    return times
 
 
 def main(path: str) -> None:
-    show("page", os.path.getsize(path) / 1e6, "MB", 15)
+    size = os.path.getsize(path) / 1e6
+    print(f"{'page':32} {size:5.1f} MB {verdict(size, 15)}")
     with Browser() as browser:
-        browser.driver.execute_cdp_cmd("Page.addScriptToEvaluateOnNewDocument", {"source": OPENED})
-        times = [time_opening(browser, path) for _ in range(ROUNDS)]
-        show("open", statistics.median(times), "ms", 2000)
+        show("open", [time_opening(browser, path) for _ in range(ROUNDS)], 2000)
+        browser.open(path)
         for name, start, move in MOVES:
-            times = [time_move(browser, start, move) for _ in range(ROUNDS)]
-            show(name, statistics.median(times), "ms", 200)
+            show(name, [time_move(browser, start, move) for _ in range(ROUNDS)], 200)
 
 
 main(sys.argv[1])
