@@ -4,6 +4,8 @@
 
 load helpers
 
+ROUNDS=$(scaled 3000)
+
 # What the workload printed for $1, in microseconds.
 measured() {
 	awk -v name="$1" '$1 == name { printf "%d\n", $2 / 1000 }' target.out
@@ -24,6 +26,8 @@ check_life() {
 
 check_ping_pong() {
 	local charged
+	# Each of two CPUs may record a burst of 512, and then 500 a second.
+	((2 * ROUNDS < 2000 + $(measured elapsed) / 1000)) || info_holds '.waits.sampled > 50'
 	charged=$(samples '@state=(blocked|runnable);.*;play;')
 	holds "10 * $charged >= 7 * $(measured waited) && 10 * $charged <= 13 * $(measured waited)"
 }
@@ -57,7 +61,7 @@ check_slow_requests() {
 	local sleeper=$target
 	eventually grep -q futex "/proc/$sleeper/wchan"
 	rm target.out
-	WAITS_GO=go start_target "$WORKLOADS/waits" life pool ping-pong 5000 1000 stuck
+	WAITS_GO=go start_target "$WORKLOADS/waits" life pool ping-pong "$ROUNDS" 1000 stuck
 	start_spctl attach --off-cpu --wait-rate 500 --pid "$target,$sleeper"
 	touch go
 	eventually grep -q stuck target.out
@@ -65,7 +69,7 @@ check_slow_requests() {
 	kill -TERM "$spctl"
 	wait "$spctl"
 	cat target.out
-	info_holds '.waits | .lost == 0 and .unfinished >= 18 and .sampled > 100 and .complete > 0.9 * .recorded'
+	info_holds '.waits | .lost == 0 and .unfinished >= 18 and .complete > 0.9 * .recorded'
 
 	fold --metric wall --group-by @comm,phase,@state,@pid --unfold
 	check_life

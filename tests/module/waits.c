@@ -431,7 +431,8 @@ TEST(frequent_waits_are_sampled_within_the_rate_and_still_add_up)
 
 	start_ping_pong(players);
 	timed.stack_size = 0;
-	timed.wait_rate = 400;
+	/* A kernel with checkers switches slowly. */
+	timed.wait_rate = scaled_count(400);
 	timed.ring_size = 4 * MIB;
 	capture = configured_capture(&timed);
 	assert_int_equal(attach(capture, players[0], 0) | attach(capture, players[1], 0), 0);
