@@ -28,9 +28,9 @@ record() {
 	fold --per @span=inner --slower-than 5us
 	no_sample ';in_(outer|nothing)'
 	holds "$(samples ';in_inner') >= 10"
-	spctl report --format requests --per @span >requests
-	grep '^40000 requests by @span' requests
-	holds "$(grep -cE '^ +[0-9.]+ m?s +~.* @span=outer at ' requests) == 30"
+	spctl report --format requests --per @span >slowest
+	grep '^40000 requests by @span' slowest
+	holds "$(grep -cE '^ +[0-9.]+ m?s +~.* @span=outer at ' slowest) == 30"
 }
 
 @test "either mode alone" {

@@ -45,13 +45,13 @@ check_slow_requests() {
 	fold --metric off-cpu --per request --slower-than 20ms
 	awk '{ print $NF, $0 }' folded | sort -rn | head -n 1 | grep ';serve;lock_ledger;'
 	no_sample wait_for_work
-	spctl report --format requests --per request --slower-than 20ms >requests
-	cat requests
+	spctl report --format requests --per request --slower-than 20ms >slowest
+	cat slowest
 	# For each victim, the last thread named is the one that began the wake-ups.
 	awk '/^ +~[0-9.]+ m?s +~/ { victim = /tenant=initech/ ? "" : $0; locked = 0 }
 		/blocked in .* < lock_ledger < serve/ { locked = 1 }
 		victim && locked && / by waits / { named[victim] = $0 }
-		END { for (victim in named) print named[victim] }' requests >culprits
+		END { for (victim in named) print named[victim] }' slowest >culprits
 	holds "$(grep -c tenant=initech culprits) >= 4 && 2 * $(grep -c tenant=initech culprits) > $(wc -l <culprits)"
 }
 
