@@ -11,7 +11,7 @@ FUZZERS := $(patsubst tests/fuzz/%.c,$(BUILD)/fuzz/%,$(wildcard tests/fuzz/*.c))
 FUZZED := $(wildcard $(addprefix user/,lib/sample.c lib/*otel*.c \
 	$(addprefix spctl/,elf/go_*.c symbol/lines.c unwind/expression.c */*perf_map*.c */*jit*.c \
 	$(addprefix spool/,chunk.c cursor.c decode.c reader.c *records.c) \
-	spans/track.c spans/ucx_import.c profile/span*.c format/spans.c format/ucx.c)))
+	spans/track.c ucx/import.c profile/span*.c format/spans.c format/ucx.c)))
 
 $(BUILD)/obj/fuzz/%.o: %.c | $(PROTO_SOURCES)
 	@mkdir -p $(@D)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "fuzz.h"
-#include "record/jit_map.h"
+#include "symbol/jit_map.h"
 
 /* Each line that the map accepts must name both of its ends. */
 static void check_line(void *data, uint64_t start, uint64_t end, char *name)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A UCX profile, imported and then reported. */
-#include "spans/ucx.h"
+#include "ucx/import.h"
 
 #include "spans.h"
 

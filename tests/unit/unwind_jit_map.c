@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "record/jit_map.h"
+#include "symbol/jit_map.h"
 
 static void ignore_line(G_GNUC_UNUSED void *data, G_GNUC_UNUSED uint64_t start,
 			G_GNUC_UNUSED uint64_t end, G_GNUC_UNUSED char *name)

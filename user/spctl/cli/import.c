@@ -7,7 +7,7 @@
 
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "spans/ucx.h"
+#include "ucx/import.h"
 
 static bool import(const char *path, const char *spool_path, GError **error)
 {

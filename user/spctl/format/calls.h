@@ -6,7 +6,7 @@
 #pragma once
 
 #include "profile/timeline.h"
-#include "spool/table.h"
+#include "base/table.h"
 
 struct call {
 	uint32_t parent; /* an earlier one, from 1; or 0 */

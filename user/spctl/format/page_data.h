@@ -8,7 +8,7 @@
 #include <json.h>
 
 #include "profile/timeline.h"
-#include "spool/buffer.h"
+#include "base/buffer.h"
 
 /* The one profile of a page, which has no name, or one of a diff's two. */
 struct page_side {

@@ -3,7 +3,7 @@
  */
 #include "format/page_data.h"
 #include "profile/text.h"
-#include "spool/table.h"
+#include "base/table.h"
 
 #define WAKER "@waker."
 

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "spool/table.h"
+#include "base/table.h"
 
 /* A node, with all that the walk up a stack needs in one place. */
 struct rank_step {

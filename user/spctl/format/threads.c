@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "format/threads.h"
 
-#include "spool/table.h"
+#include "base/table.h"
 
 static void clear_thread(void *element)
 {

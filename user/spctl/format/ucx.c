@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Writes spans as a UCX profile, in nanoseconds. */
-#include "spans/ucx.h"
+#include "ucx/layout.h"
 
 #include "format/format.h"
 #include "profile/spans.h"

@@ -5,7 +5,7 @@
 #include "profile/build.h"
 #include "profile/rows.h"
 #include "spool/nodes.h"
-#include "spool/table.h"
+#include "base/table.h"
 
 /* A term of the query, with its key among the profile's strings. */
 struct bound_term {

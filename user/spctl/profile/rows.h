@@ -3,7 +3,7 @@
 #pragma once
 
 #include "profile/timeline.h"
-#include "spool/table.h"
+#include "base/table.h"
 
 struct row_adder {
 	struct profile *profile;

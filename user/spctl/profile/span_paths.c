@@ -2,7 +2,7 @@
 /* The module copies a thread's open scopes with its labels. Failing that, the log tells them. */
 #include "profile/span_paths.h"
 
-#include "spool/table.h"
+#include "base/table.h"
 
 /* How far a track's log has been replayed. */
 struct replay {

@@ -4,7 +4,7 @@
 
 #include <sys/stat.h>
 
-#include "record/jit_map.h"
+#include "symbol/jit_map.h"
 
 struct jit_file {
 	int folder; /* held, since some programs write the map as they exit */

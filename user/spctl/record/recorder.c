@@ -3,7 +3,7 @@
 
 #include "record/waits.h"
 #include "spool/span_model.h"
-#include "spool/table.h"
+#include "base/table.h"
 
 #define LABEL_CACHE_BYTES (1 << 20)
 

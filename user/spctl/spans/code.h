@@ -2,7 +2,7 @@
 /* The names that programs give their generated code through Intel's JIT interface. */
 #pragma once
 
-#include "record/jit_map.h"
+#include "symbol/jit_map.h"
 
 struct span_code {
 	GHashTable *by_pid; /* a GArray of methods for each */

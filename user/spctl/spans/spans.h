@@ -4,7 +4,7 @@
 
 #include <stackpulse/stackpulse.h>
 
-#include "record/jit_map.h"
+#include "symbol/jit_map.h"
 #include "spool/span_model.h"
 #include "spool/writer.h"
 

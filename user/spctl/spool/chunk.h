@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <zstd.h>
 
-#include "spool/buffer.h"
+#include "base/buffer.h"
 #include "spool/layout.h"
 
 struct chunk_writer {

@@ -2,7 +2,7 @@
 /* Encodes one file's names. */
 #pragma once
 
-#include "spool/buffer.h"
+#include "base/buffer.h"
 #include "spool/layout.h"
 #include "symbol/symbol.h"
 

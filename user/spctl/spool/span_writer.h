@@ -3,7 +3,7 @@
 #pragma once
 
 #include "spool/span_model.h"
-#include "spool/table.h"
+#include "base/table.h"
 #include "spool/writer.h"
 
 /* Starts as zeros, but for @spool. */

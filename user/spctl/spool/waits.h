@@ -2,7 +2,7 @@
 /* The columns of waits, both ways. */
 #pragma once
 
-#include "spool/buffer.h"
+#include "base/buffer.h"
 #include "spool/cursor.h"
 #include "spool/layout.h"
 #include "spool/wait_model.h"

@@ -4,7 +4,7 @@
 #include "spool/chunk.h"
 #include "spool/names.h"
 #include "spool/nodes.h"
-#include "spool/table.h"
+#include "base/table.h"
 #include "spool/waits.h"
 
 #define CACHE_BYTES (4u << 20)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "record/jit_map.h"
+#include "symbol/jit_map.h"
 
 #include <string.h>
 

@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "ucx/import.h"
+
 #include <inttypes.h>
 
-#include "spans/ucx.h"
 #include "spool/span_writer.h"
+#include "ucx/layout.h"
 
 #define BATCH 4096
 #define FLUSH_RECORDS (1 << 20)

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "spool/buffer.h"
+#include "base/buffer.h"
 
 /* All zeros is an empty table. */
 struct table {

@@ -74,7 +74,3 @@ struct ucx_record {
 	uint32_t param32;
 	uint32_t location; /* from 0 */
 } __attribute__((packed));
-
-/* Writes the @size bytes of the file @name as a whole spool to @fd, which @output describes. */
-bool ucx_import(const void *bytes, size_t size, const char *name, int fd, const char *output,
-		GError **error);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "spool/table.h"
+#include "base/table.h"
 
 struct table_slot {
 	uint32_t hash;
