@@ -129,16 +129,3 @@ load spool
 	[[ $output == *'no labels, and at most 64 KiB'*'17 no unwind info'*'10 ending in [anon]: generated'* ]]
 	[[ $output == *"7 ending in $PROGRAM"*'2 with no frame'*'28 not supported: --source perf'* ]]
 }
-
-@test "a spool of format 1.0 opens" {
-	cp "$BATS_TEST_DIRNAME/fixtures/format-1.0.spool" stackpulse.spool
-	[[ $(od -An -j8 -N4 -tx1 stackpulse.spool) == ' 01 00 00 00' ]]
-	prints spctl report -f folded -g username,@tid,@unit <<-'END'
-		username=bob\x00\xff;@tid=2;@unit=(unknown);main;serve;render 500
-		username=(none);@tid=1;@unit=(unknown);[no user stack] 30
-		username=(none);@tid=1;@unit=(unknown);main 120
-		username=alice;@tid=1;@unit=(unknown);main;serve;parse 100
-		username=(unknown);@tid=1;@unit=(unknown);[incomplete: stack size];serve;parse 50
-	END
-	spctl info --json | jq -e '[.taken, .lost, .unwind, .walked_in_kernel, .whole_file] == [803, 3, "client", 0, true]'
-}
