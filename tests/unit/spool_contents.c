@@ -21,6 +21,7 @@ struct bytes {
 /* One sample, on a stack of two frames. */
 static void fill_valid(struct bytes streams[STREAM_COUNT])
 {
+	memset(streams, 0, STREAM_COUNT * sizeof(*streams));
 	streams[STREAM_RECORDS] = BYTES(RECORDS);
 	streams[STREAM_FRAME_FILES] = BYTES("\1\1");
 	streams[STREAM_FRAME_OFFSETS] = BYTES("\40\40");
