@@ -40,6 +40,7 @@ struct sp_member {
 	struct sp_label_sources sources;
 	u64 walk; /* the last attach whose tree of processes it was in */
 	u64 joined_ns;
+	u64 left_out_run; /* the start of the last run in which a thread of it got no waiter */
 
 	struct sp_members *members;
 	struct rcu_head rcu;

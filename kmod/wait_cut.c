@@ -17,6 +17,7 @@ struct cut {
 	struct work_struct work;
 	struct sp_capture *capture;
 	u64 time_ns;
+	bool advanced;
 	bool ring_filled;
 	u64 untracked;
 	struct sp_wait wait;
@@ -28,10 +29,14 @@ static void cut_wait(struct cut *cut, struct sp_cpu *cpu, struct sp_waiter *wait
 	struct stackpulse_wait *times = &cut->wait.times;
 	u64 now = ktime_get_mono_fast_ns();
 
-	/* Before the waiter changes, so that the next try finds the wait whole. */
-	cut->ring_filled = sp_ring_unread(&cpu->ring) > cpu->ring.size / 2;
+	/*
+	 * Before the waiter changes, so that the next try finds the wait whole. Each try takes one
+	 * regardless, or a ring that samples keep full would have the caller try for ever.
+	 */
+	cut->ring_filled = cut->advanced && sp_ring_unread(&cpu->ring) > cpu->ring.size / 2;
 	if (cut->ring_filled)
 		return;
+	cut->advanced = true;
 	sp_waiter_times(waiter, now, times);
 	times->flags |= STACKPULSE_WAIT_UNFINISHED;
 	times->runnable_weight = STACKPULSE_WEIGHT_ONE;
@@ -64,9 +69,8 @@ static bool visit_waiter(struct cut *cut, struct task_struct *task, const struct
 	cpu = capture->cpus[smp_processor_id()];
 	member = sp_targets_match(&capture->targets, task);
 	waiter = member ? sp_waits_find_sleeper(capture, bucket, task) : NULL;
-	cut->untracked += member && !waiter && !sp_task_on_cpu(task) &&
-			  !(task->flags & (PF_KTHREAD | PF_EXITING)) &&
-			  READ_ONCE(capture->waits.waiters.overflowed);
+	if (member && !waiter && !sp_task_on_cpu(task) && sp_waits_left_out(capture, task))
+		cut->untracked++;
 	/* Until it has quite left the CPU, its registers are not saved. */
 	due = cpu && waiter && waiter->left_ns < cut->time_ns && !sp_task_on_cpu(task);
 	if (due && mm && mm == task->mm)

@@ -35,7 +35,6 @@ void sp_waiters_clear(struct sp_waiters *waiters)
 			&sp_waiters_bucket(waiters, waiters->pool[--waiters->used].task)->list);
 	INIT_HLIST_HEAD(&waiters->free);
 	memset(waiters->live, 0, sizeof(waiters->live));
-	waiters->overflowed = false;
 }
 
 static bool has_room(const struct sp_waiters *waiters, bool of_target)
@@ -68,11 +67,8 @@ struct sp_waiter *sp_waiters_add(struct sp_waiters *waiters, const struct task_s
 {
 	struct sp_waiter *waiter = take_free_waiter(waiters, of_target);
 
-	if (!waiter) {
-		if (!READ_ONCE(waiters->overflowed))
-			WRITE_ONCE(waiters->overflowed, true);
+	if (!waiter)
 		return NULL;
-	}
 	*waiter = (struct sp_waiter){ .task = task, .of_target = of_target };
 	hlist_add_head(&waiter->node, &sp_waiters_bucket(waiters, task)->list);
 	return waiter;

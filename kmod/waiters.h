@@ -56,7 +56,6 @@ struct sp_waiters {
 	u32 live[2]; /* by of_target */
 	u32 used;    /* of the pool, with those that are free again */
 	struct hlist_head free;
-	bool overflowed; /* a thread has been left out since the table was cleared */
 };
 
 /* The caller destroys the table even if this fails. */

@@ -31,12 +31,31 @@ static struct sp_waiter_bucket *bucket_of(struct sp_capture *capture, struct tas
 	return !hlist_empty(&bucket->list) || find_member(capture, task) ? bucket : NULL;
 }
 
+/* Kept for each process, so that one with too many threads spoils no other's first waits. */
+static bool has_left_out(struct sp_capture *capture, struct sp_member *member)
+{
+	return READ_ONCE(member->left_out_run) == capture->waits.start_ns;
+}
+
+bool sp_waits_left_out(struct sp_capture *capture, struct task_struct *task)
+{
+	struct sp_member *member = find_member(capture, task);
+
+	return member && has_left_out(capture, member);
+}
+
 static noinline struct sp_waiter *add_waiter(struct sp_capture *capture, struct task_struct *task)
 {
-	if (!find_member(capture, task))
+	struct sp_member *member = find_member(capture, task);
+	struct sp_waiter *waiter;
+
+	if (!member)
 		return NULL;
-	return sp_waiters_add(&capture->waits.waiters, task,
-			      sp_targets_match(&capture->targets, task));
+	waiter = sp_waiters_add(&capture->waits.waiters, task,
+				sp_targets_match(&capture->targets, task));
+	if (!waiter && !has_left_out(capture, member))
+		WRITE_ONCE(member->left_out_run, capture->waits.start_ns);
+	return waiter;
 }
 
 static noinline struct sp_waiter *adopt_sleeper(struct sp_capture *capture,
@@ -48,7 +67,7 @@ static noinline struct sp_waiter *adopt_sleeper(struct sp_capture *capture,
 	u64 since_ns;
 
 	/* A thread that was left out has no waiter either, but has run. */
-	if (!member || READ_ONCE(waits->waiters.overflowed))
+	if (!member || has_left_out(capture, member))
 		return NULL;
 	waiter = add_waiter(capture, task);
 	if (!waiter)
@@ -148,7 +167,7 @@ static void enter_cpu(struct sp_capture *capture, struct task_struct *task, u64 
 	}
 	raw_spin_unlock(&bucket->lock);
 
-	if (!cpu || (!waiter && !READ_ONCE(capture->waits.waiters.overflowed)))
+	if (!cpu || (!waiter && !sp_waits_left_out(capture, task)))
 		return;
 	member = sp_targets_match(&capture->targets, task);
 	if (!member)

@@ -60,6 +60,9 @@ int sp_waits_cut(struct sp_capture *capture, u64 time_ns);
 struct sp_waiter *sp_waits_find_sleeper(struct sp_capture *capture, struct sp_waiter_bucket *bucket,
 					struct task_struct *task);
 
+/* Whether @task, if it has no waiter, may have been refused one in this run. */
+bool sp_waits_left_out(struct sp_capture *capture, struct task_struct *task);
+
 /* @task is a target in @member, and cannot run meanwhile. */
 void sp_wait_describe(struct sp_wait *wait, struct sp_capture *capture, struct sp_member *member,
 		      struct task_struct *task);

@@ -66,7 +66,8 @@ enum stackpulse_command {
 	 * EVENT, RING_SIZE, [WATERMARK], [STACK_SIZE], [MAX_PROCESSES], [CAPTURE_FLAGS], [UNWIND],
 	 * [RULE_MEMORY], [WAIT_RATE]
 	 * Makes a ring for each present CPU. Once only (EBUSY), but a failure changes nothing.
-	 * EOPNOTSUPP: no such event here. ENOSPC: the rings exceed the limit.
+	 * EOPNOTSUPP: no such event here, or WAIT_RATE where irq_work raises no interrupt.
+	 * ENOSPC: the rings exceed the limit.
 	 */
 	STACKPULSE_CMD_CONFIGURE = 1,
 	/*
@@ -355,8 +356,12 @@ enum stackpulse_counter_attribute {
 	STACKPULSE_COUNTER_A_RING_BYTES = 10,	 /* written to all rings */
 	/* Waits are not among the samples. */
 	STACKPULSE_COUNTER_A_WAITS_RECORDED = 11,
-	STACKPULSE_COUNTER_A_WAITS_LOST = 12,	   /* drawn, but the ring was full or in use */
-	STACKPULSE_COUNTER_A_WAITS_UNTRACKED = 13, /* of threads past MAX_PROCESSES of them */
+	STACKPULSE_COUNTER_A_WAITS_LOST = 12, /* drawn, but the ring was full or in use */
+	/*
+	 * Not timed: the table holds MAX_PROCESSES threads of targets, and as many others. Such a
+	 * wait counts at each CUT_WAITS that it lasts through, and at its end.
+	 */
+	STACKPULSE_COUNTER_A_WAITS_UNTRACKED = 13,
 	__STACKPULSE_COUNTER_A_END
 };
 

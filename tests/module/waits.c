@@ -332,6 +332,23 @@ TEST(a_cut_of_more_than_the_rings_hold_takes_turns_with_the_reader)
 	assert_int_equal(COUNTER(capture, WAITS_LOST), 0);
 }
 
+TEST(a_cut_ends_even_if_the_rings_stay_full)
+{
+	pid_t target = spawn_ready(gather_crowd, NULL);
+	uint64_t time;
+	int capture;
+
+	await_sleep(target);
+	timed.ring_size = timed.watermark = 16 * KIB;
+	capture = capture_of(target, &timed);
+	time = now_ns();
+	for (int tries = 1; cut_waits(capture, time) == EAGAIN; tries++)
+		assert_true(tries <= CROWD);
+	assert_int_not_equal(COUNTER(capture, WAITS_LOST), 0);
+	assert_int_equal(COUNTER(capture, WAITS_RECORDED) + COUNTER(capture, WAITS_LOST),
+			 CROWD + 1);
+}
+
 static void *do_nothing(void *unused UNUSED)
 {
 	return NULL;
@@ -374,6 +391,47 @@ TEST(dead_threads_leave_the_table_and_a_full_one_invents_no_waits)
 	WAIT_UNTIL(COUNTER(capture, WAITS_UNTRACKED) >= full + 3);
 	cut_and_keep(capture);
 	assert_null(next_kept(NULL, STACKPULSE_RECORD_WAIT, target));
+}
+
+static void *nap_in_crowd(void *unused UNUSED)
+{
+	usleep(1000);
+	__atomic_add_fetch(&board->value, 1, __ATOMIC_RELAXED);
+	doze(NULL);
+}
+
+static void gather_napping_crowd(void *count)
+{
+	pthread_t thread;
+
+	for (size_t i = 0; i < *(size_t *)count; i++)
+		assert_int_equal(pthread_create(&thread, NULL, nap_in_crowd, NULL), 0);
+	doze(NULL);
+}
+
+static void doze_by_name(void *name)
+{
+	prctl(PR_SET_NAME, name);
+	doze(NULL);
+}
+
+TEST(strangers_that_fill_the_table_cost_a_target_no_wait)
+{
+	pid_t target = spawn_ready(doze_by_name, "sleeper");
+	size_t strangers;
+	int capture;
+
+	await_sleep(target);
+	timed.max_processes = 256;
+	strangers = timed.max_processes + CROWD;
+	capture = running_capture(&timed);
+	assert_int_equal(submit(name_request(capture, STACKPULSE_TARGET_COMM, "sleeper", -1, 0)),
+			 0);
+	spawn(gather_napping_crowd, &strangers);
+	WAIT_UNTIL(board->value == strangers);
+	cut_and_keep(capture);
+	assert_non_null(next_kept(NULL, STACKPULSE_RECORD_WAIT, target));
+	assert_int_equal(COUNTER(capture, WAITS_UNTRACKED), 0);
 }
 
 static void bounce(void *side)
@@ -567,7 +625,9 @@ int main(void)
 		WITH_DOORS(a_timer_is_no_waker_and_preemption_is_no_blocking),
 		WITH_DOORS(a_cut_reads_sleepers_and_leaves_no_gap),
 		WITH_DOORS(a_cut_of_more_than_the_rings_hold_takes_turns_with_the_reader),
+		WITH_DOORS(a_cut_ends_even_if_the_rings_stay_full),
 		WITH_DOORS(dead_threads_leave_the_table_and_a_full_one_invents_no_waits),
+		WITH_DOORS(strangers_that_fill_the_table_cost_a_target_no_wait),
 		WITH_DOORS(frequent_waits_are_sampled_within_the_rate_and_still_add_up),
 		WITH_DOORS(a_hostile_reader_loses_only_its_own_waits),
 		WITH_DOORS(waits_are_recorded_only_on_request_and_while_running),
