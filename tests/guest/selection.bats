@@ -117,7 +117,8 @@ holds_file() {
 
 	fold --group-by role,@container,@pid
 	roles_are contained forked
-	no_sample '^role=[cf]' ";@container=$id;@pid=[0-9]+;_start;.*;main;.*;work[; ]"
+	no_sample '^role=[cf]' ";@container=$id;@pid=[0-9]+;_start;.*;main;"
+	holds "$(samples '^role=[cf].*;main;.*;work[; ]') >= 10"
 	no_sample '^role=contained' ";@pid=$inner;"
 }
 

@@ -105,7 +105,7 @@ is_sampled() {
 		wait "$(cat inner)" && kill $! && wait $!' "$ACTOR"
 	fold --group-by role,@pid,@comm
 	roles_are inside
-	no_sample '^role=inside;' "^role=inside;@pid=$(<inner);@comm=actor;_start;.*;work;"
+	no_sample '^role=inside;' "^role=inside;@pid=$(<inner);@comm=actor;_start;.*;main;"
 	no_sample 'outsider|@pid=0;'
 }
 

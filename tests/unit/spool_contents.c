@@ -178,6 +178,8 @@ static void changed_contents_give_a_report_or_an_error(G_GNUC_UNUSED void **stat
 		g_autofree char *changed = NULL;
 
 		fill_valid(streams);
+		if (!victim->size)
+			continue;
 		victim->data = changed = g_memdup2(victim->data, victim->size);
 		changed[g_rand_int_range(random, 0, victim->size)] =
 			g_rand_int_range(random, 0, round % 2 ? 8 : 256);
