@@ -35,12 +35,14 @@ static int set_up_waits(void **state)
 
 static void keep_records(int capture)
 {
-	ssize_t size;
+	ssize_t size = 0;
 
 	assert_int_equal(fcntl(capture, F_SETFL, O_NONBLOCK), 0);
-	while ((size = read(capture, (char *)kept + kept_size, sizeof(kept) - kept_size)) > 0)
+	/* A busy target can write as fast as this reads. */
+	while (kept_size < sizeof(kept) - MIB &&
+	       (size = read(capture, (char *)kept + kept_size, sizeof(kept) - kept_size)) > 0)
 		kept_size += size;
-	assert_true(!size || errno == EAGAIN);
+	assert_true(size >= 0 || errno == EAGAIN);
 }
 
 /* The next of @type and of the process @pid, after @last unless that is NULL. */
@@ -540,7 +542,7 @@ TEST(a_hostile_reader_loses_only_its_own_waits)
 		ring.reader->tail = ring.status->head;
 	}
 	start(capture);
-	await_flags(capture, players[0], 0);
+	WAIT_UNTIL((keep_records(capture), next_kept(NULL, STACKPULSE_RECORD_WAIT, players[0])));
 }
 
 TEST(waits_are_recorded_only_on_request_and_while_running)
