@@ -26,3 +26,10 @@ walks_agree() {
 	check_corpus 1
 	walks_agree
 }
+
+@test "a new thread does not get the callers of the one that made it" {
+	spctl record -e cpu-clock -F 2000 --unwind compare -- "$WORKLOADS/crowd-static" births 3000 0
+	info_holds '.unwind_compared > 100 and .unwind_differences == 0'
+	fold
+	holds "$(samples '^_*clone3?[; ]' 'start_thread') > 0"
+}

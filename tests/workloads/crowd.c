@@ -3,6 +3,7 @@
  * Many short or idle tasks.
  *   crowd forks COUNT MS      children, two at a time, that each burn that long
  *   crowd execs COUNT MS      the same, but each execs this program first
+ *   crowd births COUNT 0      threads, one after another, that do nothing
  *   crowd threads COUNT STEPS prints "ready" once the threads exist. After each line on standard
  *                             input they share that work, and it prints the nanoseconds taken.
  */
@@ -52,6 +53,20 @@ static DISTINCT void start_children(long count, char **argv)
 	}
 }
 
+static void *do_nothing(void *nothing)
+{
+	return nothing;
+}
+
+static void start_threads(long count)
+{
+	pthread_t thread;
+
+	for (long i = 0; i < count; i++)
+		if (pthread_create(&thread, NULL, do_nothing, NULL) || pthread_join(thread, NULL))
+			errx(1, "cannot start thread %ld", i);
+}
+
 static void *take_turns(void *steps)
 {
 	while (!sem_post(&done) && !sem_wait(&turn))
@@ -90,9 +105,11 @@ static void share_work(long count, uint64_t steps)
 int main(int argc, char **argv)
 {
 	if (argc != 4)
-		errx(2, "usage: crowd forks|execs|threads COUNT AMOUNT");
+		errx(2, "usage: crowd forks|execs|births|threads COUNT AMOUNT");
 	if (!strcmp(argv[1], "child"))
 		live_briefly(argv[3]);
+	else if (!strcmp(argv[1], "births"))
+		start_threads(strtol(argv[2], NULL, 10));
 	else if (!strcmp(argv[1], "threads"))
 		share_work(strtol(argv[2], NULL, 10), strtoull(argv[3], NULL, 10));
 	else

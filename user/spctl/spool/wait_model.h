@@ -15,8 +15,8 @@
 #define SPOOL_WAIT_PREEMPTED (1u << 3)
 
 #define SPOOL_WEIGHT_ONE 1024
-#define SPOOL_WAIT_NS_MAX (1ull << 56) /* two years, for either time, with or without its weight \
-					*/
+/* Two years, for either time, with or without its weight. */
+#define SPOOL_WAIT_NS_MAX (1ull << 56)
 
 /* A time off the CPU: blocked from @time_ns, then runnable, then running again. */
 struct spool_wait {

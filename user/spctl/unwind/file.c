@@ -11,6 +11,7 @@
 #define FILE_BUDGET 4000
 #define GENERATED_BUDGET 32
 #define MAX_ENTRY_CODE_SIZE 256
+#define CLONE_TAIL_SIZE 64
 #define CONTEXT_START_SIZE (HAS_LINK_REGISTER ? 12 : 28)
 
 struct unwind_file *unwind_file_new(const struct unwind_source *source)
@@ -117,23 +118,34 @@ static void refine_go_rule(struct unwind_site *site, struct unwind_text *text, b
 	}
 }
 
+/* On arm64, glibc's CFI for clone() goes on past the system call, where the new thread begins. */
+static bool ends_in_clone(const struct unwind_row *row, struct unwind_text *text)
+{
+	for (unsigned int back = 0; HAS_LINK_REGISTER && back < CLONE_TAIL_SIZE; back += 16)
+		if (unwind_arch_is_after_clone(text, row->end - back))
+			return true;
+	return false;
+}
+
 /*
  * Once glibc has loaded a context's SP, its CFI names as the caller whatever lies there, or the
  * function before a new coroutine's.
  */
-static void check_for_context_switch(struct unwind_site *site, struct unwind_text *text)
+static void check_for_stack_switch(struct unwind_site *site, struct unwind_text *text)
 {
 	const struct stackpulse_rule *rule = &site->rule;
 	uint64_t load;
+	bool clones;
 
 	if (rule->kind != RULE_GENERAL && (rule->kind != RULE_FROM_SP || rule->cfa_offset > 8))
 		return;
 	load = unwind_arch_context_load(text, site->row->end);
-	site->row->loads_no_context = !load;
+	clones = ends_in_clone(site->row, text);
+	site->row->keeps_stack = !load && !clones;
 	if (load && load <= site->offset && site->offset < unwind_straight_line_end(text, load))
 		site->rule.kind = RULE_BETWEEN_STACKS;
 	/* The row does not hold to its end, so the module must not be given all of it. */
-	if (load > site->row->start && rule->kind != RULE_GENERAL)
+	if ((clones || load > site->row->start) && rule->kind != RULE_GENERAL)
 		site->row = NULL;
 }
 
@@ -163,8 +175,8 @@ static bool describe(struct unwind_site *site, bool is_caller)
 	else if (site->rule.kind == RULE_GO_VDSO || site->rule.kind == RULE_GO_CLONE ||
 		 site->rule.kind == RULE_GO_LOST)
 		refine_go_rule(site, &text, is_caller);
-	else if (row->has_cfi && !row->loads_no_context)
-		check_for_context_switch(site, &text);
+	else if (row->has_cfi && !row->keeps_stack)
+		check_for_stack_switch(site, &text);
 	return false;
 }
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "unwind/range.h"
 
-bool unwind_site_is_plain(const struct unwind_site *site)
+bool unwind_site_is_plain(struct unwind_site *site)
 {
-	/* A walk must see for itself that the thread has left its goroutine. */
+	/* A walk must see for itself that the thread has left its goroutine, or is new. */
 	return site->file->table && site->rule.kind <= RULE_ROOT &&
-	       !(site->row && site->row->leaves_goroutine) &&
+	       !(site->row ? site->row->leaves_goroutine
+			   : unwind_site_has(site, TRAIT_AFTER_CLONE)) &&
 	       (site->rule.kind != RULE_FROM_SP || site->rule.cfa_offset >= 0);
 }
 

@@ -5,7 +5,7 @@
 #include "unwind/file.h"
 
 /* Whether the module's step gives just what a walk here would. */
-bool unwind_site_is_plain(const struct unwind_site *site);
+bool unwind_site_is_plain(struct unwind_site *site);
 
 /*
  * Sets all but the file of @range, for a plain site. Returns false if an earlier range covered the

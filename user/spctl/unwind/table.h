@@ -14,7 +14,7 @@ struct unwind_row {
 	int8_t saved[STACKPULSE_SAVED_REGISTERS]; /* as in struct stackpulse_range */
 	uint64_t shared_start, shared_end;	  /* the part that the module has been told of */
 	bool has_cfi;
-	bool loads_no_context; /* known not to lie in swapcontext() or setcontext() */
+	bool keeps_stack;      /* known not to lie in clone(), swapcontext() or setcontext() */
 	bool leaves_goroutine; /* see unwind_go_leaves_goroutine() */
 	Dwarf_Frame *cfi;      /* fetched only if a walk needs more than the rule */
 };
