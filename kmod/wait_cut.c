@@ -17,6 +17,7 @@ struct cut {
 	struct work_struct work;
 	struct sp_capture *capture;
 	u64 time_ns;
+	int next_id;
 	bool advanced;
 	bool ring_filled;
 	u64 untracked;
@@ -69,7 +70,8 @@ static bool visit_waiter(struct cut *cut, struct task_struct *task, const struct
 	cpu = capture->cpus[smp_processor_id()];
 	member = sp_targets_match(&capture->targets, task);
 	waiter = member ? sp_waits_find_sleeper(capture, bucket, task) : NULL;
-	if (member && !waiter && !sp_task_on_cpu(task) && sp_waits_left_out(capture, task))
+	if (member && !sp_waiters_find(bucket, task) && !sp_task_on_cpu(task) &&
+	    sp_waits_left_out(capture, task))
 		cut->untracked++;
 	/* Until it has quite left the CPU, its registers are not saved. */
 	due = cpu && waiter && waiter->left_ns < cut->time_ns && !sp_task_on_cpu(task);
@@ -111,9 +113,8 @@ static void cut_threads(struct work_struct *work)
 {
 	struct cut *cut = container_of(work, struct cut, work);
 	struct task_struct *task;
-	int id = 1;
 
-	while (!cut->ring_filled && find_thread_from(cut->capture->pid_ns, &id, &task)) {
+	while (!cut->ring_filled && find_thread_from(cut->capture->pid_ns, &cut->next_id, &task)) {
 		if (task) {
 			cut_thread(cut, task);
 			put_task_struct(task);
@@ -125,6 +126,7 @@ static void cut_threads(struct work_struct *work)
 int sp_waits_cut(struct sp_capture *capture, u64 time_ns)
 {
 	struct cut *cut = kzalloc(sizeof(*cut), GFP_KERNEL_ACCOUNT);
+	struct sp_waits *waits = &capture->waits;
 	int err;
 
 	if (!cut)
@@ -134,15 +136,15 @@ int sp_waits_cut(struct sp_capture *capture, u64 time_ns)
 	INIT_WORK(&cut->work, cut_threads);
 
 	mutex_lock(&capture->lock);
-	if (capture->waits.timing) {
+	if (waits->timing) {
+		cut->next_id = time_ns == waits->paused_cut_ns ? waits->paused_cut_id : 0;
 		/* Only a kernel thread can borrow an address space. */
 		queue_work(system_long_wq, &cut->work);
 		flush_work(&cut->work);
 	}
-	/* Another try would count them again. */
-	if (!cut->ring_filled)
-		WRITE_ONCE(capture->waits.untracked_at_cuts,
-			   capture->waits.untracked_at_cuts + cut->untracked);
+	waits->paused_cut_ns = time_ns;
+	waits->paused_cut_id = cut->ring_filled ? cut->next_id - 1 : 0;
+	WRITE_ONCE(waits->untracked_at_cuts, waits->untracked_at_cuts + cut->untracked);
 	mutex_unlock(&capture->lock);
 	err = cut->ring_filled ? -EAGAIN : 0;
 	kfree(cut);

@@ -62,12 +62,13 @@ static noinline struct sp_waiter *adopt_sleeper(struct sp_capture *capture,
 						struct task_struct *task)
 {
 	struct sp_member *member = find_member(capture, task);
+	bool has_run = task->nvcsw + task->nivcsw;
 	struct sp_waits *waits = &capture->waits;
 	struct sp_waiter *waiter;
 	u64 since_ns;
 
-	/* A thread that was left out has no waiter either, but has run. */
-	if (!member || has_left_out(capture, member))
+	/* A thread that was left out has no waiter either, and may have run at any time since. */
+	if (!member || (has_run && has_left_out(capture, member)))
 		return NULL;
 	waiter = add_waiter(capture, task);
 	if (!waiter)
@@ -75,8 +76,7 @@ static noinline struct sp_waiter *adopt_sleeper(struct sp_capture *capture,
 	since_ns = max(waits->start_ns, member->joined_ns);
 	waiter->left_ns = max(since_ns, task->start_time);
 	/* A new thread is born runnable. */
-	waiter->flags = task->nvcsw + task->nivcsw ? STACKPULSE_WAIT_BEFORE_START
-						   : STACKPULSE_WAIT_PREEMPTED;
+	waiter->flags = has_run ? STACKPULSE_WAIT_BEFORE_START : STACKPULSE_WAIT_PREEMPTED;
 	return waiter;
 }
 
@@ -307,6 +307,7 @@ void sp_waits_start(struct sp_capture *capture)
 		return;
 	/* Threads have come and gone unseen since an earlier run. */
 	sp_waiters_clear(&capture->waits.waiters);
+	capture->waits.paused_cut_id = 0;
 	capture->waits.start_ns = ktime_get_mono_fast_ns();
 	/* Pairs with is_timing(). */
 	smp_store_release(&capture->waits.timing, true);

@@ -150,8 +150,9 @@ enum stackpulse_command {
 	/*
 	 * TIME
 	 * Records, up to now, each wait in progress that began before TIME. What is left of it is
-	 * then a wait of its own. STOP records none, so send this first. EAGAIN: some were
-	 * recorded, and a ring is half full; read it, and repeat the request with the same TIME.
+	 * then a wait of its own. STOP records none, so send this first. Read the rings before:
+	 * a full one loses a wait. EAGAIN: a ring is half full; read it, and repeat the request
+	 * with the same TIME to go on.
 	 */
 	STACKPULSE_CMD_CUT_WAITS = 16,
 };

@@ -187,7 +187,8 @@ int stackpulse_stop(struct stackpulse *capture, struct stackpulse_error *error);
 
 /*
  * Adds the waits in progress that began before @time_ns to the next batch; stopping does not.
- * Returns 1 if there may be more: read the batch, and call it again with the same time.
+ * Read a batch first, since a full ring loses a wait. Returns 1 if there may be more: read the
+ * batch, and call it again with the same time.
  */
 int stackpulse_cut_waits(struct stackpulse *capture, uint64_t time_ns,
 			 struct stackpulse_error *error);

@@ -337,14 +337,13 @@ TEST(a_cut_of_more_than_the_rings_hold_takes_turns_with_the_reader)
 TEST(a_cut_ends_even_if_the_rings_stay_full)
 {
 	pid_t target = spawn_ready(gather_crowd, NULL);
-	uint64_t time;
 	int capture;
 
 	await_sleep(target);
 	timed.ring_size = timed.watermark = 16 * KIB;
 	capture = capture_of(target, &timed);
-	time = now_ns();
-	for (int tries = 1; cut_waits(capture, time) == EAGAIN; tries++)
+	/* What is left of a cut wait is due again by this time. */
+	for (int tries = 1; cut_waits(capture, UINT64_MAX) == EAGAIN; tries++)
 		assert_true(tries <= CROWD);
 	assert_int_not_equal(COUNTER(capture, WAITS_LOST), 0);
 	assert_int_equal(COUNTER(capture, WAITS_RECORDED) + COUNTER(capture, WAITS_LOST),

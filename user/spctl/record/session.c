@@ -257,10 +257,14 @@ bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, b
 /* Charges the threads that are still waiting, up to now. The next batch has the last of them. */
 static bool cut_waits(struct session *session, GError **error)
 {
-	uint64_t now = stackpulse_now(session->capture);
 	struct stackpulse_error cause;
+	uint64_t now;
 	int result;
 
+	/* A full ring would lose the first wait. */
+	if (!session_drain(session, error))
+		return false;
+	now = stackpulse_now(session->capture);
 	while ((result = stackpulse_cut_waits(session->capture, now, &cause)) > 0)
 		if (!session_drain(session, error))
 			return false;
