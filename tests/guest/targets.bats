@@ -95,6 +95,24 @@ is_sampled() {
 	holds "$(samples '^_start;.*;work;') > 5"
 }
 
+@test "a program that overlayfs has copied up keeps its stacks, names and labels" {
+	mkdir layers
+	# shellcheck disable=SC2016
+	start_target unshare --mount sh -c 'go=$PWD/go && mount -t tmpfs none layers && cd layers &&
+		mkdir image upper work root && cp "$0" image/early && cp "$0" image/late &&
+		mount -t overlay -o lowerdir=image,upperdir=upper,workdir=work none root &&
+		chmod 700 root/early root/late &&
+		root/early ready "await=$go" work=early && root/late work=late' "$ACTOR"
+	start_spctl attach --pid "$target" -e cpu-clock:u
+	touch go
+	wait "$target"
+	wait "$spctl"
+	fold --group-by role
+	holds "$(samples '^role=early;_start;.*;work;') > 5"
+	holds "$(samples '^role=(late|.unknown.);_start;.*;work;') > 5"
+	no_sample 'file unreadable'
+}
+
 @test "spctl in a pid namespace sees only that namespace, by its own pids" {
 	start_target "$ACTOR" name=outsider ready spin=outsider
 	# shellcheck disable=SC2016

@@ -7,6 +7,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,10 @@
 #include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
+
+#include "sideband.h"
 
 #define DELETED " (deleted)"
 
@@ -35,27 +39,38 @@ static bool has_generation(int fd, uint32_t expected)
 	       (uint32_t)generation == expected;
 }
 
+static bool is_on_overlayfs(int fd)
+{
+	struct statfs status;
+
+	return !fstatfs(fd, &status) && status.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
 /*
  * Opens @path if it is the file that was mapped. Overlayfs and btrfs give stat() another device
- * than the mapping has, and overlayfs may tag the inode number's high bits.
+ * than the mapping has, and overlayfs may tag the inode number's high bits. Once it has copied a
+ * file up, as after chmod, stat() keeps the old number and only a mapping shows the new one.
  */
 static int open_checked(const char *path, const struct sp_area *area)
 {
 	/* O_PATH first: the target chooses what is there, and opening a device or a FIFO acts. */
 	int handle = open(path, O_PATH | O_CLOEXEC);
+	bool same_number = false;
 	struct stat status;
 	char again[32];
 	int fd = -1;
 
 	if (handle < 0)
 		return -1;
-	if (!fstat(handle, &status) && S_ISREG(status.st_mode) &&
-	    (uint32_t)status.st_ino == (uint32_t)area->inode) {
+	if (!fstat(handle, &status) && S_ISREG(status.st_mode)) {
+		same_number = (uint32_t)status.st_ino == (uint32_t)area->inode;
 		snprintf(again, sizeof(again), "/proc/self/fd/%d", handle);
-		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		if (same_number || is_on_overlayfs(handle))
+			fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 	}
 	close(handle);
-	if (fd >= 0 && !has_generation(fd, area->inode_generation)) {
+	if (fd >= 0 && !(same_number ? has_generation(fd, area->inode_generation)
+				     : sp_sideband_would_report(fd, area))) {
 		close(fd);
 		return -1;
 	}

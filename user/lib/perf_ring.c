@@ -9,8 +9,8 @@
 
 #include "event.h"
 
-int sp_perf_ring_open(struct sp_perf_ring *ring, struct perf_event_attr attr, int pid,
-		      unsigned int cpu, uint64_t size)
+int sp_perf_ring_open(struct sp_perf_ring *ring, struct perf_event_attr attr, int pid, int cpu,
+		      uint64_t size)
 {
 	void *page;
 	int fd, err;

@@ -16,8 +16,8 @@ struct sp_perf_ring {
 };
 
 /* Opens a dummy event with @attr's other fields, on CLOCK_MONOTONIC. ENODEV: @cpu is offline. */
-int sp_perf_ring_open(struct sp_perf_ring *ring, struct perf_event_attr attr, int pid,
-		      unsigned int cpu, uint64_t size);
+int sp_perf_ring_open(struct sp_perf_ring *ring, struct perf_event_attr attr, int pid, int cpu,
+		      uint64_t size);
 void sp_perf_ring_close(struct sp_perf_ring *ring);
 
 /* Takes in the records written so far. */

@@ -2,7 +2,9 @@
 #include "sideband.h"
 
 #include <limits.h>
+#include <sys/mman.h>
 #include <sys/sysmacros.h>
+#include <unistd.h>
 
 /* Within the locked memory that perf allows any user for each CPU. */
 #define DATA_SIZE (512 << 10)
@@ -139,4 +141,29 @@ void sp_sideband_peek(struct sp_sideband *sideband, struct sp_change *change, vo
 	sp_sideband_peek_time(sideband, &change->time);
 	sideband->last_time = change->time;
 	change->kind = decode(sp_perf_ring_record(&sideband->ring, spare), change);
+}
+
+bool sp_sideband_would_report(int fd, const struct sp_area *area)
+{
+	const struct perf_event_attr attr = { .mmap_data = 1, .mmap2 = 1 };
+	const struct map_record *map;
+	struct sp_perf_ring ring;
+	bool same = false;
+	void *page;
+
+	/* The records fit with the longest path, so none wraps. */
+	if (sp_perf_ring_open(&ring, attr, 0, -1, 4 * (uint64_t)getpagesize()))
+		return false;
+	page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+	sp_perf_ring_refresh(&ring);
+	for (; (map = (const void *)sp_perf_ring_peek(&ring)); sp_perf_ring_consume(&ring))
+		if (map->header.type == PERF_RECORD_MMAP2 && map->start == (uintptr_t)page)
+			same = map->inode == area->inode &&
+			       makedev(map->major, map->minor) == area->device &&
+			       (!area->inode_generation ||
+				map->inode_generation == area->inode_generation);
+	if (page != MAP_FAILED)
+		munmap(page, 1);
+	sp_perf_ring_close(&ring);
+	return same;
 }

@@ -49,3 +49,6 @@ bool sp_sideband_peek_time(const struct sp_sideband *sideband, uint64_t *time);
 
 /* Decodes the oldest record, which may be copied to @spare. */
 void sp_sideband_peek(struct sp_sideband *sideband, struct sp_change *change, void *spare);
+
+/* Whether perf gives a mapping of @fd the device and inode that @area has. */
+bool sp_sideband_would_report(int fd, const struct sp_area *area);
