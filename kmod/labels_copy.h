@@ -22,6 +22,7 @@ struct sp_label_copy {
 	unsigned int slots;
 	size_t bytes;
 	size_t duplicate_bytes;
+	u64 key_sizes; /* a bit for each size so far, modulo 64 */
 };
 
 enum stackpulse_label_state sp_labels_copy_custom(struct sp_label_copy *copy, u64 set_address);

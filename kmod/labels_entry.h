@@ -11,11 +11,16 @@
 
 #define SP_MAX_DUPLICATE_BYTES STACKPULSE_MAX_LABEL_BYTES
 
-static inline bool sp_label_is_duplicate(const struct sp_label_copy *copy,
+static inline bool sp_label_is_duplicate(struct sp_label_copy *copy,
 					 const struct stackpulse_label_entry *new)
 {
 	const struct stackpulse_label_entry *old = copy->first;
+	u64 size_bit = BIT_ULL(new->key_size % 64);
 
+	if (likely(!(copy->key_sizes & size_bit))) {
+		copy->key_sizes |= size_bit;
+		return false;
+	}
 	while (old < new) {
 		if (old->key_size == new->key_size && !memcmp(old + 1, new + 1, new->key_size))
 			return true;

@@ -85,8 +85,11 @@ static inline void sp_draft_rewind(struct sp_draft *draft, void *start)
 /* The draft's end is 8-byte aligned, so padding always fits. */
 static inline void sp_draft_pad(struct sp_draft *draft, unsigned int alignment)
 {
-	while (!IS_ALIGNED((unsigned long)draft->next, alignment))
-		*draft->next++ = 0;
+	u8 *next = draft->next;
+
+	while (!IS_ALIGNED((unsigned long)next, alignment))
+		*next++ = 0;
+	draft->next = next;
 }
 
 /* Opens a section with the first @size bytes of its contents, which follow the result. */
