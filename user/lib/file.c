@@ -21,6 +21,8 @@
 #include "sideband.h"
 
 #define DELETED " (deleted)"
+/* A loader leaves a few, but the target could make thousands. */
+#define MAX_PIECES 16
 
 static int compare_inodes(const void *left, const void *right)
 {
@@ -91,17 +93,18 @@ static int open_any_piece(uint32_t tid, const struct sp_area *area)
 	const struct dirent *entry;
 	char path[NAME_MAX + 32];
 	DIR *mappings;
-	int fd = -1;
+	int fd = -1, pieces = 0;
 
 	snprintf(path, sizeof(path), "/proc/%u/map_files", tid);
 	mappings = opendir(path);
 	if (!mappings)
 		return -1;
-	while (fd < 0 && (entry = readdir(mappings))) {
+	while (fd < 0 && pieces < MAX_PIECES && (entry = readdir(mappings))) {
 		if (strtoull(entry->d_name, NULL, 16) - area->start >= area->end - area->start)
 			continue;
 		snprintf(path, sizeof(path), "/proc/%u/map_files/%s", tid, entry->d_name);
 		fd = open_checked(path, area);
+		pieces++;
 	}
 	closedir(mappings);
 	return fd;

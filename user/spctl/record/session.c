@@ -261,6 +261,8 @@ static bool cut_waits(struct session *session, GError **error)
 	uint64_t now;
 	int result;
 
+	if (!session->options->wait_rate)
+		return true;
 	/* A full ring would lose the first wait. */
 	if (!session_drain(session, error))
 		return false;
