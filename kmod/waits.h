@@ -37,7 +37,7 @@ struct sp_waits {
 	bool timing;
 	u64 start_ns;
 	u64 untracked_at_cuts;
-	/* Where a cut that waits for the reader goes on; 0 if none does. Under the capture's lock. */
+	/* Where a cut that waits for the reader goes on, or 0. Under the capture's lock. */
 	int paused_cut_id;
 	u64 paused_cut_ns;
 };
