@@ -58,10 +58,28 @@ readonly FIREFOX_SAMPLES='
 		sort | diff stacks -
 }
 
+@test "both exports begin with the thread that used the most CPU, and keep each thread's order" {
+	spool <<-END
+		2 at=9000|0|0|1||main
+		wait blocked=900000|0|0|1||main
+		4 at=20000|0|0|2||main;serve
+		3 at=0|0|0|3||main
+		1 at=5000|0|0|2||main;parse
+	END
+	spctl report -f chrome -o trace.json
+	prints jq -c '[.traceEvents[] | select(.name == "Profile").tid]' trace.json <<<'[2,3,1]'
+	spctl report -f firefox -o profile.json
+	prints jq -c '.threads[] | [.tid, .samples.time]' profile.json <<-END
+		[2,[6,21,22,23,24]]
+		[3,[1,2,3]]
+		[1,[10,11]]
+	END
+}
+
 @test "chrome: times, idle stretches and waits" {
 	waiting_spool
 	spctl report -f chrome -g tenant -o trace.json
-	prints jq -c "[$CHROME_SAMPLES] | .[0, 9, 10, 11, 17]" trace.json <<-'END'
+	prints jq -c "[$CHROME_SAMPLES] | sort_by(.[0]) | .[0, 9, 10, 11, 17]" trace.json <<-'END'
 		[1,1000,"tenant=a\"b;main;serve;parse"]
 		[1,10000,"tenant=a\"b;main;serve;parse"]
 		[1,11000,"(idle)"]
@@ -93,7 +111,7 @@ readonly FIREFOX_SAMPLES='
 @test "firefox: waits weigh their time" {
 	waiting_spool
 	spctl report -f firefox --metric wall -o profile.json
-	prints jq -c "([$FIREFOX_SAMPLES] | .[0, 10, 11, -1]), .threads[0].samples.weightType" profile.json <<-END
+	prints jq -c "([$FIREFOX_SAMPLES] | sort_by(.[0]) | .[0, 10, 11, -1]), .threads[0].samples.weightType" profile.json <<-END
 		[1,1,"main;serve;parse",1]
 		[1,10,"main;serve;odd",30]
 		[1,40,"main;serve;odd",2]

@@ -10,11 +10,11 @@
  *
  * In place of COUNT, a wait has these words, of which all but the first are optional:
  *
- *	wait blocked=US runnable=US weight=2.5 at=US waker=TID waker-state=N
- *waker-labels=KEY=VALUE,... before-attach unfinished interrupt preempted
+ *	wait blocked=US runnable=US weight=2.5 at=US
+ *	waker=TID waker-state=N waker-labels=KEY=VALUE,...
+ *	before-attach unfinished interrupt preempted
  *
- * It starts at that time, or else when the line before ended. `COUNT at=US` places samples
- *likewise.
+ * It starts at that time, or else when the line before ended. So do samples, with `COUNT at=US`.
  */
 #include <fcntl.h>
 #include <stdio.h>

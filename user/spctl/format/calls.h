@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * A table of the stacks that an export has met so far. Inlined functions are calls too, and so is
- * each value of --group-by, at the root.
+ * The stacks of some events, as the table that exports want. Inlined functions are calls too, and
+ * so is each value of --group-by, at the root.
  */
 #pragma once
 
 #include "profile/timeline.h"
-#include "base/table.h"
+#include "base/buffer.h"
 
 struct call {
 	uint32_t parent; /* an earlier one, from 1; or 0 */
@@ -15,22 +15,32 @@ struct call {
 
 typedef struct calls {
 	GArray *frames; /* struct profile_line */
-	GArray *calls;
+	struct buffer calls;
+	const struct profile_event *events;
+	uint32_t *of_events;
 
 	const struct profile *profile;
-	GArray *keys;		  /* struct profile_key: those of --group-by */
-	struct table by_node;	  /* a group's call and a node of the profile */
-	struct table by_value;	  /* a call, and a value of the next key */
-	struct table by_location; /* its frames, which are in a row */
-	GArray *path;
+	GArray *keys; /* struct profile_key: those of --group-by */
+	/* By the profile's ids. Clearing them for each group would cost more than the group. */
+	struct stamped *of_nodes, *of_locations;
+	uint32_t group_stamp, table_stamp;
+	uint32_t *path;
 } calls_t;
 
 #define call_frame_at(table, i) (&g_array_index((table)->frames, struct profile_line, i))
-#define call_at(table, i) (&g_array_index((table)->calls, struct call, i))
+#define call_at(table, i) ((const struct call *)(table)->calls.data + (i))
+#define calls_count(table) ((table)->calls.size / sizeof(struct call))
 
 struct calls *calls_new(const struct profile *profile);
 void calls_free(struct calls *calls);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(calls_t, calls_free)
 
-/* The innermost call of @event, from 1. */
-uint32_t call_of_event(struct calls *calls, const struct profile_event *event);
+/* Makes the table anew, for those of @events that count toward @metric. They are borrowed. */
+void calls_fill(struct calls *calls, const struct profile_event *events, size_t count,
+		enum metric metric);
+
+/* The innermost call of one of those, from 1. */
+static inline uint32_t call_of_event(const struct calls *calls, const struct profile_event *event)
+{
+	return calls->of_events[event - calls->events];
+}

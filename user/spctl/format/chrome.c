@@ -3,10 +3,12 @@
  * Chrome's trace events. A thread's samples are a V8 CPU profile, the one form of samples that both
  * Perfetto and speedscope read. Spans and waits are slices.
  */
+#include "format/bulk.h"
 #include "format/calls.h"
 #include "format/format.h"
 #include "format/json_stream.h"
 #include "format/threads.h"
+#include "base/sort.h"
 
 #define CHUNK_SIZE 10000 /* nodes or samples: Perfetto holds a whole event in memory */
 #define WAIT_FRAMES 16
@@ -24,11 +26,18 @@ struct tracer {
 	const struct export_thread *thread;
 	FILE *out;
 	struct calls *calls;
-	uint32_t nodes_written;
+	bool nodes_written;
 	uint64_t profile_id; /* of those calls */
 	uint64_t last_id;
 	bool is_large; /* then the threads of a process share their calls, and waits have none */
 	bool has_events;
+};
+
+/* The end of a node's JSON, for each frame: the root's, the idle one's, then those of the calls. */
+struct frames {
+	struct buffer text;
+	size_t *starts;
+	size_t count;
 };
 
 struct tick {
@@ -74,45 +83,73 @@ static void begin_chunk(struct tracer *tracer, const char *list)
 	fprintf(tracer->out, ",\"args\":{\"data\":{\"cpuProfile\":{\"%s\":[", list);
 }
 
-static void put_node(FILE *out, uint32_t id, uint32_t parent, const char *function,
-		     const char *file)
+static void add_frame(struct frames *frames, const char *function, const char *file)
 {
-	put_number(out, "{\"id\":", id);
-	if (parent)
-		put_number(out, ",\"parent\":", parent);
-	put_text(out, ",\"callFrame\":{\"functionName\":", function);
-	if (*file)
-		put_text(out, ",\"url\":", file);
-	fputs_unlocked("}}", out);
+	bulk_put(&frames->text, ",\"callFrame\":{\"functionName\":");
+	bulk_put_text(&frames->text, function);
+	if (*file) {
+		bulk_put(&frames->text, ",\"url\":");
+		bulk_put_text(&frames->text, file);
+	}
+	bulk_put(&frames->text, "}}");
+	frames->starts[++frames->count] = frames->text.size;
 }
 
-static void put_call(struct tracer *tracer, uint32_t node)
+static struct frames spell_frames(const struct calls *calls)
 {
-	const struct call *call = call_at(tracer->calls, node - NODE_IDLE - 1);
-	const struct profile_line *line = call_frame_at(tracer->calls, call->frame);
+	struct frames frames = { .starts = g_new0(size_t, NODE_IDLE + calls->frames->len + 1) };
 
-	put_node(tracer->out, node, call->parent ? NODE_IDLE + call->parent : NODE_ROOT,
-		 line->function, line->file);
+	add_frame(&frames, "(root)", "");
+	add_frame(&frames, "(idle)", "");
+	for (size_t i = 0; i < calls->frames->len; i++)
+		add_frame(&frames, call_frame_at(calls, i)->function,
+			  call_frame_at(calls, i)->file);
+	return frames;
 }
 
-static void put_new_nodes(struct tracer *tracer)
+static void put_node(struct buffer *text, const struct calls *calls, const struct frames *frames,
+		     uint32_t node)
 {
-	uint32_t count = NODE_IDLE + tracer->calls->calls->len;
+	uint32_t parent = node - 1, frame = node - 1;
 
-	while (tracer->nodes_written < count) {
-		uint32_t last = MIN(count, tracer->nodes_written + CHUNK_SIZE);
+	if (node > NODE_IDLE) {
+		const struct call *call = call_at(calls, node - NODE_IDLE - 1);
+
+		parent = call->parent ? NODE_IDLE + call->parent : NODE_ROOT;
+		frame = NODE_IDLE + call->frame;
+	}
+	bulk_put(text, "{\"id\":");
+	bulk_put_number(text, node);
+	if (parent) {
+		bulk_put(text, ",\"parent\":");
+		bulk_put_number(text, parent);
+	}
+	buffer_put_raw(text, frames->text.data + frames->starts[frame],
+		       frames->starts[frame + 1] - frames->starts[frame]);
+}
+
+static void put_nodes(struct tracer *tracer)
+{
+	uint32_t count = NODE_IDLE + calls_count(tracer->calls);
+	struct frames frames = spell_frames(tracer->calls);
+	struct buffer text = { 0 };
+
+	for (uint32_t first = 1; first <= count && !ferror(tracer->out); first += CHUNK_SIZE) {
+		uint32_t last = MIN(count, first + CHUNK_SIZE - 1);
 
 		begin_chunk(tracer, "nodes");
-		for (uint32_t node = tracer->nodes_written + 1; node <= last; node++) {
-			if (node > NODE_IDLE)
-				put_call(tracer, node);
-			else
-				put_node(tracer->out, node, node - 1,
-					 node == NODE_ROOT ? "(root)" : "(idle)", "");
-			fputs_unlocked(node < last ? "," : "]}}}}", tracer->out);
+		for (uint32_t node = first; node <= last; node++) {
+			put_node(&text, tracer->calls, &frames, node);
+			if (node < last)
+				bulk_put(&text, ",");
+			bulk_flush_if_full(&text, tracer->out);
 		}
-		tracer->nodes_written = last;
+		bulk_put(&text, "]}}}}");
+		bulk_flush(&text, tracer->out);
 	}
+	buffer_release(&text);
+	buffer_release(&frames.text);
+	g_free(frames.starts);
 }
 
 static uint64_t since_start(const struct profile *profile, uint64_t time_ns)
@@ -127,9 +164,8 @@ static GArray *ticks_of(const struct tracer *tracer)
 	struct tick idle = { 0, NODE_IDLE };
 	uint64_t patience_us = 0;
 
-	for (size_t i = 0; i < tracer->thread->events->len; i++) {
-		const struct profile_event *event =
-			thread_event_at(tracer->profile, tracer->thread, i);
+	for (size_t i = 0; i < tracer->thread->own.count; i++) {
+		const struct profile_event *event = &tracer->thread->own.events[i];
 		struct tick tick = { since_start(tracer->profile, event->time_ns) / 1000, 0 };
 		uint64_t length_us = tracer->profile->sample_ns ? event->weight / 1000 : 1;
 
@@ -165,7 +201,9 @@ static void put_samples(struct tracer *tracer)
 		return;
 	begin_profile_event(tracer, "Profile");
 	fputs(",\"args\":{\"data\":{\"startTime\":0}}}", tracer->out);
-	put_new_nodes(tracer);
+	if (!tracer->nodes_written)
+		put_nodes(tracer);
+	tracer->nodes_written = true;
 	for (size_t i = 0; i < ticks->len; i += CHUNK_SIZE)
 		put_ticks(tracer, (struct tick *)ticks->data, i, MIN(i + CHUNK_SIZE, ticks->len));
 }
@@ -192,6 +230,21 @@ static void put_wait(struct tracer *tracer, const struct profile_event *event)
 	if (!tracer->is_large)
 		put_stack(tracer, event);
 	fputc('}', tracer->out);
+}
+
+static void put_waits(struct tracer *tracer)
+{
+	const struct event_run *own = &tracer->thread->own;
+
+	if (!tracer->is_large)
+		calls_fill(tracer->calls, own->events, own->count, METRIC_OFF_CPU);
+	for (size_t i = 0; i < own->count; i++) {
+		uint32_t later = own->events[MIN(i + PREFETCH_DISTANCE, own->count - 1)].wait;
+
+		__builtin_prefetch(profile_wait_at(tracer->profile, later));
+		if (own->events[i].kind != EVENT_CPU)
+			put_wait(tracer, &own->events[i]);
+	}
 }
 
 /* A thread's own slices must nest, so what need not is an asynchronous pair. */
@@ -229,27 +282,26 @@ static void put_thread(struct tracer *tracer)
 	put_samples(tracer);
 	for (size_t i = 0; i < thread->intervals->len; i++)
 		put_interval(tracer, interval_at(thread->intervals, i));
-	for (size_t i = 0; i < thread->events->len; i++) {
-		const struct profile_event *event = thread_event_at(tracer->profile, thread, i);
-
-		if (event->kind != EVENT_CPU)
-			put_wait(tracer, event);
-	}
+	put_waits(tracer);
 }
 
 static void begin_calls(struct tracer *tracer)
 {
-	g_clear_pointer(&tracer->calls, calls_free);
-	tracer->calls = calls_new(tracer->profile);
-	tracer->nodes_written = 0;
+	const struct event_run *run =
+		tracer->is_large ? &tracer->thread->of_process : &tracer->thread->own;
+
+	calls_fill(tracer->calls, run->events, run->count, METRIC_CPU);
+	tracer->nodes_written = false;
 	tracer->profile_id = ++tracer->last_id;
 }
 
 bool write_chrome(const struct profile *profile, FILE *out)
 {
 	g_autoptr(GArray) threads = export_threads(profile);
+	g_autoptr(calls_t) calls = calls_new(profile);
 	struct tracer tracer = { .profile = profile,
 				 .out = out,
+				 .calls = calls,
 				 .is_large = profile->timeline->len > LARGE };
 
 	fputs("{\"traceEvents\":[", out);
@@ -263,7 +315,6 @@ bool write_chrome(const struct profile *profile, FILE *out)
 			begin_calls(&tracer);
 		put_thread(&tracer);
 	}
-	g_clear_pointer(&tracer.calls, calls_free);
 	put_text(out, "\n],\"otherData\":{\"command\":", profile->command);
 	put_text(out, ",\"event\":", profile->event);
 	put_decimal(out, ",\"start\":", profile->start_epoch_ns / 1000, 6);

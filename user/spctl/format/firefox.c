@@ -3,10 +3,12 @@
  * The Firefox Profiler's processed format, in a version that it upgrades when it loads one. Its
  * tables are objects of columns. Times are in milliseconds.
  */
+#include "format/bulk.h"
 #include "format/calls.h"
 #include "format/format.h"
 #include "format/json_stream.h"
 #include "format/threads.h"
+#include "base/table.h"
 
 #define VERSIONS "\"version\":32,\"preprocessedProfileVersion\":61"
 #define MS_DIGITS 6
@@ -100,25 +102,23 @@ static void put_index(const struct writer *writer, const char *comma, struct lis
 static void put_samples(const struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
-	size_t count = writer->thread->events->len;
+	const struct profile_event *events = writer->thread->own.events;
+	size_t count = writer->thread->own.count;
 	uint64_t usual = MAX(profile->sample_ns ?: profile->period, 1);
 	bool in_time = profile->metric != METRIC_CPU;
 	const char *comma;
 
 	begin_table(writer, "samples", count);
 	for_each_row(writer, "stack", count, i, comma)
-		put_number(
-			writer->out, comma,
-			call_of_event(writer->calls, thread_event_at(profile, writer->thread, i)) -
-				1);
+		put_number(writer->out, comma, call_of_event(writer->calls, &events[i]) - 1);
 	for_each_row(writer, "time", count, i, comma) {
-		uint64_t time_ns = thread_event_at(profile, writer->thread, i)->time_ns;
+		uint64_t time_ns = events[i].time_ns;
 
 		put_decimal(writer->out, comma, time_ns - MIN(time_ns, profile->start_ns),
 			    MS_DIGITS);
 	}
 	for_each_row(writer, "weight", count, i, comma) {
-		uint64_t weight = thread_event_at(profile, writer->thread, i)->weight;
+		uint64_t weight = events[i].weight;
 
 		if (in_time)
 			put_decimal(writer->out, comma, weight, MS_DIGITS);
@@ -129,34 +129,42 @@ static void put_samples(const struct writer *writer)
 	}
 	/* Without this, a thread would seem busy all the way from one sample to the next. */
 	if (profile->sample_ns) {
-		for_each_row(writer, "threadCPUDelta", count, i, comma) {
-			const struct profile_event *event =
-				thread_event_at(profile, writer->thread, i);
-
+		for_each_row(writer, "threadCPUDelta", count, i, comma)
 			put_number(writer->out, comma,
-				   event->kind == EVENT_CPU ? event->weight : 0);
-		}
+				   events[i].kind == EVENT_CPU ? events[i].weight : 0);
 	}
 	put_text(writer->out, ",\"weightType\":", in_time ? "tracing-ms" : "samples");
 	fputc('}', writer->out);
 }
 
+/* With --group-by, this table can be twenty times as long as the samples. */
 static void put_stacks(const struct writer *writer)
 {
 	const struct calls *calls = writer->calls;
-	size_t count = calls->calls->len;
-	const char *comma;
+	size_t count = calls_count(calls);
+	struct buffer text = { 0 };
 
 	begin_table(writer, "stackTable", count);
-	for_each_row(writer, "frame", count, i, comma)
-		put_number(writer->out, comma, call_at(calls, i)->frame);
-	for_each_row(writer, "prefix", count, i, comma) {
-		if (call_at(calls, i)->parent)
-			put_number(writer->out, comma, call_at(calls, i)->parent - 1);
-		else
-			put_null(writer, comma);
+	bulk_put(&text, ",\"frame\":[");
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			bulk_put(&text, ",");
+		bulk_put_number(&text, call_at(calls, i)->frame);
+		bulk_flush_if_full(&text, writer->out);
 	}
-	fputc('}', writer->out);
+	bulk_put(&text, "],\"prefix\":[");
+	for (size_t i = 0; i < count; i++) {
+		if (i)
+			bulk_put(&text, ",");
+		if (call_at(calls, i)->parent)
+			bulk_put_number(&text, call_at(calls, i)->parent - 1);
+		else
+			bulk_put(&text, "null");
+		bulk_flush_if_full(&text, writer->out);
+	}
+	bulk_put(&text, "]}");
+	bulk_flush(&text, writer->out);
+	buffer_release(&text);
 }
 
 /* Adds to @functions a frame of each function, in the order of their ids. */
@@ -345,6 +353,7 @@ bool write_firefox(const struct profile *profile, FILE *out)
 				 .strings.texts = strings,
 				 .files.texts = files };
 
+	calls_fill(calls, profile_event_at(profile, 0), profile->timeline->len, METRIC_WALL);
 	fputc('{', out);
 	put_meta(profile, out);
 	fputs(",\n\"libs\":[],\"threads\":[", out);

@@ -6,6 +6,7 @@
 #include "format/page.h"
 #include "format/series.h"
 
+#define EXPORT (NEEDS_TIMELINE | NEEDS_BY_THREAD | NEEDS_NO_ROWS)
 #define TABLE (VIEW_TERMINAL | VIEW_MIN_PERCENT)
 
 static const struct format formats[] = {
@@ -18,11 +19,12 @@ static const struct format formats[] = {
 	{ "otlp", .binary = true, .prepare = series_prepare_query, .write = write_otlp },
 	{ "html", ".html", .shows_caveats = true, .views = VIEW_INVERTED, .needs = PAGE_NEEDS,
 	  .write = write_page },
-	{ "firefox", .needs = NEEDS_TIMELINE, .write = write_firefox },
-	{ "chrome", .needs = NEEDS_TIMELINE | NEEDS_ALL_METRICS, .write = write_chrome },
+	{ "firefox", .needs = EXPORT, .write = write_firefox },
+	{ "chrome", .needs = EXPORT | NEEDS_ALL_METRICS, .write = write_chrome },
 	{ "labels", .shows_caveats = true, .needs = NEEDS_LABELS | NEEDS_NO_STACKS, .views = TABLE,
 	  .write = write_labels },
-	{ "requests", .shows_caveats = true, .needs = NEEDS_ALL_METRICS, .write = write_requests },
+	{ "requests", .shows_caveats = true, .needs = NEEDS_NO_ROWS | NEEDS_ALL_METRICS,
+	  .write = write_requests },
 	{ "markup", .shows_caveats = true, .write = write_markup },
 	{ "markup-all", .shows_caveats = true, .write = write_markup_all },
 	{ "spans", .shows_caveats = true, .of_spans = true, .write = write_spans },

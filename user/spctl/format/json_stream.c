@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#define ESCAPED "\"\\"
+
 /* With millions of values, fprintf() would take most of the time. */
 void put_decimal(FILE *out, const char *before, uint64_t number, int digits)
 {
@@ -30,7 +32,7 @@ void put_text(FILE *out, const char *before, const char *text)
 	fputs_unlocked(before, out);
 	putc_unlocked('"', out);
 	while (*text) {
-		size_t plain = strcspn(text, "\"\\");
+		size_t plain = strcspn(text, ESCAPED);
 
 		fwrite_unlocked(text, 1, plain, out);
 		text += plain;
@@ -40,4 +42,15 @@ void put_text(FILE *out, const char *before, const char *text)
 		}
 	}
 	putc_unlocked('"', out);
+}
+
+void bulk_put_text(struct buffer *json, const char *text)
+{
+	bulk_put(json, "\"");
+	for (size_t plain; text[plain = strcspn(text, ESCAPED)]; text += plain + 1) {
+		buffer_put_raw(json, text, plain);
+		buffer_put_raw(json, (char[]){ '\\', text[plain] }, 2);
+	}
+	bulk_put(json, text);
+	bulk_put(json, "\"");
 }

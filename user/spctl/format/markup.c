@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "format/bulk.h"
 #include "format/columns.h"
 #include "profile/text.h"
 
@@ -19,34 +20,32 @@ struct module {
 	bool as_elements;
 };
 
+/* What follows a frame's number: the rest of its element, or a line for each of its functions. */
+struct spelling {
+	const char *text;
+	uint32_t size;
+	uint32_t lines; /* 0 for an element */
+};
+
 struct marker {
 	const struct profile *profile;
 	FILE *out;
-	struct module *modules; /* by the mapping's id */
-	GPtrArray *lines;	/* the text of each, once it is needed */
+	struct module *modules;	    /* by the mapping's id */
+	struct spelling *spellings; /* by location, once it is needed */
+	GStringChunk *texts;
+	struct buffer text; /* that is yet to be written */
 };
 
 /* An element begins with three braces. Text never has them, and never follows a brace of ours. */
-static void print_inert(const char *text, FILE *out)
+static GString *make_inert(GString *text)
 {
-	for (const char *opening; (opening = strstr(text, "{{{")); text = opening + 3)
-		fprintf(out, "%.*s{{\\x7b", (int)(opening - text), text);
-	fputs(text, out);
-}
-
-static void G_GNUC_PRINTF(2, 3) print_text(const struct marker *marker, const char *format, ...)
-{
-	g_autofree char *text = NULL;
-	va_list arguments;
-
-	va_start(arguments, format);
-	text = g_strdup_vprintf(format, arguments);
-	va_end(arguments);
-	print_inert(text, marker->out);
+	g_string_replace(text, "{{{", "{{\\x7b", 0);
+	return text;
 }
 
 static bool print_inert_heading(const struct marker *marker)
 {
+	g_autoptr(GString) inert = NULL;
 	char *text;
 	size_t size;
 	FILE *memory = open_memstream(&text, &size);
@@ -56,7 +55,8 @@ static bool print_inert_heading(const struct marker *marker)
 	print_heading(marker->profile, memory);
 	if (fclose(memory) != 0)
 		return false;
-	print_inert(text, marker->out);
+	inert = make_inert(g_string_new(text));
+	fputs(inert->str, marker->out);
 	free(text);
 	return true;
 }
@@ -141,56 +141,81 @@ static char *place_of(const struct profile *profile, const struct profile_locati
 	return g_strdup_printf("%s+0x%" PRIx64, file, location->offset);
 }
 
-static char *describe_line(const struct profile *profile, const struct profile_location *location,
-			   const struct profile_line *line)
+static void append_line(GString *text, const struct profile *profile,
+			const struct profile_location *location, const struct profile_line *line)
 {
 	g_autofree char *place = location->mapping ? place_of(profile, location) : NULL;
-	GString *text = g_string_new(line->function);
 
+	g_string_append(text, line->function);
 	if (*line->file)
 		g_string_append_printf(text, " %s:%u", line->file, line->number);
 	if (place && !g_str_has_prefix(line->function, place))
 		g_string_append_printf(text, " (%s)", place);
-	return g_string_free(text, FALSE);
-}
-
-/* In the symbolizer's own layout, where #2.1 is inlined into #2. */
-static void print_frame_as_text(const struct marker *marker, unsigned depth,
-				const struct profile_location *location)
-{
-	for (uint32_t i = 0; i < location->line_count; i++) {
-		uint32_t line = location->first_line + i;
-		void **text = &marker->lines->pdata[line];
-		bool inlined = i + 1 < location->line_count;
-		int size = fprintf(marker->out, inlined ? "    #%u.%u " : "    #%u ", depth, i + 1);
-
-		if (!*text)
-			*text = describe_line(marker->profile, location,
-					      profile_line_at(marker->profile, line));
-		for (; size >= 0 && size < NUMBER_COLUMNS; size++)
-			fputc(' ', marker->out);
-		print_inert(*text, marker->out);
-		fputc('\n', marker->out);
-	}
+	g_string_append_c(text, '\n');
 }
 
 /* A caller's address already lies inside its call, so every frame is a "pc". */
-static void print_stack(const struct marker *marker, uint32_t stack)
+static struct spelling spell(const struct marker *marker, const struct profile_location *location)
+{
+	const struct profile *profile = marker->profile;
+	bool as_element =
+		marker->modules[location->mapping].as_elements && is_describable(profile, location);
+	uint32_t lines = as_element ? 0 : location->line_count;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (as_element)
+		g_string_printf(text, ":0x%" PRIx64 ":pc}}}\n",
+				(uint64_t)location->mapping << MODULE_BITS |
+					location->link_address);
+	for (uint32_t i = 0; i < lines; i++)
+		append_line(text, profile, location,
+			    profile_line_at(profile, location->first_line + i));
+	make_inert(text);
+	return (struct spelling){ g_string_chunk_insert(marker->texts, text->str), text->len,
+				  lines };
+}
+
+/* In the symbolizer's own layout, where #2.1 is inlined into #2. */
+static void put_frame_as_text(struct buffer *out, uint32_t depth, const struct spelling *frame)
+{
+	const char *line = frame->text, *end = frame->text + frame->size;
+
+	for (uint32_t i = 1; i <= frame->lines; i++) {
+		const char *next = i < frame->lines ? strchr(line, '\n') + 1 : end;
+		size_t column_end = out->size + NUMBER_COLUMNS;
+
+		bulk_put(out, "    #");
+		bulk_put_number(out, depth);
+		if (i < frame->lines) {
+			bulk_put(out, ".");
+			bulk_put_number(out, i);
+		}
+		do
+			bulk_put(out, " ");
+		while (out->size < column_end);
+		buffer_put_raw(out, line, next - line);
+		line = next;
+	}
+}
+
+static void put_stack(struct marker *marker, uint32_t stack)
 {
 	const struct profile *profile = marker->profile;
 
 	for (uint32_t id = stack, depth = 0; id;
 	     id = profile_node_at(profile, id)->parent, depth++) {
-		const struct profile_location *location =
-			profile_location_at(profile, profile_node_at(profile, id)->location);
+		uint32_t location = profile_node_at(profile, id)->location;
+		struct spelling *frame = &marker->spellings[location];
 
-		if (marker->modules[location->mapping].as_elements &&
-		    is_describable(profile, location))
-			fprintf(marker->out, "{{{bt:%u:0x%" PRIx64 ":pc}}}\n", depth,
-				(uint64_t)location->mapping << MODULE_BITS |
-					location->link_address);
-		else
-			print_frame_as_text(marker, depth, location);
+		if (!frame->text)
+			*frame = spell(marker, profile_location_at(profile, location));
+		if (frame->lines) {
+			put_frame_as_text(&marker->text, depth, frame);
+		} else {
+			bulk_put(&marker->text, "{{{bt:");
+			bulk_put_number(&marker->text, depth);
+			buffer_put_raw(&marker->text, frame->text, frame->size);
+		}
 	}
 }
 
@@ -201,43 +226,51 @@ static int compare_rows(const void *left, const void *right)
 	return (a->weight < b->weight) - (a->weight > b->weight);
 }
 
-static void print_count(const struct marker *marker, const struct profile_row *row)
+static void put_count(struct marker *marker, const struct profile_row *row)
 {
-	if (marker->profile->metric == METRIC_CPU)
-		fprintf(marker->out, "\n%u sample%s", row->samples, row->samples == 1 ? "" : "s");
-	else
-		fprintf(marker->out, "\n%" PRIu64 " microseconds", (row->weight + 500) / 1000);
+	bool in_samples = marker->profile->metric == METRIC_CPU;
+
+	bulk_put(&marker->text, "\n");
+	bulk_put_number(&marker->text, in_samples ? row->samples : (row->weight + 500) / 1000);
+	bulk_put(&marker->text, !in_samples	    ? " microseconds"
+				: row->samples == 1 ? " sample"
+						    : " samples");
 }
 
-static void print_group(const struct marker *marker, const struct profile_group *group)
+static void put_group(struct marker *marker, const struct profile_group *group)
 {
 	const GPtrArray *keys = marker->profile->group_keys;
 	g_autoptr(GArray) rows = profile_rows_by_stack(group);
+	g_autoptr(GString) values = g_string_new(NULL);
 
+	for (size_t i = 0; i < keys->len; i++)
+		g_string_append_printf(values, "  %s=%s", (char *)keys->pdata[i], group->values[i]);
+	g_string_append_c(make_inert(values), '\n');
 	g_array_sort(rows, compare_rows);
 	for (size_t i = 0; i < rows->len; i++) {
 		const struct profile_row *row = &g_array_index(rows, struct profile_row, i);
 
-		print_count(marker, row);
-		for (size_t j = 0; j < keys->len; j++)
-			print_text(marker, "  %s=%s", (char *)keys->pdata[j], group->values[j]);
-		fputc('\n', marker->out);
-		print_stack(marker, row->stack);
+		put_count(marker, row);
+		bulk_put(&marker->text, values->str);
+		put_stack(marker, row->stack);
+		bulk_flush_if_full(&marker->text, marker->out);
 	}
 }
 
 static bool mark_up(const struct profile *profile, bool all, FILE *out)
 {
 	g_autofree struct module *modules = g_new0(struct module, profile->mappings->len);
-	g_autoptr(GPtrArray) lines = g_ptr_array_new_with_free_func(g_free);
-	const struct marker marker = { profile, out, modules, lines };
+	g_autofree struct spelling *spellings = g_new0(struct spelling, profile->locations->len);
+	g_autoptr(GStringChunk) texts = g_string_chunk_new(1 << 16);
+	struct marker marker = { profile, out, modules, spellings, .texts = texts };
 
-	g_ptr_array_set_size(lines, profile->lines->len);
 	if (!print_inert_heading(&marker))
 		return false;
 	print_modules(&marker, all);
-	for (size_t i = 0; i < profile->groups->len; i++)
-		print_group(&marker, profile_group_at(profile, i));
+	for (size_t i = 0; i < profile->groups->len && !ferror(out); i++)
+		put_group(&marker, profile_group_at(profile, i));
+	bulk_flush(&marker.text, out);
+	buffer_release(&marker.text);
 	return true;
 }
 

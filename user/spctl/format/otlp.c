@@ -31,7 +31,16 @@ struct encoder {
 	struct entries tables[TABLE_COUNT];
 	int32_t *locations; /* their indexes, by the profile's ids; 0 until there is one */
 	int32_t *stacks;
-	GPtrArray *samples; /* owns the packed samples of the resource in hand */
+	GHashTable *label_parts; /* struct label_part, by a row's labels */
+	GStringChunk *samples;	 /* the packed ones of the resource in hand */
+	GByteArray *sample;
+};
+
+/* What a set of labels becomes in a sample. */
+struct label_part {
+	int32_t link;
+	uint32_t count;
+	int32_t attributes[];
 };
 
 /* Takes @entry. */
@@ -167,29 +176,46 @@ static int32_t link_index(struct encoder *encoder, const struct profile_label *l
 	return index_of(encoder, LINKS, pack_message(&link.base));
 }
 
+static struct label_part *label_part_of(struct encoder *encoder, GBytes *set)
+{
+	struct label_part *part = g_hash_table_lookup(encoder->label_parts, set);
+	const struct profile_label *labels;
+	size_t count;
+
+	if (part)
+		return part;
+	labels = series_labels(set, &count);
+	part = g_malloc0(sizeof(*part) + count * sizeof(*part->attributes));
+	part->link = link_index(encoder, labels, count);
+	for (size_t i = SERIES_OWN_LABELS; i < count; i++)
+		if (!part->link || !series_is_id(labels[i].key))
+			part->attributes[part->count++] =
+				attribute_index(encoder, labels[i].key, labels[i].value);
+	g_hash_table_insert(encoder->label_parts, set, part);
+	return part;
+}
+
 static ProtobufCBinaryData pack_sample(struct encoder *encoder, const struct series_row *row,
 				       int64_t value)
 {
-	size_t count;
-	const struct profile_label *labels = series_labels(row->labels, &count);
-	g_autofree int32_t *attributes = g_new(int32_t, count);
 	Otlp__Sample sample = OTLP__SAMPLE__INIT;
-	GBytes *packed;
+	GByteArray *packed = encoder->sample;
+	struct label_part *labels;
+	char *kept;
 
 	if (!encoder->stacks[row->stack])
 		encoder->stacks[row->stack] = add_stack(encoder, row->stack);
+	labels = label_part_of(encoder, row->labels);
 	sample.stack = encoder->stacks[row->stack];
-	sample.link = link_index(encoder, labels, count);
-	for (size_t i = SERIES_OWN_LABELS; i < count; i++)
-		if (!sample.link || !series_is_id(labels[i].key))
-			attributes[sample.n_attributes++] =
-				attribute_index(encoder, labels[i].key, labels[i].value);
-	sample.attributes = attributes;
+	sample.link = labels->link;
+	sample.n_attributes = labels->count;
+	sample.attributes = labels->attributes;
 	sample.n_values = 1;
 	sample.values = &value;
-	packed = pack_message(&sample.base);
-	g_ptr_array_add(encoder->samples, packed);
-	return binary_data_of(packed);
+	g_byte_array_set_size(packed, otlp__sample__get_packed_size(&sample));
+	otlp__sample__pack(&sample, packed->data);
+	kept = g_string_chunk_insert_len(encoder->samples, (char *)packed->data, packed->len);
+	return (ProtobufCBinaryData){ packed->len, (uint8_t *)kept };
 }
 
 static Otlp__ValueType value_type(struct encoder *encoder, const char *type, const char *unit)
@@ -308,7 +334,7 @@ static void append_series(struct encoder *encoder, GByteArray *out, const struct
 	append_resource(out, series, &profiles);
 	g_free(ran.message.samples);
 	g_free(waited.message.samples);
-	g_ptr_array_set_size(encoder->samples, 0);
+	g_string_chunk_clear(encoder->samples);
 }
 
 static ProtobufCBinaryData *entries_of(const struct encoder *encoder, enum table_name name,
@@ -338,9 +364,11 @@ GBytes *otlp_encode(const struct profile *profile, const GArray *list)
 {
 	g_autofree int32_t *locations = g_new0(int32_t, profile->locations->len);
 	g_autofree int32_t *stacks = g_new0(int32_t, profile->nodes->len);
-	g_autoptr(GPtrArray) samples =
-		g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-	struct encoder encoder = { profile, .locations = locations, stacks, samples };
+	g_autoptr(GHashTable) label_parts = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	g_autoptr(GStringChunk) samples = g_string_chunk_new(1 << 16);
+	g_autoptr(GByteArray) sample = g_byte_array_new();
+	struct encoder encoder = { profile, .locations = locations, stacks, label_parts, samples,
+				   sample };
 	GByteArray *out = g_byte_array_new();
 
 	for (enum table_name name = 0; name < TABLE_COUNT; name++) {

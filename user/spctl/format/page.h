@@ -7,7 +7,7 @@
 #include "profile/profile.h"
 
 /* What the profiles of both writers must have been built with. */
-#define PAGE_NEEDS (NEEDS_TIMELINE | NEEDS_ALL_METRICS)
+#define PAGE_NEEDS (NEEDS_TIMELINE | NEEDS_NO_ROWS | NEEDS_ALL_METRICS)
 
 bool write_page(const struct profile *profile, FILE *out);
 

@@ -11,6 +11,14 @@
 #include "format/packing.h"
 #include "pprof.pb-c.h"
 #include "profile/text.h"
+#include "base/sort.h"
+
+#define BATCH_SIZE 256
+
+struct part {
+	const uint8_t *bytes; /* NULL until it is packed */
+	size_t size;
+};
 
 struct encoder {
 	const struct profile *profile;
@@ -30,11 +38,14 @@ struct encoder {
 	GByteArray *sample;
 	uint32_t stack; /* whose locations it begins with */
 	size_t stack_size;
-	GPtrArray *label_sets; /* GByteArray, by id, as they are needed */
+	/* As they are needed. */
+	struct part *label_sets; /* by id */
+	struct part *built_ins;	 /* by group and kind */
+	GStringChunk *parts;
 };
 
 struct item {
-	const struct profile_group *group;
+	uint32_t group;
 	struct profile_row row;
 };
 
@@ -159,12 +170,22 @@ static void append_part(struct encoder *encoder, GByteArray *packed, Pprof__Samp
 	g_array_set_size(encoder->labels, 0);
 }
 
-static GByteArray *pack_label_set(struct encoder *encoder, uint32_t id)
+/* Takes the labels that were added. */
+static struct part pack_labels(struct encoder *encoder)
+{
+	g_autoptr(GByteArray) packed = g_byte_array_sized_new(1);
+	Pprof__Sample part = PPROF__SAMPLE__INIT;
+
+	append_part(encoder, packed, &part);
+	return (struct part){ (uint8_t *)g_string_chunk_insert_len(
+				      encoder->parts, (char *)packed->data, packed->len),
+			      packed->len };
+}
+
+static struct part pack_label_set(struct encoder *encoder, uint32_t id)
 {
 	const struct profile *profile = encoder->profile;
 	const struct profile_label_set *set = profile_label_set_at(profile, id);
-	Pprof__Sample part = PPROF__SAMPLE__INIT;
-	GByteArray *packed = g_byte_array_new();
 
 	for (uint32_t i = set->first; i < set->first + set->count; i++)
 		add_label(encoder, profile_label_at(profile, i)->key,
@@ -174,8 +195,7 @@ static GByteArray *pack_label_set(struct encoder *encoder, uint32_t id)
 	for (size_t i = 0; set->doubt && i < profile->label_keys->len; i++)
 		if (!profile_label(profile, id, profile->label_keys->pdata[i]))
 			add_label(encoder, profile->label_keys->pdata[i], profile->unknown);
-	append_part(encoder, packed, &part);
-	return packed;
+	return pack_labels(encoder);
 }
 
 static void pack_stack(struct encoder *encoder, uint32_t stack)
@@ -209,7 +229,7 @@ static size_t count_sample_types(const struct profile *profile)
 	return !profile->off_cpu ? 2 : profile->sample_ns ? 4 : 3;
 }
 
-static void add_built_in_labels(struct encoder *encoder, const struct item *item)
+static struct part pack_built_ins(struct encoder *encoder, const struct item *item)
 {
 	const struct profile *profile = encoder->profile;
 	bool has_state = false;
@@ -218,18 +238,20 @@ static void add_built_in_labels(struct encoder *encoder, const struct item *item
 		const char *key = profile->group_keys->pdata[i];
 
 		if (*key == '@')
-			add_label(encoder, key, item->group->values[i]);
+			add_label(encoder, key, profile_group_at(profile, item->group)->values[i]);
 		has_state |= key == encoder->state_key;
 	}
 	if (profile->off_cpu && !encoder->for_server && !has_state)
 		add_label(encoder, encoder->state_key, encoder->states[item->row.kind]);
+	return pack_labels(encoder);
 }
 
 static void emit_sample(struct encoder *encoder, const struct item *item)
 {
 	const struct profile_row *row = &item->row;
 	GByteArray *sample = encoder->sample;
-	GByteArray **labels = (GByteArray **)&encoder->label_sets->pdata[row->label_set];
+	struct part *labels = &encoder->label_sets[row->label_set];
+	struct part *built_ins = &encoder->built_ins[item->group * EVENT_KIND_COUNT + row->kind];
 	bool ran = row->kind == EVENT_CPU;
 	int64_t values[] = { ran ? row->samples : 0, ran ? row->weight : 0, ran ? 0 : row->weight,
 			     row->weight };
@@ -238,14 +260,16 @@ static void emit_sample(struct encoder *encoder, const struct item *item)
 
 	if (row->stack != encoder->stack)
 		pack_stack(encoder, row->stack);
-	if (!*labels)
+	if (!labels->bytes)
 		*labels = pack_label_set(encoder, row->label_set);
+	if (!built_ins->bytes)
+		*built_ins = pack_built_ins(encoder, item);
 	g_byte_array_set_size(sample, encoder->stack_size);
-	g_byte_array_append(sample, (*labels)->data, (*labels)->len);
+	g_byte_array_append(sample, labels->bytes, labels->size);
 	rest.n_value = count_sample_types(encoder->profile);
 	rest.value = values;
-	add_built_in_labels(encoder, item);
 	append_part(encoder, sample, &rest);
+	g_byte_array_append(sample, built_ins->bytes, built_ins->size);
 	whole.sample = (ProtobufCBinaryData){ sample->len, sample->data };
 	emit(encoder, &whole.base);
 }
@@ -307,46 +331,51 @@ static void emit_description(struct encoder *encoder)
 }
 
 /* Those of one stack come together, which makes them quick to compress. */
-static struct item *sort_rows(const struct profile *profile, size_t *count)
+static struct keyed *order_rows(const struct profile *profile, size_t *count)
 {
-	g_autofree size_t *starts = g_new0(size_t, profile->nodes->len + 1);
-	struct item *items;
+	struct keyed *order, *next;
 
+	*count = 0;
 	for (size_t i = 0; i < profile->groups->len; i++)
-		for (size_t j = 0; j < profile_group_at(profile, i)->rows->len; j++)
-			starts[profile_row_at(profile_group_at(profile, i), j)->stack + 1]++;
-	for (size_t stack = 1; stack <= profile->nodes->len; stack++)
-		starts[stack] += starts[stack - 1];
-	*count = starts[profile->nodes->len];
-	items = g_new0(struct item, *count);
-	for (size_t i = 0; i < profile->groups->len; i++) {
+		*count += profile_group_at(profile, i)->rows->len;
+	next = order = g_new(struct keyed, *count);
+	for (uint32_t i = 0; i < profile->groups->len; i++) {
 		const struct profile_group *group = profile_group_at(profile, i);
 
-		for (size_t j = 0; j < group->rows->len; j++)
-			items[starts[profile_row_at(group, j)->stack]++] =
-				(struct item){ group, *profile_row_at(group, j) };
+		for (uint32_t j = 0; j < group->rows->len; j++)
+			*next++ = (struct keyed){ profile_row_at(group, j)->stack, j, i };
 	}
-	return items;
+	sort_keyed(order, *count);
+	return order;
+}
+
+static struct item item_of(const struct profile *profile, const struct keyed *place)
+{
+	const struct profile_group *group = profile_group_at(profile, place->extra);
+
+	return (struct item){ place->extra, *profile_row_at(group, place->index) };
 }
 
 static void emit_profile(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
 	size_t count;
-	g_autofree struct item *items = sort_rows(profile, &count);
+	g_autofree struct keyed *order = order_rows(profile, &count);
 
 	emit_description(encoder);
 	mapping_id(encoder, profile->main_mapping);
 	for (uint32_t id = 1; !encoder->for_server && id < profile->mappings->len; id++)
 		mapping_id(encoder, id);
-	for (size_t i = 0; i < count && !encoder->failure; i++)
-		emit_sample(encoder, &items[i]);
-}
+	/* Rows lie far apart in this order. Fetched together, their cache misses overlap. */
+	for (size_t first = 0; first < count && !encoder->failure; first += BATCH_SIZE) {
+		size_t size = MIN(BATCH_SIZE, count - first);
+		struct item batch[BATCH_SIZE];
 
-static void free_packed(void *packed)
-{
-	if (packed)
-		g_byte_array_unref(packed);
+		for (size_t i = 0; i < size; i++)
+			batch[i] = item_of(profile, &order[first + i]);
+		for (size_t i = 0; i < size; i++)
+			emit_sample(encoder, &batch[i]);
+	}
 }
 
 static bool encode(const struct profile *profile, FILE *out, bool for_server)
@@ -358,7 +387,10 @@ static bool encode(const struct profile *profile, FILE *out, bool for_server)
 	g_autofree uint32_t *location_ids = g_new0(uint32_t, profile->locations->len);
 	g_autoptr(GArray) labels = g_array_new(FALSE, FALSE, sizeof(Pprof__Label));
 	g_autoptr(GByteArray) sample = g_byte_array_new();
-	g_autoptr(GPtrArray) label_sets = g_ptr_array_new_with_free_func(free_packed);
+	g_autofree struct part *label_sets = g_new0(struct part, profile->label_sets->len);
+	g_autofree struct part *built_ins =
+		g_new0(struct part, (size_t)profile->groups->len * EVENT_KIND_COUNT);
+	g_autoptr(GStringChunk) parts = g_string_chunk_new(1 << 16);
 	struct encoder encoder = {
 		.profile = profile,
 		.out = gzdopen(dup(fileno(out)), "wb1"),
@@ -372,11 +404,12 @@ static bool encode(const struct profile *profile, FILE *out, bool for_server)
 		.labels = labels,
 		.sample = sample,
 		.label_sets = label_sets,
+		.built_ins = built_ins,
+		.parts = parts,
 	};
 
 	if (!encoder.out)
 		return false;
-	g_ptr_array_set_size(label_sets, profile->label_sets->len);
 	for (int kind = 0; kind < EVENT_KIND_COUNT; kind++)
 		encoder.states[kind] = profile_text(profile, event_kind_names[kind]);
 	emit_profile(&encoder);

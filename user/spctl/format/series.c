@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "profile/text.h"
+#include "base/sort.h"
 
 #define STATE_KEY "thread_state"
 /* Servers take 1,024 bytes, and a clash adds a few. */
@@ -253,28 +254,57 @@ static gboolean rows_merge(const void *left, const void *right)
 	return a->labels == b->labels && a->stack == b->stack && a->kind == b->kind;
 }
 
+/* Where the rows from @first have come to @most different ones. */
+static size_t find_end(const struct series_table *table, size_t first, size_t most)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new(hash_row, rows_merge);
+
+	for (size_t i = first; table->rows->len - first > most && i < table->rows->len; i++)
+		if (g_hash_table_add(seen, series_row_at(table, i)) &&
+		    g_hash_table_size(seen) > most)
+			return i;
+	return table->rows->len;
+}
+
+static void add_row(void *sum, const void *row)
+{
+	((struct series_row *)sum)->samples += ((const struct series_row *)row)->samples;
+	((struct series_row *)sum)->weight += ((const struct series_row *)row)->weight;
+}
+
+static void merge_rows(const struct profile *profile, struct series *series)
+{
+	g_autofree struct keyed *keys = g_new(struct keyed, series->rows->len);
+	g_autoptr(GHashTable) ids = g_hash_table_new(NULL, NULL);
+
+	for (uint32_t i = 0; i < series->rows->len; i++) {
+		const struct series_row *row = series_row_at(series, i);
+		uint64_t id = GPOINTER_TO_SIZE(g_hash_table_lookup(ids, row->labels));
+
+		if (!id) {
+			id = g_hash_table_size(ids) + 1;
+			g_hash_table_insert(ids, row->labels, GSIZE_TO_POINTER(id));
+		}
+		keys[i] =
+			(struct keyed){ (id * profile->nodes->len + row->stack) * EVENT_KIND_COUNT +
+						row->kind,
+					.index = i };
+	}
+	array_merge_alike(series->rows, keys, add_row);
+}
+
 GArray *series_gather(const struct series_table *table, size_t *next, size_t most)
 {
 	GArray *list = g_array_new(FALSE, FALSE, sizeof(struct series));
-	g_autoptr(GHashTable) places = g_hash_table_new(hash_row, rows_merge);
 
 	g_array_set_clear_func(list, clear_series);
-	for (; *next < table->rows->len; ++*next) {
-		struct series_row *row = series_row_at(table, *next);
-		size_t place = GPOINTER_TO_SIZE(g_hash_table_lookup(places, row));
-		struct series *series;
+	for (size_t end = find_end(table, *next, most); *next < end; ++*next) {
+		const struct series_row *row = series_row_at(table, *next);
 
-		if (!place && g_hash_table_size(places) == most)
-			break;
-		series = find_series(list, row->labels);
-		if (place) {
-			series_row_at(series, place - 1)->samples += row->samples;
-			series_row_at(series, place - 1)->weight += row->weight;
-		} else {
-			g_array_append_vals(series->rows, row, 1);
-			g_hash_table_insert(places, row, GUINT_TO_POINTER(series->rows->len));
-		}
+		g_array_append_vals(find_series(list, row->labels)->rows, row, 1);
 	}
+	for (size_t i = 0; i < list->len; i++)
+		merge_rows(table->profile, series_at(list, i));
 	return list;
 }
 

@@ -7,7 +7,6 @@ static void clear_thread(void *element)
 {
 	struct export_thread *thread = element;
 
-	g_array_unref(thread->events);
 	g_array_unref(thread->intervals);
 }
 
@@ -20,11 +19,9 @@ static struct export_thread *find_thread(GArray *threads, struct table *ids,
 	struct export_thread *thread;
 
 	if (!*id) {
-		struct export_thread fresh = {
-			named->pid, named->tid,
-			.events = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
-			.intervals = g_array_new(FALSE, FALSE, sizeof(struct interval))
-		};
+		struct export_thread fresh = { named->pid, named->tid,
+					       .intervals = g_array_new(FALSE, FALSE,
+									sizeof(struct interval)) };
 
 		*id = g_array_append_val(threads, fresh)->len;
 	}
@@ -34,11 +31,54 @@ static struct export_thread *find_thread(GArray *threads, struct table *ids,
 	return thread;
 }
 
+static void extend(struct event_run *run, const struct profile_event *event)
+{
+	run->events = run->events ?: event;
+	run->count++;
+	run->cpu_weight += event->kind == EVENT_CPU ? event->weight : 0;
+}
+
+static void add_events(const struct profile *profile, GArray *threads, struct table *ids)
+{
+	g_autoptr(GHashTable) processes = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	const struct profile_thread *named = NULL;
+	struct export_thread *thread = NULL;
+	struct event_run *process = NULL;
+
+	for (size_t i = 0; i < profile->timeline->len; i++) {
+		const struct profile_event *event = profile_event_at(profile, i);
+		const struct profile_thread *next = profile_thread_at(profile, event->thread);
+
+		if (!named || next->pid != named->pid) {
+			process = g_new0(struct event_run, 1);
+			g_hash_table_insert(processes, GUINT_TO_POINTER(next->pid), process);
+		}
+		if (!named || next != named)
+			thread = find_thread(threads, ids, next);
+		named = next;
+		extend(&thread->own, event);
+		extend(process, event);
+	}
+	for (size_t i = 0; i < threads->len; i++) {
+		thread = export_thread_at(threads, i);
+		process = g_hash_table_lookup(processes, GUINT_TO_POINTER(thread->pid));
+		if (process)
+			thread->of_process = *process;
+	}
+}
+
+static int compare_runs(const struct event_run *a, const struct event_run *b)
+{
+	return (a->cpu_weight < b->cpu_weight) - (a->cpu_weight > b->cpu_weight);
+}
+
 static int compare_threads(const void *left, const void *right)
 {
 	const struct export_thread *a = left, *b = right;
 
-	return (a->pid > b->pid) - (a->pid < b->pid) ?: (a->tid > b->tid) - (a->tid < b->tid);
+	if (a->pid != b->pid)
+		return compare_runs(&a->of_process, &b->of_process) ?: a->pid < b->pid ? -1 : 1;
+	return compare_runs(&a->own, &b->own) ?: (a->tid > b->tid) - (a->tid < b->tid);
 }
 
 GArray *export_threads(const struct profile *profile)
@@ -56,12 +96,7 @@ GArray *export_threads(const struct profile *profile)
 			g_array_append_vals(find_thread(threads, &ids, named)->intervals,
 					    intervals->data, intervals->len);
 	}
-	for (uint32_t i = 0; i < profile->timeline->len; i++) {
-		const struct profile_thread *named =
-			profile_thread_at(profile, profile_event_at(profile, i)->thread);
-
-		g_array_append_val(find_thread(threads, &ids, named)->events, i);
-	}
+	add_events(profile, threads, &ids);
 	table_release(&ids);
 	g_array_sort(threads, compare_threads);
 	return threads;

@@ -5,16 +5,24 @@
 #include "format/intervals.h"
 #include "profile/timeline.h"
 
+/* Events that lie together in the timeline. */
+struct event_run {
+	const struct profile_event *events;
+	size_t count;
+	uint64_t cpu_weight;
+};
+
 struct export_thread {
 	uint32_t pid, tid;
 	const char *comm, *cmdline; /* its latest */
-	GArray *events;		    /* uint32_t: their places in the timeline */
+	struct event_run own, of_process;
 	GArray *intervals;
 };
 
 #define export_thread_at(threads, i) (&g_array_index(threads, struct export_thread, i))
-#define thread_event_at(profile, thread, i) \
-	profile_event_at(profile, g_array_index((thread)->events, uint32_t, i))
 
-/* Those that have an event or a span, by process and thread id. */
+/*
+ * Those that have an event or a span; with NEEDS_BY_THREAD. Viewers open on the first, so the
+ * busiest process leads, and in each its busiest thread.
+ */
 GArray *export_threads(const struct profile *profile);

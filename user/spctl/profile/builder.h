@@ -92,6 +92,9 @@ enum verdict builder_judge(struct builder *builder, struct bound_term *term,
 /* Adds @event to its group and row. Returns false if the query leaves it out. */
 bool builder_count(struct builder *builder, const struct profile_event *event);
 
+void profile_sort_by_time(struct profile *profile);
+void profile_sort_by_thread(struct profile *profile);
+
 /* The first takes a timeline in order, and leaves in it the slow requests. The second frees. */
 struct request_finder *builder_find_requests(struct builder *builder);
 void builder_finish_requests(struct builder *builder, struct request_finder *finder);

@@ -110,6 +110,7 @@ static void add_part(struct builder *builder, const struct source *source, struc
 		.length_ns = to_ns - from_ns,
 		.waker = source->threads[wait->waker_thread],
 		.waker_label_set = source->label_sets[wait->waker_labels],
+		.continues = !blocked && MAX(window.from_ns, wait->time_ns) < woken_ns,
 		.waker_unknown = !wait->waker_thread && !(wait->flags & no_waker),
 	};
 
@@ -150,39 +151,27 @@ void builder_add_events(struct builder *builder, const struct source *source)
 		add_waits(builder, source, window);
 }
 
-static int compare_times(const void *left, const void *right)
-{
-	const struct profile_event *a = left, *b = right;
-
-	return (a->time_ns > b->time_ns) - (a->time_ns < b->time_ns);
-}
-
-static bool is_in_order(const struct profile *profile)
-{
-	for (size_t i = 1; i < profile->timeline->len; i++)
-		if (profile_event_at(profile, i)->time_ns <
-		    profile_event_at(profile, i - 1)->time_ns)
-			return false;
-	return true;
-}
-
 static void count_timeline(struct builder *builder)
 {
 	struct profile *profile = builder->profile;
 	struct request_finder *requests = NULL;
 	size_t kept = 0;
 
-	if (!is_in_order(profile))
-		g_array_sort(profile->timeline, compare_times);
 	/* Until here the timeline has every event in the window, whatever --where says. */
-	if (builder->query->per.key)
+	if (builder->query->per.key) {
+		profile_sort_by_time(profile);
 		requests = builder_find_requests(builder);
+	}
 	for (size_t i = 0; i < profile->timeline->len; i++)
 		if (builder_count(builder, profile_event_at(profile, i)))
 			*profile_event_at(profile, kept++) = *profile_event_at(profile, i);
 	g_array_set_size(profile->timeline, kept);
 	if (requests)
 		builder_finish_requests(builder, requests);
+	if (builder->query->needs & NEEDS_BY_THREAD)
+		profile_sort_by_thread(profile);
+	else if (!builder->query->per.key)
+		profile_sort_by_time(profile);
 }
 
 /* Idle threads wait all the time, and would bury the waits of those with work. */
@@ -201,9 +190,12 @@ static void fold_unlabelled_waits(struct builder *builder)
 			}
 		}
 	}
-	for (size_t i = 0; profile->timeline && i < profile->timeline->len; i++)
-		if (profile_event_at(profile, i)->unlabelled)
+	for (size_t i = 0; profile->timeline && i < profile->timeline->len; i++) {
+		if (profile_event_at(profile, i)->unlabelled) {
 			profile_event_at(profile, i)->stack = folded;
+			profile->waits_folded = true;
+		}
+	}
 }
 
 void builder_finish_events(struct builder *builder)

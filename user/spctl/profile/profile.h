@@ -133,7 +133,7 @@ typedef struct profile {
 	GArray *waits;	    /* struct profile_wait */
 	uint32_t main_mapping;
 
-	GArray *timeline;	     /* struct profile_event, in time order; with NEEDS_TIMELINE */
+	GArray *timeline;	     /* struct profile_event, with NEEDS_TIMELINE; in time order */
 	struct profile_spans *spans; /* with that, with @span, and in a profile of spans */
 
 	struct profile_requests *requests; /* with --per */

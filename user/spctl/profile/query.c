@@ -264,8 +264,7 @@ bool query_any_finds(const GArray *terms, const char *function)
 
 bool query_takes(const struct query *query, enum event_kind kind)
 {
-	return query->needs & NEEDS_ALL_METRICS || query->metric == METRIC_WALL ||
-	       (kind == EVENT_CPU) == (query->metric == METRIC_CPU);
+	return query->needs & NEEDS_ALL_METRICS || metric_counts(query->metric, kind);
 }
 
 static void describe_functions(GString *text, const GArray *terms, const char *how)

@@ -46,12 +46,19 @@ enum metric {
 /* As --metric takes them, ending in NULL. */
 extern const char *const metric_names[];
 
+static inline bool metric_counts(enum metric metric, enum event_kind kind)
+{
+	return metric == METRIC_WALL || (kind == EVENT_CPU) == (metric == METRIC_CPU);
+}
+
 /* What a format wants of a profile, beyond the metric's weights by group and stack. */
 enum needs {
 	NEEDS_LABELS = 1,      /* rows by label set too */
 	NEEDS_TIMELINE = 2,    /* each event (see timeline.h), and the spans */
 	NEEDS_ALL_METRICS = 4, /* samples and waits, whatever the metric */
 	NEEDS_NO_STACKS = 8,   /* with NEEDS_LABELS: rows by label set alone, whose stack is 0 */
+	NEEDS_NO_ROWS = 16,    /* it reads the timeline instead */
+	NEEDS_BY_THREAD = 32,  /* the timeline by process and thread id, and only then by time */
 };
 
 enum test {

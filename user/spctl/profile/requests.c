@@ -7,6 +7,7 @@
 #include "profile/spans.h"
 #include "profile/text.h"
 #include "profile/wake_chains.h"
+#include "base/sort.h"
 
 struct request_finder {
 	struct profile *profile;
@@ -224,34 +225,50 @@ static void add_event(struct profile_total *total, struct profile_event *heavies
 		*heaviest = *event;
 }
 
+/* Totals the run of equal keys at *@next, and moves that on. */
+static struct stack_total total_stack(const struct profile *profile, const struct keyed *waits,
+				      size_t count, size_t *next)
+{
+	struct stack_total stack = { 0 };
+
+	for (uint64_t key = waits[*next].key; *next < count && waits[*next].key == key; ++*next) {
+		size_t ahead = MIN(*next + PREFETCH_DISTANCE, count - 1);
+
+		__builtin_prefetch(&profile_event_at(profile, waits[ahead].index)->weight);
+		__builtin_prefetch(&profile_event_at(profile, waits[ahead].index)->wait);
+		add_event(&stack.total, &stack.longest,
+			  profile_event_at(profile, waits[*next].index));
+	}
+	return stack;
+}
+
 static void total_events(const struct request_finder *finder)
 {
-	g_autoptr(GArray) stacks = g_array_new(FALSE, TRUE, sizeof(struct stack_total));
 	const struct profile *profile = finder->profile;
-	struct table ids = { 0 };
+	g_autofree struct keyed *waits = g_new(struct keyed, profile->waits->len);
+	size_t count = 0;
 
 	for (size_t i = 0; i < profile->timeline->len; i++) {
 		const struct profile_event *event = profile_event_at(profile, i);
 		struct profile_request *request = find_request(finder, event);
-		uint32_t key[] = { request - profile_request_at(finder, 0), event->stack,
-				   event->kind };
-		struct stack_total *stack;
-		uint32_t *id;
+		uint64_t place = request - profile_request_at(finder, 0);
+		uint64_t pair = place * profile->nodes->len + event->stack;
 
 		add_event(&request->by_kind[event->kind], &request->heaviest, event);
-		if (event->kind == EVENT_CPU)
-			continue;
-		id = table_id(&ids, key, sizeof(key));
-		if (!*id)
-			*id = g_array_set_size(stacks, stacks->len + 1)->len;
-		stack = &g_array_index(stacks, struct stack_total, *id - 1);
-		add_event(&stack->total, &stack->longest, event);
-		if (stack->total.weight > request->top_wait.weight) {
-			request->top_wait = stack->total;
-			request->top_wait_event = stack->longest;
+		if (event->kind != EVENT_CPU)
+			waits[count++] = (struct keyed){ 2 * pair + (event->kind == EVENT_RUNNABLE),
+							 i, place };
+	}
+	sort_keyed(waits, count);
+	for (size_t next = 0; next < count;) {
+		struct profile_request *request = profile_request_at(finder, waits[next].extra);
+		struct stack_total stack = total_stack(profile, waits, count, &next);
+
+		if (stack.total.weight > request->top_wait.weight) {
+			request->top_wait = stack.total;
+			request->top_wait_event = stack.longest;
 		}
 	}
-	table_release(&ids);
 }
 
 static int compare_slowness(const void *left, const void *right)

@@ -3,14 +3,12 @@
 #pragma once
 
 #include "profile/timeline.h"
-#include "base/table.h"
 
 struct row_adder {
 	struct profile *profile;
-	bool by_labels, by_stacks;
-	struct table ids; /* of rows, if they are by labels */
-	GArray *merged;	  /* otherwise, by group: how many rows it had when they were last merged */
-	GArray *places;	  /* and by stack and kind: a row's number during a merge, or 0 */
+	bool has_rows, by_labels, by_stacks;
+	GArray *merged; /* by group: how many rows it had when they were last merged */
+	GArray *places; /* by stack and kind: a row's number during a merge, or 0 */
 };
 
 void row_adder_init(struct row_adder *adder, struct profile *profile, unsigned needs);

@@ -13,10 +13,12 @@ struct profile_thread {
 };
 
 struct profile_wait {
-	uint64_t length_ns; /* less than its event's weight, if that stands for other waits too */
-	uint32_t waker;	    /* a thread; 0 if no thread woke it, or none is known */
+	/* Less than its event's weight, if that stands for other waits too. */
+	uint64_t length_ns : 62;
+	uint64_t waker_unknown : 1;
+	uint64_t continues : 1; /* it is the runnable part of the wait that has the id before */
+	uint32_t waker;		/* a thread; 0 if no thread woke it, or none is known */
 	uint32_t waker_label_set;
-	bool waker_unknown;
 };
 
 /* A sample, or the blocked or the runnable part of a wait. */

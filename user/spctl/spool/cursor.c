@@ -1,23 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "spool/cursor.h"
 
-bool cursor_check(struct cursor *cursor, bool holds, const char *problem)
-{
-	if (!holds && cursor_ok(cursor))
-		*cursor->problem = problem;
-	return holds;
-}
-
-bool cursor_ok(const struct cursor *cursor)
-{
-	return !*cursor->problem;
-}
-
-bool cursor_more(const struct cursor *cursor)
-{
-	return cursor->left && cursor_ok(cursor);
-}
-
 uint64_t cursor_number(struct cursor *cursor)
 {
 	uint64_t number = 0;

@@ -15,10 +15,23 @@ struct cursor {
 	const char **problem;
 };
 
+static inline bool cursor_ok(const struct cursor *cursor)
+{
+	return !*cursor->problem;
+}
+
 /* Returns @holds. */
-bool cursor_check(struct cursor *cursor, bool holds, const char *problem);
-bool cursor_ok(const struct cursor *cursor);
-bool cursor_more(const struct cursor *cursor);
+static inline bool cursor_check(struct cursor *cursor, bool holds, const char *problem)
+{
+	if (!holds && cursor_ok(cursor))
+		*cursor->problem = problem;
+	return holds;
+}
+
+static inline bool cursor_more(const struct cursor *cursor)
+{
+	return cursor->left && cursor_ok(cursor);
+}
 
 uint64_t cursor_number(struct cursor *cursor);
 uint32_t cursor_u32(struct cursor *cursor);
