@@ -20,14 +20,6 @@ struct walk {
 	uint32_t next_walk; /* in the same branch; they are numbered from 1 */
 };
 
-struct grower {
-	struct calltree *tree;
-	const struct profile *profile;
-	struct step **paths; /* by stack, as they are needed */
-	GPtrArray *functions;
-	struct walk *walks;
-};
-
 static guint hash_branch(const void *key)
 {
 	const struct branch *branch = key;
@@ -52,15 +44,15 @@ static void free_branch(void *key)
 	g_free(branch);
 }
 
-static struct branch *descend(struct calltree *tree, struct branch *parent, const char *name,
+static struct branch *descend(GHashTable *branches, struct branch *parent, const char *name,
 			      uint64_t weight)
 {
 	struct branch wanted = { .name = name, .parent = parent };
-	struct branch *branch = g_hash_table_lookup(tree->branches, &wanted);
+	struct branch *branch = g_hash_table_lookup(branches, &wanted);
 
 	if (!branch) {
 		branch = g_memdup2(&wanted, sizeof(wanted));
-		g_hash_table_add(tree->branches, branch);
+		g_hash_table_add(branches, branch);
 		if (!parent->children)
 			parent->children = g_ptr_array_new();
 		g_ptr_array_add(parent->children, branch);
@@ -107,25 +99,27 @@ static size_t fold_recursion(const GPtrArray *functions, bool inverted, struct s
 	return count;
 }
 
-static const struct step *path_of(struct grower *grower, uint32_t stack)
+static const struct step *path_of(struct calltree *tree, uint32_t stack)
 {
-	struct step *steps = grower->paths[stack];
+	g_autoptr(GPtrArray) functions = NULL;
+	struct step *steps = tree->paths[stack];
 
 	if (steps)
 		return steps;
-	profile_functions(grower->profile, stack, grower->functions);
-	steps = grower->paths[stack] = g_new(struct step, grower->functions->len + 1);
-	steps[fold_recursion(grower->functions, grower->profile->view.inverted, steps)].name = NULL;
+	functions = g_ptr_array_new();
+	profile_functions(tree->profile, stack, functions);
+	steps = tree->paths[stack] = g_new(struct step, functions->len + 1);
+	steps[fold_recursion(functions, tree->profile->view.inverted, steps)].name = NULL;
 	return steps;
 }
 
 /* Moves each walk in @branch one step down. */
-static void split(struct grower *grower, struct branch *branch)
+static void split(struct calltree *tree, struct walk *walks, struct branch *branch)
 {
 	struct branch *child = NULL;
 
 	for (uint32_t id = branch->first_walk, next; id; id = next) {
-		struct walk *walk = &grower->walks[id - 1];
+		struct walk *walk = &walks[id - 1];
 		const struct step *step = walk->next_step++;
 
 		next = walk->next_walk;
@@ -136,7 +130,7 @@ static void split(struct grower *grower, struct branch *branch)
 		if (child && child->name == step->name)
 			child->weight += walk->weight;
 		else
-			child = descend(grower->tree, branch, step->name, walk->weight);
+			child = descend(tree->calls, branch, step->name, walk->weight);
 		if (step->repeats > child->repeats) {
 			child->repeats = step->repeats;
 			child->cycle = step->cycle;
@@ -147,7 +141,7 @@ static void split(struct grower *grower, struct branch *branch)
 }
 
 /* Only what will be shown is split further: the whole tree can be far larger than the profile. */
-static void grow(struct grower *grower, struct branch *top, uint64_t group_weight)
+static void grow(struct calltree *tree, struct walk *walks, struct branch *top)
 {
 	g_autoptr(GPtrArray) pending = g_ptr_array_new();
 
@@ -155,34 +149,14 @@ static void grow(struct grower *grower, struct branch *top, uint64_t group_weigh
 	while (pending->len) {
 		struct branch *branch = g_ptr_array_steal_index(pending, pending->len - 1);
 
-		split(grower, branch);
+		split(tree, walks, branch);
 		for (size_t i = 0; branch->children && i < branch->children->len; i++) {
 			struct branch *child = branch->children->pdata[i];
 
-			if (!is_negligible(grower->profile, child->weight, group_weight))
+			if (!is_negligible(tree->profile, child->weight, top->weight))
 				g_ptr_array_add(pending, child);
 		}
 	}
-}
-
-static void add_group(struct grower *grower, const struct profile_group *group)
-{
-	const struct profile *profile = grower->profile;
-	g_autofree struct walk *walks = g_new(struct walk, group->rows->len);
-	struct branch *branch = &grower->tree->root;
-
-	for (size_t i = 0; i < profile->group_keys->len; i++) {
-		branch = descend(grower->tree, branch, group->values[i], group->weight);
-		branch->key = profile->group_keys->pdata[i];
-	}
-	for (uint32_t i = 0; i < group->rows->len; i++) {
-		const struct profile_row *row = profile_row_at(group, i);
-
-		walks[i] = (struct walk){ path_of(grower, row->stack), row->weight, i };
-	}
-	branch->first_walk = group->rows->len;
-	grower->walks = walks;
-	grow(grower, branch, group->weight);
 }
 
 static int compare_branches(const void *left, const void *right)
@@ -202,25 +176,59 @@ static void sort_children(void *key, G_GNUC_UNUSED void *value, G_GNUC_UNUSED vo
 		g_ptr_array_sort(branch->children, compare_branches);
 }
 
+void calltree_open(struct calltree *tree, struct branch *branch)
+{
+	const struct profile_group *group = branch->group;
+	g_autofree struct walk *walks = g_new(struct walk, group->rows->len);
+
+	if (tree->open)
+		g_clear_pointer(&tree->open->children, g_ptr_array_unref);
+	g_hash_table_remove_all(tree->calls);
+	tree->open = branch;
+	for (uint32_t i = 0; i < group->rows->len; i++) {
+		const struct profile_row *row = profile_row_at(group, i);
+
+		walks[i] = (struct walk){ path_of(tree, row->stack), row->weight, i };
+	}
+	branch->first_walk = group->rows->len;
+	grow(tree, walks, branch);
+	sort_children(branch, NULL, NULL);
+	g_hash_table_foreach(tree->calls, sort_children, NULL);
+}
+
+static void add_group(struct calltree *tree, const struct profile_group *group)
+{
+	const GPtrArray *keys = tree->profile->group_keys;
+	struct branch *branch = &tree->root;
+
+	for (size_t i = 0; i < keys->len; i++) {
+		branch = descend(tree->groups, branch, group->values[i], group->weight);
+		branch->key = keys->pdata[i];
+	}
+	branch->group = group;
+}
+
 void calltree_build(struct calltree *tree, const struct profile *profile)
 {
-	g_autofree struct step **paths = g_new0(struct step *, profile->nodes->len);
-	g_autoptr(GPtrArray) functions = g_ptr_array_new();
-	struct grower grower = { tree, profile, paths, functions, NULL };
-
-	tree->root = (struct branch){ .name = "total", .weight = profile->weight };
-	tree->root.children = g_ptr_array_new();
-	tree->branches = g_hash_table_new_full(hash_branch, is_same_branch, free_branch, NULL);
+	*tree = (struct calltree){
+		.root = { .name = "total", .weight = profile->weight },
+		.profile = profile,
+		.groups = g_hash_table_new_full(hash_branch, is_same_branch, free_branch, NULL),
+		.calls = g_hash_table_new_full(hash_branch, is_same_branch, free_branch, NULL),
+		.paths = g_new0(struct step *, profile->nodes->len),
+	};
 	for (size_t i = 0; i < profile->groups->len; i++)
-		add_group(&grower, profile_group_at(profile, i));
-	for (uint32_t stack = 1; stack < profile->nodes->len; stack++)
-		g_free(paths[stack]);
+		add_group(tree, profile_group_at(profile, i));
 	sort_children(&tree->root, NULL, NULL);
-	g_hash_table_foreach(tree->branches, sort_children, NULL);
+	g_hash_table_foreach(tree->groups, sort_children, NULL);
 }
 
 void calltree_release(struct calltree *tree)
 {
-	g_ptr_array_unref(tree->root.children);
-	g_hash_table_unref(tree->branches);
+	for (uint32_t stack = 0; stack < tree->profile->nodes->len; stack++)
+		g_free(tree->paths[stack]);
+	g_free(tree->paths);
+	g_clear_pointer(&tree->root.children, g_ptr_array_unref);
+	g_hash_table_unref(tree->groups);
+	g_hash_table_unref(tree->calls);
 }

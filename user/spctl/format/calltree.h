@@ -13,13 +13,22 @@ struct branch {
 	uint32_t cycle;	  /* the functions in one round */
 	struct branch *parent;
 	GPtrArray *children; /* largest first; NULL for none, and in a negligible branch */
-	uint32_t first_walk; /* while it is built: the rows that pass through it */
+	const struct profile_group *group; /* whose calls go below it, or NULL */
+	uint32_t first_walk;		   /* while it is built: the rows that pass through it */
 };
 
 struct calltree {
 	struct branch root;
-	GHashTable *branches;
+	const struct profile *profile;
+	GHashTable *groups, *calls; /* the branches */
+	struct branch *open;
+	struct step **paths; /* by stack, as they are needed */
 };
 
+/* Makes the branches of the groups alone: the calls of all would be far larger than the profile. */
 void calltree_build(struct calltree *tree, const struct profile *profile);
+
+/* Adds the calls below @branch, which has a group, and drops those of the one before. */
+void calltree_open(struct calltree *tree, struct branch *branch);
+
 void calltree_release(struct calltree *tree);

@@ -24,13 +24,14 @@ struct level {
 
 struct printer {
 	const struct profile *profile;
+	struct calltree *tree;
 	FILE *out;
 	const struct strokes *strokes;
 	GString *margin;
 	GArray *levels;
 };
 
-static const struct branch *child_at(const struct branch *branch, size_t i)
+static struct branch *child_at(const struct branch *branch, size_t i)
 {
 	return branch->children->pdata[i];
 }
@@ -140,12 +141,14 @@ static size_t count_shown(const struct profile *profile, const struct level *lev
 }
 
 /* Prints @branch's line, and makes its children the next to be printed. */
-static void enter(struct printer *printer, const struct branch *branch, uint64_t group_weight,
+static void enter(struct printer *printer, struct branch *branch, uint64_t group_weight,
 		  const char *stroke, const char *indent)
 {
 	struct level level = { branch,
 			       .group_weight = branch->key ? branch->weight : group_weight };
 
+	if (branch->group)
+		calltree_open(printer->tree, branch);
 	level.shown = count_shown(printer->profile, &level);
 	print_name(printer, &level, print_figures(printer, branch->weight, branch->self, stroke));
 	level.margin = g_string_append(printer->margin, indent)->len;
@@ -156,7 +159,8 @@ static void enter(struct printer *printer, const struct branch *branch, uint64_t
 static void print_next_child(struct printer *printer, struct level *level)
 {
 	const struct strokes *strokes = printer->strokes;
-	const struct branch *parent = level->branch, *child = child_at(parent, level->next++);
+	const struct branch *parent = level->branch;
+	struct branch *child = child_at(parent, level->next++);
 
 	if (parent->children->len == 1 && parent->parent && !parent->key)
 		enter(printer, child, level->group_weight, "", "");
@@ -166,8 +170,9 @@ static void print_next_child(struct printer *printer, struct level *level)
 		enter(printer, child, level->group_weight, strokes->fork, strokes->trunk);
 }
 
-static void print_tree(struct printer *printer, const struct branch *root)
+static void print_tree(struct printer *printer)
 {
+	struct branch *root = &printer->tree->root;
 	GArray *levels = printer->levels;
 
 	fputc('\n', printer->out);
@@ -195,13 +200,13 @@ bool write_tree(const struct profile *profile, FILE *out)
 	g_autoptr(GArray) levels = g_array_new(FALSE, FALSE, sizeof(struct level));
 	g_autoptr(GString) margin = g_string_new(NULL);
 	const struct strokes *strokes = g_get_charset(NULL) ? &unicode_strokes : &ascii_strokes;
-	struct printer printer = { profile, out, strokes, margin, levels };
 	struct calltree tree;
+	struct printer printer = { profile, &tree, out, strokes, margin, levels };
 
 	print_heading(profile, out);
 	calltree_build(&tree, profile);
 	if (profile->samples)
-		print_tree(&printer, &tree.root);
+		print_tree(&printer);
 	calltree_release(&tree);
 	return true;
 }
