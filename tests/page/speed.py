@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Times the page of big_spool's recording. Each figure is a median, up to the next paint.
+"""speed.py PAGE METRIC
+
+Times the page of big_spool's recording. Each figure is a median, up to the next paint.
 
 The CPU time of the page's process stands beside it, since other work on the machine spares that.
 """
@@ -27,8 +29,8 @@ MOVES = [
     ("filter by one of 4 values", "", ONE_PLAN),
     ("filter by one of 10,000 values", "", ONE_USER),
     ("leave out one of 10,000 values", "", CLICK % "[data-key=user] .drop"),
-    ("clear a filter", "#only=@cpu=1", CLICK % ".chip"),
-    ("filter while grouped", "#group=user", ONE_PLAN),
+    ("clear a filter", "only=@cpu=1", CLICK % ".chip"),
+    ("filter while grouped", "group=user", ONE_PLAN),
     ("select a range", "", "document.querySelector('#timeline')"
      ".dispatchEvent(new KeyboardEvent('keydown', {key: 'ArrowUp'}))"),
     ("group by 10,000 values", "", CLICK % "[data-key=user] .group"),
@@ -76,14 +78,15 @@ def time_move(browser: Browser, start: str, move: str) -> tuple[float, float]:
     return times
 
 
-def main(path: str) -> None:
+def main(path: str, metric: str) -> None:
     size = os.path.getsize(path) / 1e6
     print(f"{'page':32} {size:5.1f} MB {verdict(size, 15)}")
     with Browser() as browser:
         show("open", [time_opening(browser, path) for _ in range(ROUNDS)], 2000)
         browser.open(path)
         for name, start, move in MOVES:
-            show(name, [time_move(browser, start, move) for _ in range(ROUNDS)], 200)
+            show(name, [time_move(browser, f"#metric={metric}&{start}", move)
+                        for _ in range(ROUNDS)], 200)
 
 
-main(sys.argv[1])
+main(*sys.argv[1:])

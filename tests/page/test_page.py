@@ -91,7 +91,7 @@ class PageTest(unittest.TestCase):
             total.update(dict.fromkeys(stack, count / per_ms))
             whole += count / per_ms
         self.assertTrue(whole)
-        shown = [re.sub(r" (program|\[\w+\])$", "", row).replace("1.00 s", "1000 ms")
+        shown = [re.sub(r"~| (program|\[\w+\])$", "", row).replace("1.00 s", "1000 ms")
                  for row in browser.texts("#functions tbody tr")]
         self.assertCountEqual([row.replace(" ", "") for row in shown], [
             f"{figures(own[f], whole)}{figures(total[f], whole)}{f}".replace(" ", "")
@@ -261,6 +261,20 @@ class PageTest(unittest.TestCase):
         self.assert_table_is("waits", "--metric=wall", "--from=50ms", "--to=250ms", per_ms=1000)
         browser.click(pick("@waker.user=bob"))
         self.assertIn("150 ms of wall time", browser.text("#summary"))
+
+    def test_each_part_of_a_wait(self) -> None:
+        make("parts", WAITS + "wait blocked=0 runnable=7000 preempted|0|0|2|user=bob|main;render\n"
+             "wait blocked=4000 runnable=1000 weight=3|0|0|2|user=bob|main;parse\n")
+        for fragment, options in [
+                ("", []), ("only=@state=runnable", ["--where=@state=runnable"]),
+                ("only=@state=blocked", ["--where=@state=blocked"]),
+                ("from=0.385&to=0.395", ["--from=385ms", "--to=395ms"])]:
+            with self.subTest(fragment):
+                browser.open("parts.html", f"#metric=off-cpu&{fragment}")
+                self.assert_table_is("parts", "--metric=off-cpu", *options, per_ms=1000)
+                spctl("report", "parts.spool", *options, "-o", "part.html")
+                browser.open("part.html", "#metric=off-cpu")
+                self.assert_table_is("parts", "--metric=off-cpu", *options, per_ms=1000)
 
     def test_diff(self) -> None:
         spctl("diff", "shop.spool", "--where=user=alice", "--against=user=bob", "-o", "d.html")

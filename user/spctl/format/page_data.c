@@ -66,36 +66,98 @@ static void add_flag(struct page_data *data, const char *name, bool flag)
 	json_object_object_add(data->header, name, json_object_new_boolean(flag));
 }
 
+static GArray *list_entries(const struct profile *profile)
+{
+	GArray *entries = g_array_new(FALSE, FALSE, sizeof(struct page_entry));
+	g_autofree uint32_t *entry_of_wait = g_new0(uint32_t, profile->waits->len); /* from 1 */
+
+	for (uint32_t i = 0; i < profile->timeline->len; i++) {
+		uint32_t wait = profile_event_at(profile, i)->wait;
+
+		if (profile_wait_at(profile, wait)->continues && entry_of_wait[wait - 1])
+			page_entry_at(entries, entry_of_wait[wait - 1] - 1)->second = i;
+		else
+			entry_of_wait[wait] =
+				g_array_append_vals(entries, &(struct page_entry){ i, i }, 1)->len;
+	}
+	return entries;
+}
+
+struct sample_columns {
+	struct page_column time, parts, side; /* by entry; a sample has no parts */
+	struct page_column length[2];	      /* of each wait's first part, and of its second */
+	struct page_column weight_less_length;
+};
+
+static void add_entry(struct sample_columns *columns, const struct profile *profile,
+		      const struct page_entry *entry)
+{
+	unsigned events = entry->second == entry->first ? 1 : 2;
+	bool is_wait = profile_event_at(profile, entry->first)->kind != EVENT_CPU;
+
+	column_add(&columns->parts, is_wait ? events : 0);
+	for (unsigned i = 0; i < events; i++) {
+		const struct profile_event *event =
+			profile_event_at(profile, i ? entry->second : entry->first);
+		uint64_t length_ns = profile_wait_at(profile, event->wait)->length_ns;
+
+		if (is_wait)
+			column_add(&columns->length[i], length_ns);
+		column_add(&columns->weight_less_length, event->weight - length_ns);
+	}
+}
+
+static uint64_t since_start(const struct profile *profile, uint32_t event)
+{
+	uint64_t time_ns = profile_event_at(profile, event)->time_ns;
+
+	return time_ns - MIN(time_ns, profile->start_ns);
+}
+
 static void add_samples(struct page_data *data)
 {
-	struct page_column times = { 0 }, lengths = { 0 }, weights = { 0 }, sides = { 0 };
+	struct sample_columns columns = { 0 };
+	bool is_diff = data->side_count > 1;
+
+	for (size_t side = 0; side < data->side_count; side++) {
+		const struct profile *profile = data->sides[side].profile;
+
+		for (size_t i = 0; i < data->entries[side]->len; i++) {
+			const struct page_entry *entry = page_entry_at(data->entries[side], i);
+
+			column_add_step(&columns.time,
+					is_diff ? 0 : since_start(profile, entry->first));
+			if (is_diff)
+				column_add(&columns.side, side);
+			add_entry(&columns, profile, entry);
+		}
+	}
+	page_add_column(data, "sample.time", &columns.time);
+	page_add_column(data, "sample.parts", &columns.parts);
+	page_add_column(data, "sample.side", &columns.side);
+	page_add_column(data, "sample.firstLength", &columns.length[0]);
+	page_add_column(data, "sample.secondLength", &columns.length[1]);
+	page_add_column(data, "sample.weightLessLength", &columns.weight_less_length);
+}
+
+static void describe_samples(struct page_data *data)
+{
 	const struct profile *first = data->sides[0].profile;
 	uint64_t end_ns = first->duration_ns, usual = first->sample_ns ?: first->period;
-	bool has_waits = false, is_diff = data->side_count > 1;
+	bool has_waits = false;
 
 	for (size_t side = 0; side < data->side_count; side++) {
 		const struct profile *profile = data->sides[side].profile;
 
 		for (size_t i = 0; i < profile->timeline->len; i++) {
 			const struct profile_event *event = profile_event_at(profile, i);
-			uint64_t time_ns = event->time_ns - MIN(event->time_ns, profile->start_ns);
-			uint64_t length_ns = profile_wait_at(profile, event->wait)->length_ns;
 			bool is_wait = event->kind != EVENT_CPU;
 
-			column_add_step(&times, is_diff ? 0 : time_ns);
-			column_add(&lengths, length_ns);
-			column_add(&weights, event->weight - length_ns);
-			if (is_diff)
-				column_add(&sides, side);
-			end_ns = MAX(end_ns, time_ns + 1);
+			end_ns = MAX(end_ns, since_start(profile, i) + 1);
 			has_waits |= is_wait;
 			usual = is_wait || event->weight == usual ? usual : 0;
 		}
 	}
-	page_add_column(data, "sample.time", &times);
-	page_add_column(data, "sample.length", &lengths);
-	page_add_column(data, "sample.weightLessLength", &weights);
-	page_add_column(data, "sample.side", &sides);
 	add_number(data, "from", 0);
 	add_number(data, "to", end_ns);
 	add_number(data, "sampleWeight", usual);
@@ -160,6 +222,7 @@ static void describe(struct page_data *data)
 	add_flag(data, "isTime", profile->sample_ns);
 	add_texts(page_add_list(data->header, "groupBy"), "", profile->group_keys);
 	describe_sides(data);
+	describe_samples(data);
 }
 
 struct buffer page_encode(const struct page_side *sides, size_t count)
@@ -168,6 +231,8 @@ struct buffer page_encode(const struct page_side *sides, size_t count)
 	const char *header;
 	size_t size;
 
+	for (size_t side = 0; side < count; side++)
+		data.entries[side] = list_entries(sides[side].profile);
 	describe(&data);
 	add_samples(&data);
 	page_add_stacks(&data);
@@ -176,5 +241,7 @@ struct buffer page_encode(const struct page_side *sides, size_t count)
 	header = json_object_to_json_string_length(data.header, JSON_C_TO_STRING_PLAIN, &size);
 	add_section(&data, "header", 0, header, size);
 	json_object_put(data.header);
+	for (size_t side = 0; side < count; side++)
+		g_array_unref(data.entries[side]);
 	return data.sections;
 }

@@ -18,10 +18,21 @@ struct page_side {
 
 struct buffer page_encode(const struct page_side *sides, size_t count);
 
+/*
+ * A sample, or a wait with one or both of its parts. Most columns have a number for each of these,
+ * so that what the parts share is stored once. The others have one for each event.
+ */
+struct page_entry {
+	uint32_t first, second; /* in the timeline; the same if there is one event */
+};
+
+#define page_entry_at(entries, i) (&g_array_index(entries, struct page_entry, i))
+
 /* Its steps. Each adds columns to @data and members to @header, for all the sides' events. */
 struct page_data {
 	const struct page_side *sides;
 	size_t side_count;
+	GArray *entries[2]; /* struct page_entry, by side, in time order */
 	json_object *header;
 	struct buffer sections;
 };

@@ -139,20 +139,32 @@ static uint64_t identity_of(enum dimension_id id, const struct profile *profile,
 	}
 }
 
-static void add_side(struct dimension *dimension, const struct profile *profile)
+static void add_event(struct dimension *dimension, struct table *rows,
+		      const struct profile *profile, const struct profile_event *event)
+{
+	uint64_t identity = identity_of(dimension->id, profile, event);
+	uint32_t *row = table_id(rows, &identity, sizeof(identity));
+
+	if (!*row) {
+		add_row(dimension, profile, event);
+		*row = dimension->fallback.count;
+	}
+	column_add(&dimension->row, *row - 1);
+}
+
+static void add_side(struct dimension *dimension, const struct profile *profile,
+		     const GArray *entries)
 {
 	struct table rows = { 0 };
 
-	for (size_t i = 0; i < profile->timeline->len; i++) {
-		const struct profile_event *event = profile_event_at(profile, i);
-		uint64_t identity = identity_of(dimension->id, profile, event);
-		uint32_t *row = table_id(&rows, &identity, sizeof(identity));
+	for (size_t i = 0; i < entries->len; i++) {
+		const struct page_entry *entry = page_entry_at(entries, i);
 
-		if (!*row) {
-			add_row(dimension, profile, event);
-			*row = dimension->fallback.count;
-		}
-		column_add(&dimension->row, *row - 1);
+		add_event(dimension, &rows, profile, profile_event_at(profile, entry->first));
+		/* Of all keys, only @state differs between the parts of a wait. */
+		if (dimension->id == BY_MOMENT && entry->second != entry->first)
+			add_event(dimension, &rows, profile,
+				  profile_event_at(profile, entry->second));
 	}
 	table_release(&rows);
 }
@@ -176,7 +188,7 @@ void page_add_keys(struct page_data *data)
 		struct dimension dimension = { .id = id, .key_list = key_list, .keys = keys };
 
 		for (size_t side = 0; side < data->side_count; side++)
-			add_side(&dimension, data->sides[side].profile);
+			add_side(&dimension, data->sides[side].profile, data->entries[side]);
 		add_column(data, &dimension, "row", &dimension.row);
 		add_column(data, &dimension, "fallback", &dimension.fallback);
 		add_column(data, &dimension, "entry.row", &dimension.entry_row);

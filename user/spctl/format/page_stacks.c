@@ -9,7 +9,7 @@ struct stacks {
 	struct page_names functions, files;
 	struct page_column function, file, line, inlined, binary, kind; /* of each frame */
 	struct page_column depth, frame;				/* of each node */
-	struct page_column node;					/* of each event */
+	struct page_column node;					/* of each entry */
 };
 
 /* Where one of the profile's nodes goes, with everything below it. */
@@ -97,7 +97,7 @@ static struct page_node *arrange(struct stacks *stacks, const struct profile *pr
 	return nodes;
 }
 
-static void add_side(struct stacks *stacks, const struct profile *profile)
+static void add_side(struct stacks *stacks, const struct profile *profile, const GArray *entries)
 {
 	g_autofree struct place *places = measure(profile);
 	g_autofree struct page_node *nodes = arrange(stacks, profile, places);
@@ -107,9 +107,11 @@ static void add_side(struct stacks *stacks, const struct profile *profile)
 		column_add_step(&stacks->depth, nodes[i].depth);
 		column_add(&stacks->frame, nodes[i].frame);
 	}
-	for (size_t i = 0; i < profile->timeline->len; i++)
-		column_add(&stacks->node,
-			   earlier + places[profile_event_at(profile, i)->stack].innermost);
+	for (size_t i = 0; i < entries->len; i++) {
+		uint32_t stack = profile_event_at(profile, page_entry_at(entries, i)->first)->stack;
+
+		column_add(&stacks->node, earlier + places[stack].innermost);
+	}
 }
 
 void page_add_stacks(struct page_data *data)
@@ -121,7 +123,7 @@ void page_add_stacks(struct page_data *data)
 	column_add(&stacks.frame,
 		   add_frame(&stacks, &(struct profile_line){ .function = "", .file = "" }, ""));
 	for (size_t side = 0; side < data->side_count; side++)
-		add_side(&stacks, data->sides[side].profile);
+		add_side(&stacks, data->sides[side].profile, data->entries[side]);
 	page_add_column(data, "frame.function", &stacks.function);
 	page_add_column(data, "frame.file", &stacks.file);
 	page_add_column(data, "frame.line", &stacks.line);

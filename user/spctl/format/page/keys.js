@@ -9,7 +9,7 @@ const NONE = 0, UNKNOWN = 1;
 class Dimension {
 	/** @param {Sections} data @param {number} index @param {SampleColumns} samples */
 	constructor(data, index, samples) {
-		this.rowOfSample = samples.sort(data.ids(`${index}.row`));
+		this.rowOfSample = samples.sortIds(data.ids(`${index}.row`));
 		/** For each row, the value of the keys that it does not list: NONE or UNKNOWN. */
 		this.fallback = data.ids(`${index}.fallback`);
 		this.entryRow = data.steps(`${index}.entry.row`);

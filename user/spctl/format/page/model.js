@@ -33,41 +33,72 @@ class Stacks {
 
 /**
  * The samples, in the order of their nodes, in which the flame graph reads memory straight through.
- * A wait is a sample with a length.
+ * Each part of a wait is a sample with a length. The page holds one entry for both (page_data.h),
+ * and holds the entries in time order, which packs better.
  */
 class SampleColumns {
 	/** @param {Sections} data @param {number} nodeCount */
 	constructor(data, nodeCount) {
 		const nodes = data.ids('sample.node'), next = new Uint32Array(nodeCount + 1);
+		const parts = data.ids('sample.parts'), places = new Uint32Array(nodes.length);
 
-		/** Where each goes. The page holds them in time order, which packs better. */
-		this.places = new Uint32Array(nodes.length);
 		for (let i = 0; i < nodes.length; i++)
-			next[nodes[i] + 1]++;
-		for (let node = 1; node < nodeCount; node++)
+			next[nodes[i] + 1] += parts[i] || 1;
+		for (let node = 1; node <= nodeCount; node++)
 			next[node] += next[node - 1];
-		for (let i = 0; i < nodes.length; i++)
-			this.places[i] = next[nodes[i]]++;
+		for (let i = 0; i < nodes.length; i++) {
+			places[i] = next[nodes[i]];
+			next[nodes[i]] += parts[i] || 1;
+		}
+		/** For each entry: 0 if it is no wait, and where it goes. A second part goes next to the first. */
+		this.parts = parts;
+		this.places = places;
+		this.count = next[nodeCount];
 
-		this.node = this.sort(nodes);
-		this.time = this.sort(data.steps('sample.time'));
-		this.length = this.sort(data.amounts('sample.length'));
-		this.weight = this.sort(data.amounts('sample.weightLessLength'));
-		this.side = this.sort(data.ids('sample.side'));
-		for (let i = 0; i < nodes.length; i++)
-			this.weight[i] += this.length[i];
+		this.node = this.sortIds(nodes);
+		this.side = this.sortIds(data.ids('sample.side'));
+		this.time = this.sortInto(new Float64Array(this.count), data.steps('sample.time'));
+		this.weight = this.sortInto(new Float64Array(this.count), data.amounts('sample.weightLessLength'));
+		this.length = new Float64Array(this.count);
+		this.addLengths(data.amounts('sample.firstLength'), data.amounts('sample.secondLength'));
+	}
+
+	/** @param {Float64Array} firsts @param {Float64Array} seconds */
+	addLengths(firsts, seconds) {
+		const { parts, places, time, weight, length } = this;
+
+		for (let i = 0, first = 0, second = 0; i < parts.length; i++) {
+			const place = places[i];
+
+			if (parts[i])
+				weight[place] += length[place] = firsts[first++];
+			if (parts[i] === 2) {
+				weight[place + 1] += length[place + 1] = seconds[second++];
+				time[place + 1] += length[place];
+			}
+		}
+	}
+
+	/** @param {Uint32Array} column */
+	sortIds(column) {
+		return this.sortInto(new Uint32Array(column.length && this.count), column);
 	}
 
 	/**
 	 * @template {Uint32Array | Float64Array} Column
-	 * @param {Column} column
+	 * @param {Column} sorted
+	 * @param {Column} column with a number for each entry, or else for each sample
 	 */
-	sort(column) {
-		const sorted = /** @type {Column} */ (column.slice().fill(column[0])), { places } = this;
+	sortInto(sorted, column) {
+		const { parts, places } = this, step = column.length > parts.length ? 1 : 0;
 
-		for (let i = 0; i < column.length; i++)
-			if (column[i] !== column[0])
-				sorted[places[i]] = column[i];
+		if (column.every(number => number === column[0]))
+			return /** @type {Column} */ (sorted.fill(column[0]));
+		for (let i = 0, at = 0; i < parts.length; i++, at++) {
+			sorted[places[i]] = column[at];
+			if (parts[i] === 2)
+				sorted[places[i] + 1] = column[at += step];
+		}
 		return sorted;
 	}
 }
