@@ -25,6 +25,7 @@ bench:
 	@tests/bench/naming
 	@tests/bench/reports
 	@tests/bench/page
+	@tests/bench/page --off-cpu
 	@tests/bench/always_on perf
 	@scripts/vm --timeout 15m -- tests/bench/always_on module server turnover
 	@tests/bench/stacks module
