@@ -76,6 +76,15 @@ readonly FIREFOX_SAMPLES='
 	END
 }
 
+@test "chrome: a process has its main thread's name" {
+	spool --cmdline earlier <<-END
+		9|0|0|1||main
+		1|0|0|100||main
+	END
+	spctl report -f chrome -o trace.json
+	prints jq -r '.traceEvents[] | select(.name == "process_name").args.name' trace.json <<<program
+}
+
 @test "chrome: times, idle stretches and waits" {
 	waiting_spool
 	spctl report -f chrome -g tenant -o trace.json

@@ -295,6 +295,17 @@ static void begin_calls(struct tracer *tracer)
 	tracer->profile_id = ++tracer->last_id;
 }
 
+/* By its main thread, which alone lives through an exec. @first is where its threads begin. */
+static const char *name_process(const GArray *threads, size_t first)
+{
+	uint32_t pid = export_thread_at(threads, first)->pid;
+
+	for (size_t i = first; i < threads->len && export_thread_at(threads, i)->pid == pid; i++)
+		if (export_thread_at(threads, i)->tid == pid)
+			return export_thread_at(threads, i)->cmdline;
+	return export_thread_at(threads, first)->cmdline;
+}
+
 bool write_chrome(const struct profile *profile, FILE *out)
 {
 	g_autoptr(GArray) threads = export_threads(profile);
@@ -310,7 +321,7 @@ bool write_chrome(const struct profile *profile, FILE *out)
 
 		tracer.thread = export_thread_at(threads, i);
 		if (new_process)
-			put_name(&tracer, "process_name", tracer.thread->cmdline);
+			put_name(&tracer, "process_name", name_process(threads, i));
 		if (new_process || !tracer.is_large)
 			begin_calls(&tracer);
 		put_thread(&tracer);
