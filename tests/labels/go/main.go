@@ -40,12 +40,24 @@ func burn(steps uint64) {
 // With cgo, this runs on the thread's system stack.
 var burnElsewhere = burn
 
+func lastTick() (tick syscall.Timespec) {
+	const clockMonotonicCoarse = 6
+	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, clockMonotonicCoarse, uintptr(unsafe.Pointer(&tick)), 0)
+	return tick
+}
+
+// A starved emulator gives no samples while it delivers no ticks, so this waits for two.
 func workAs(name string, work func(uint64), steps uint64) {
 	setName := func(name string) {
 		text := []byte(name + "\x00")
 		syscall.RawSyscall(syscall.SYS_PRCTL, syscall.PR_SET_NAME, uintptr(unsafe.Pointer(&text[0])), 0)
 	}
 	setName(name)
+	for ticks := 0; ticks < 2; ticks++ {
+		for tick := lastTick(); tick == lastTick(); {
+			work(500000)
+		}
+	}
 	work(steps)
 	setName("?")
 }
