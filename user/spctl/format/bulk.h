@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Text of tens of millions of pieces, where a call to stdio for each would take most of the time.
- */
+/* Text of so many pieces that a call to stdio for each would take most of the time. */
 #pragma once
 
 #include <stdio.h>

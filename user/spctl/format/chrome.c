@@ -152,11 +152,6 @@ static void put_nodes(struct tracer *tracer)
 	g_free(frames.starts);
 }
 
-static uint64_t since_start(const struct profile *profile, uint64_t time_ns)
-{
-	return time_ns - MIN(time_ns, profile->start_ns);
-}
-
 /* Viewers let a sample last until the next, so (idle) ends one that no other follows soon. */
 static GArray *ticks_of(const struct tracer *tracer)
 {
@@ -166,7 +161,7 @@ static GArray *ticks_of(const struct tracer *tracer)
 
 	for (size_t i = 0; i < tracer->thread->own.count; i++) {
 		const struct profile_event *event = &tracer->thread->own.events[i];
-		struct tick tick = { since_start(tracer->profile, event->time_ns) / 1000, 0 };
+		struct tick tick = { profile_since_start(tracer->profile, event) / 1000, 0 };
 		uint64_t length_us = tracer->profile->sample_ns ? event->weight / 1000 : 1;
 
 		if (event->kind != EVENT_CPU)
@@ -225,7 +220,7 @@ static void put_wait(struct tracer *tracer, const struct profile_event *event)
 	const struct profile *profile = tracer->profile;
 
 	begin_event(tracer, "X", "wait", event_kind_names[event->kind],
-		    since_start(profile, event->time_ns));
+		    profile_since_start(profile, event));
 	put_decimal(tracer->out, ",\"dur\":", profile_wait_at(profile, event->wait)->length_ns, 3);
 	if (!tracer->is_large)
 		put_stack(tracer, event);

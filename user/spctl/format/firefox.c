@@ -111,12 +111,9 @@ static void put_samples(const struct writer *writer)
 	begin_table(writer, "samples", count);
 	for_each_row(writer, "stack", count, i, comma)
 		put_number(writer->out, comma, call_of_event(writer->calls, &events[i]) - 1);
-	for_each_row(writer, "time", count, i, comma) {
-		uint64_t time_ns = events[i].time_ns;
-
-		put_decimal(writer->out, comma, time_ns - MIN(time_ns, profile->start_ns),
+	for_each_row(writer, "time", count, i, comma)
+		put_decimal(writer->out, comma, profile_since_start(profile, &events[i]),
 			    MS_DIGITS);
-	}
 	for_each_row(writer, "weight", count, i, comma) {
 		uint64_t weight = events[i].weight;
 

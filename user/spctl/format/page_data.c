@@ -107,13 +107,6 @@ static void add_entry(struct sample_columns *columns, const struct profile *prof
 	}
 }
 
-static uint64_t since_start(const struct profile *profile, uint32_t event)
-{
-	uint64_t time_ns = profile_event_at(profile, event)->time_ns;
-
-	return time_ns - MIN(time_ns, profile->start_ns);
-}
-
 static void add_samples(struct page_data *data)
 {
 	struct sample_columns columns = { 0 };
@@ -124,9 +117,10 @@ static void add_samples(struct page_data *data)
 
 		for (size_t i = 0; i < data->entries[side]->len; i++) {
 			const struct page_entry *entry = page_entry_at(data->entries[side], i);
+			const struct profile_event *first = profile_event_at(profile, entry->first);
 
 			column_add_step(&columns.time,
-					is_diff ? 0 : since_start(profile, entry->first));
+					is_diff ? 0 : profile_since_start(profile, first));
 			if (is_diff)
 				column_add(&columns.side, side);
 			add_entry(&columns, profile, entry);
@@ -153,7 +147,7 @@ static void describe_samples(struct page_data *data)
 			const struct profile_event *event = profile_event_at(profile, i);
 			bool is_wait = event->kind != EVENT_CPU;
 
-			end_ns = MAX(end_ns, since_start(profile, i) + 1);
+			end_ns = MAX(end_ns, profile_since_start(profile, event) + 1);
 			has_waits |= is_wait;
 			usual = is_wait || event->weight == usual ? usual : 0;
 		}

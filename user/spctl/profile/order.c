@@ -6,7 +6,7 @@
 #include "profile/builder.h"
 #include "base/sort.h"
 
-#define TIME_SLICE_BITS 8
+#define TIME_SLICES 256
 
 /* Which slice an event belongs in: by its thread if there are @ranks, or else by its time. */
 struct cut {
@@ -75,7 +75,7 @@ static void sort_timeline(struct profile *profile, const struct cut *cut)
 
 void profile_sort_by_time(struct profile *profile)
 {
-	struct cut cut = { 1 << TIME_SLICE_BITS, .least_ns = UINT64_MAX };
+	struct cut cut = { TIME_SLICES, .least_ns = UINT64_MAX };
 	uint64_t latest_ns = 0;
 
 	for (size_t i = 0; i < profile->timeline->len; i++) {

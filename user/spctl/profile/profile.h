@@ -133,7 +133,7 @@ typedef struct profile {
 	GArray *waits;	    /* struct profile_wait */
 	uint32_t main_mapping;
 
-	GArray *timeline;	     /* struct profile_event, with NEEDS_TIMELINE; in time order */
+	GArray *timeline;	     /* struct profile_event, in the order that enum needs gives */
 	struct profile_spans *spans; /* with that, with @span, and in a profile of spans */
 
 	struct profile_requests *requests; /* with --per */

@@ -54,7 +54,7 @@ static inline bool metric_counts(enum metric metric, enum event_kind kind)
 /* What a format wants of a profile, beyond the metric's weights by group and stack. */
 enum needs {
 	NEEDS_LABELS = 1,      /* rows by label set too */
-	NEEDS_TIMELINE = 2,    /* each event (see timeline.h), and the spans */
+	NEEDS_TIMELINE = 2,    /* each event in time order (see timeline.h), and the spans */
 	NEEDS_ALL_METRICS = 4, /* samples and waits, whatever the metric */
 	NEEDS_NO_STACKS = 8,   /* with NEEDS_LABELS: rows by label set alone, whose stack is 0 */
 	NEEDS_NO_ROWS = 16,    /* it reads the timeline instead */

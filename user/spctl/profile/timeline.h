@@ -40,6 +40,12 @@ struct profile_event {
 #define profile_wait_at(profile, id) profile_at(profile, waits, profile_wait, id)
 #define profile_event_at(profile, i) profile_at(profile, timeline, profile_event, i)
 
+static inline uint64_t profile_since_start(const struct profile *profile,
+					   const struct profile_event *event)
+{
+	return event->time_ns - MIN(event->time_ns, profile->start_ns);
+}
+
 /* A key whose names are among a profile's strings. */
 struct profile_key {
 	enum key_kind kind;
