@@ -31,7 +31,7 @@ PACKAGE_CFLAGS = $(eval PACKAGE_CFLAGS := \
 	$(if $(call has_glib,2.70),,-include common/older_libraries.h) \
 	$(if $(call has_glib,2.76),-DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74))$(PACKAGE_CFLAGS)
 LIB_LIBS = $(shell $(PKG_CONFIG) --libs $(LIB_PACKAGES)) -pthread
-SPCTL_LIBS = $(shell $(PKG_CONFIG) --libs $(SPCTL_PACKAGES)) -liberty -pthread -ldl $(DECODER_LIBS_$(ARCH_NAME))
+SPCTL_LIBS = $(shell $(PKG_CONFIG) --libs $(SPCTL_PACKAGES)) -liberty -pthread -ldl -lm $(DECODER_LIBS_$(ARCH_NAME))
 DECODER_LIBS_x86_64 := -lZydis
 DECODER_HEADER_x86_64 := Zydis/Zydis.h
 

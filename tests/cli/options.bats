@@ -59,7 +59,7 @@ load spool
 	shop_spool
 	for name in x.svg x.SVG x.json x.prof x.pb x.png x.pdf x.csv x.html.gz x.speedscope.json; do
 		fails 2 "ending of '$name'*--format" spctl report -o "$name"
-		fails 2 "ending of '$name'*.html" spctl diff --against plan -o "$name"
+		[[ $name == *.json || $name == *.md ]] || fails 2 "ending of '$name'*.html" spctl diff --against plan -o "$name"
 		fails 2 "cannot record to '$name'" spctl record -o "$name" touch x.ran
 		fails 2 "cannot write '$name'" spctl attach --pid 1 --rotate 1s -o "$name"
 		fails 2 "cannot import to '$name'" spctl import stackpulse.spool -o "$name"

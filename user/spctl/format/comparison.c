@@ -128,6 +128,22 @@ struct difference comparison_of_all(const struct comparison *comparison)
 	return judge(comparison, &weights);
 }
 
+/* Solves rise^2 = deviations^2 * variance, where the variance grows with the rise. */
+double comparison_least_sure_rise(const struct comparison *comparison)
+{
+	double whole = comparison_of_all(comparison).amounts[0], sum = 0, most = 0;
+
+	for (int side = 0; side < SIDES; side++) {
+		const struct profile *profile = comparison->sides[side];
+		double step = NOISE_DEVIATIONS * NOISE_DEVIATIONS * dispersion_of(profile) /
+			      basis_divisor(comparison->basis, profile);
+
+		sum += step;
+		most = MAX(most, step);
+	}
+	return most / 2 + sqrt(most * most / 4 + whole * sum);
+}
+
 static struct entry *entry_named(GHashTable *entries, const char *name)
 {
 	struct entry *entry = g_hash_table_lookup(entries, name);

@@ -21,6 +21,7 @@ struct comparison {
 	const struct profile *sides[SIDES];
 	const char *names[SIDES]; /* safe text */
 	enum basis basis;
+	const struct gate *gate; /* NULL without --fail-above */
 };
 
 /* One quantity on both sides, in the unit of the basis. */
@@ -48,12 +49,18 @@ static inline double difference_change(const struct difference *difference)
 
 struct difference comparison_of_all(const struct comparison *comparison);
 
+/* The least rise over all of A that the chance of sampling would not explain. */
+double comparison_least_sure_rise(const struct comparison *comparison);
+
 /* Each struct change of at least @least, of groups or of functions: the sure, then the largest. */
 GPtrArray *comparison_list(struct pool *pool, const struct comparison *comparison, bool of_groups,
 			   double least);
 
-/* The table of the largest changes. */
+/* The table of the largest changes, with the gate's verdict. */
 void write_changes(const struct comparison *comparison, FILE *out);
+void write_changes_json(const struct comparison *comparison, FILE *out);
+void write_changes_markdown(const struct comparison *comparison, FILE *out);
+void write_verdict(const struct comparison *comparison, FILE *out);
 
 /* Red has grown from A to B, and blue has shrunk. The sides need what format_html does. */
 void write_diff_page(const struct comparison *comparison, FILE *out);

@@ -90,8 +90,9 @@ struct profile_total {
 
 /* What was recorded of the window, by the recordings that the conditions do not rule out. */
 struct profile_coverage {
-	uint64_t ns;   /* without gaps, and with overlaps counted once */
-	uint32_t runs; /* 0 unless each of them is a command's whole run */
+	uint64_t ns;	    /* without gaps, and with overlaps counted once */
+	uint32_t runs;	    /* 0 unless each of them is a command's whole run */
+	double run_scatter; /* the sum of the squares of their deviations, as parts of their mean */
 };
 
 /* How the user wants it shown. */

@@ -7,9 +7,25 @@
 #include "cli/cli.h"
 #include "cli/options/report.h"
 #include "cli/report_output.h"
-#include "format/comparison.h"
+#include "format/gate.h"
 #include "profile/functions/functions.h"
 #include "spool/layout.h"
+
+#define EXIT_GATE_FAILED 3
+#define MAX_THRESHOLD 1e6
+
+struct diff_format {
+	const char *name, *ending;
+	void (*write)(const struct comparison *comparison, FILE *out);
+};
+
+/* The first is the default. */
+static const struct diff_format diff_formats[] = {
+	{ "table", "txt", write_changes },
+	{ "json", "json", write_changes_json },
+	{ "markdown", "md", write_changes_markdown },
+	{ "html", "htm", write_diff_page },
+};
 
 struct side {
 	const char *path;
@@ -24,13 +40,15 @@ struct diff {
 	struct pool *pool;
 	struct side a, b;
 	bool same_length; /* B's window ends where it is as long as A's */
+	const struct diff_format *format;
 	bool as_page;
-	char *compare; /* as typed, or NULL for time */
+	double threshold; /* of --fail-above, in percent */
+	char *compare;	  /* as typed, or NULL for time */
 	struct comparison comparison;
 	struct profile_view view;
 };
 
-/* On misuse, each of the next five says why and returns false. */
+/* On misuse, each choose_*() says why and returns false. */
 
 static bool choose_paths(struct diff *diff, const char **paths, const struct arguments *options)
 {
@@ -46,22 +64,53 @@ static bool choose_paths(struct diff *diff, const char **paths, const struct arg
 	return true;
 }
 
+static const struct diff_format *diff_format_named(const char *name)
+{
+	for (size_t i = 0; i < G_N_ELEMENTS(diff_formats); i++)
+		if (!g_ascii_strcasecmp(name, diff_formats[i].name) ||
+		    !g_ascii_strcasecmp(name, diff_formats[i].ending))
+			return &diff_formats[i];
+	return NULL;
+}
+
+/* NULL if its ending suggests a format that neither diff nor report has. */
+static const char *format_name_for(const char *path)
+{
+	const struct format *of_report = format_for_path(path);
+	const char *ending = format_ending(path) ?: strrchr(path, '.');
+
+	if (ending && diff_format_named(ending + 1))
+		return ending + 1;
+	if (of_report && of_report != &format_tree)
+		return of_report->name;
+	return of_report || !format_ending(path) ? diff_formats->name : NULL;
+}
+
 static bool choose_format(struct diff *diff, const struct arguments *options)
 {
-	const struct format *by_ending = options->output ? format_for_path(options->output) : NULL;
-	bool is_text = !by_ending || by_ending == &format_tree;
-	const char *name = options->format ?: is_text ? "table" : by_ending->name;
+	const char *name = options->format ?: format_name_for(options->output ?: "");
 
-	if (report_options_ending_misleads(options))
+	if (!name)
 		return !msg_misuse("the ending of '%s' names no format that diff writes; use .html "
-				   "for a flame graph, or .txt for the table",
+				   "for a flame graph, .txt for the table, .json or .md",
 				   options->output);
-	diff->as_page = !g_ascii_strcasecmp(name, "html");
-	if (!diff->as_page && g_ascii_strcasecmp(name, "table") != 0)
-		return !msg_misuse("diff has no format '%s'; choose table or html", name);
+	diff->format = diff_format_named(name);
+	if (!diff->format)
+		return !msg_misuse("diff has no format '%s'; choose table, json, markdown or html",
+				   name);
+	diff->as_page = diff->format->write == write_diff_page;
 	if (diff->as_page && options->min_percent)
 		return !msg_misuse("the format html has no use for --min-percent; leave it out");
-	return report_options_view(options, !diff->as_page, &diff->view);
+	return report_options_view(options, diff->format == diff_formats, &diff->view);
+}
+
+static bool choose_threshold(struct diff *diff, const char *typed)
+{
+	if (!typed ||
+	    (report_options_percent(typed, &diff->threshold) && diff->threshold <= MAX_THRESHOLD))
+		return true;
+	return !msg_misuse(
+		"--fail-above cannot be '%s'; give a percentage of A's total, such as 20%%", typed);
 }
 
 static bool choose_basis(struct diff *diff)
@@ -187,7 +236,9 @@ static void set_up_comparison(struct diff *diff)
 	const struct profile *a = diff->a.profile, *b = diff->b.profile;
 	enum basis basis = diff->compare ? diff->comparison.basis : basis_of_time(a, b);
 
-	diff->comparison = (struct comparison){ { a, b }, { diff->a.name, diff->b.name }, basis };
+	diff->comparison = (struct comparison){ .sides = { a, b },
+						.names = { diff->a.name, diff->b.name },
+						.basis = basis };
 	if (metric_counts(a->metric, EVENT_CPU) && strcmp(mode_of(a), mode_of(b)) != 0)
 		msg_warn("A counts %s, and B counts %s, so one has time that the other leaves out; "
 			 "record both with one -e",
@@ -198,7 +249,7 @@ static void write_diff(const void *subject, FILE *out)
 {
 	const struct diff *diff = subject;
 
-	(diff->as_page ? write_diff_page : write_changes)(&diff->comparison, out);
+	diff->format->write(&diff->comparison, out);
 }
 
 int command_diff(struct arguments *arguments)
@@ -213,12 +264,19 @@ int command_diff(struct arguments *arguments)
 	paths = arguments_paths(arguments);
 	if (!choose_paths(&diff, paths, arguments) || !choose_format(&diff, arguments) ||
 	    !choose_basis(&diff) || !choose_samples(&diff, arguments) ||
-	    !choose_ranges(&diff, arguments))
+	    !choose_ranges(&diff, arguments) || !choose_threshold(&diff, arguments->fail_above))
 		return EXIT_MISUSE;
 	if (!load_sides(&diff, arguments->output, &error))
 		return report_fail(error);
 	set_up_comparison(&diff);
+	if (arguments->fail_above)
+		diff.comparison.gate = gate_judge(pool, &diff.comparison, diff.threshold);
 	if (!report_write(arguments->output, &diff.a.profile->view, write_diff, &diff, &error))
 		return report_fail(error);
-	return EXIT_SUCCESS;
+	if (!diff.comparison.gate)
+		return EXIT_SUCCESS;
+	/* A job's log must show why it failed. */
+	if (arguments->output || diff.format != diff_formats)
+		write_verdict(&diff.comparison, stderr);
+	return diff.comparison.gate->failed ? EXIT_GATE_FAILED : EXIT_SUCCESS;
 }

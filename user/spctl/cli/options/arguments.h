@@ -26,7 +26,7 @@ struct arguments {
 	char *format, *metric, *from, *to, *min_percent, *per, *slower_than, *window;
 	char **group_by, **where, **focus, **ignore, **debug_dirs;
 	gboolean unfold, inverted, json;
-	char *compare, **against, *against_from, *against_to;
+	char *compare, **against, *against_from, *against_to, *fail_above;
 
 	char *pid;
 };

@@ -78,14 +78,18 @@ bool report_options_moment(const char *option, const char *text, struct moment *
 		option, text);
 }
 
-static bool parse_percent(const char *text, double *percent)
+bool report_options_percent(const char *text, double *percent)
 {
 	g_autofree char *number = g_strdelimit(g_strdup(text), ",", '.');
 
 	*percent = g_ascii_strtod(number, NULL);
-	if (g_regex_match_simple("^\\s*(\\d+\\.?\\d*|\\.\\d+)\\s*%?\\s*$", number, G_REGEX_RAW,
-				 0) &&
-	    *percent <= 100)
+	return g_regex_match_simple("^\\s*(\\d+\\.?\\d*|\\.\\d+)\\s*%?\\s*$", number, G_REGEX_RAW,
+				    0);
+}
+
+static bool parse_percent(const char *text, double *percent)
+{
+	if (report_options_percent(text, percent) && *percent <= 100)
 		return true;
 	return !msg_misuse("--min-percent cannot be '%s'; give a number from 0 to 100, such as 0.5",
 			   text);

@@ -28,3 +28,6 @@ bool report_options_view(const struct arguments *options, bool styled, struct pr
 
 /* Says it, and returns the exit status: misuse for a G_OPTION_ERROR. */
 int report_fail(const GError *error);
+
+/* Takes "20" and "20%". It says nothing of a misuse. */
+bool report_options_percent(const char *text, double *percent);

@@ -169,9 +169,11 @@ static const struct command_option of_report[] = {
 };
 
 static const struct command_option of_diff[] = {
-	{ "format", 'f', VALUE(format), "FORMAT", ONE_OF("table", "html") },
+	{ "format", 'f', VALUE(format), "FORMAT", ONE_OF("table", "json", "markdown", "html") },
 	{ "output", 'o', VALUE(output), "FILE",
-	  "Write to FILE; .html gives a red and blue flame graph" },
+	  "Write to FILE; .json and .md choose the format, and .html a red and blue flame graph" },
+	{ "fail-above", 0, VALUE(fail_above), "PERCENT",
+	  "Exit with 3 for a sure rise, in a function or in all, of over this much of A's total" },
 	{ "compare", 0, VALUE(compare), "WHAT",
 	  "total (the default for whole runs), rate (for each second) or share", basis_names },
 	{ "against", 0, LIST(against), "KEY=VALUE",
@@ -244,6 +246,7 @@ const struct command commands[] = {
 	{ "diff", command_diff, "compare two recordings, labels or times", "[A [B]]",
 	  "Examples:\n"
 	  "  spctl diff before.spool after.spool\n"
+	  "  spctl diff before.spool after.spool --fail-above 20% -o comment.md\n"
 	  "  spctl diff --where username=alice --against username=bob -o diff.html\n"
 	  "  spctl diff /var/lib/stackpulse --from 01:55 --to 02:05 --against-from 02:55\n\n"
 	  "Shows the largest changes in time from A to B: two recordings, or two parts of one.",

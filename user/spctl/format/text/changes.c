@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The table of the largest changes between two profiles. */
-#include "format/comparison.h"
-
-#include <math.h>
+#include "changes.h"
 
 #include "columns.h"
 #include "shorten.h"
 
-#define DEFAULT_MIN_PERCENT 0.5
-#define LEAST_POINTS 0.05
 #define NARROW_TERMINAL 90
 
 struct printer {
@@ -22,33 +18,13 @@ struct printer {
 	FILE *out;
 };
 
-static char *describe(const struct printer *printer, double amount, bool estimated)
-{
-	if (printer->of_shares)
-		return g_strdup_printf("%.1f%%", amount);
-	return unit_of(printer->profile)->describe(amount, estimated);
-}
-
-static bool is_unchanged(const struct printer *printer, const struct difference *difference)
-{
-	double size = fabs(difference_change(difference));
-
-	if (printer->of_shares)
-		return size < LEAST_POINTS;
-	return size <= 1e-9 * difference->amounts[0];
-}
-
 /* Ends in its mark of doubt, or else in a space. */
 static void print_change(struct printer *printer, const struct difference *difference, int columns)
 {
 	double change = difference_change(difference);
-	bool unchanged = is_unchanged(printer, difference),
+	bool unchanged = changes_is_none(printer->comparison, difference),
 	     unsure = !unchanged && !difference->sure;
-	g_autofree char *size = printer->of_shares
-					? g_strdup_printf("%.1f", unchanged ? 0 : fabs(change))
-				: unchanged ? g_strdup("0")
-					    : describe(printer, fabs(change), false);
-	g_autofree char *text = g_strconcat(unchanged ? "" : change > 0 ? "+" : "-", size, NULL);
+	g_autofree char *text = changes_change(printer->comparison, difference);
 	const char *style = unchanged || unsure ? STYLE_FAINT : change > 0 ? STYLE_HOT : STYLE_COLD;
 
 	printer->any_unsure |= unsure;
@@ -60,8 +36,7 @@ static void print_difference(struct printer *printer, const struct difference *d
 {
 	print_change(printer, difference, printer->change_columns);
 	for (int side = 0; side < SIDES; side++) {
-		g_autofree char *amount = describe(printer, difference->amounts[side],
-						   is_estimated(printer->comparison->sides[side]));
+		g_autofree char *amount = changes_amount(printer->comparison, difference, side);
 
 		fprintf(printer->out, "%*s", printer->columns, amount);
 	}
@@ -99,16 +74,11 @@ static void print_row(struct printer *printer, const struct change *change, bool
 	fputc('\n', printer->out);
 }
 
-static void print_no_change(const struct printer *printer, bool of_groups)
+/* Frees @text. */
+static void print_line(const struct printer *printer, char *text)
 {
-	g_autofree char *least = printer->of_shares ? g_strdup_printf("%g points", printer->least)
-						    : describe(printer, printer->least, false);
-
-	fprintf(printer->out, "No %s%s changed", of_groups ? "group" : "function",
-		printer->of_shares ? "'s share" : "");
-	if (printer->least > 0)
-		fprintf(printer->out, " by %s or more", least);
-	fputc('\n', printer->out);
+	fprintf(printer->out, "%s\n", text);
+	g_free(text);
 }
 
 static void print_table(struct printer *printer, bool of_groups)
@@ -118,7 +88,7 @@ static void print_table(struct printer *printer, bool of_groups)
 
 	fputc('\n', printer->out);
 	if (!changes->len) {
-		print_no_change(printer, of_groups);
+		print_line(printer, changes_nothing(printer->comparison, of_groups));
 		return;
 	}
 	if (!of_groups)
@@ -135,49 +105,37 @@ static void print_table(struct printer *printer, bool of_groups)
 		print_row(printer, changes->pdata[i], of_groups);
 }
 
-static void print_basis(const struct printer *printer)
-{
-	const struct profile_coverage *a = &printer->comparison->sides[0]->coverage;
-	const struct profile_coverage *b = &printer->comparison->sides[1]->coverage;
-	const char *what = unit_of(printer->profile)->noun;
-	FILE *out = printer->out;
-
-	fputs("Changes are from A to B, in ", out);
-	if (printer->of_shares)
-		fputs("points of each one's own total\n", out);
-	else if (printer->comparison->basis == BASIS_RATE)
-		fprintf(out, "%s for each second recorded (%.2f s in A, %.2f s in B)\n", what,
-			a->ns / 1e9, b->ns / 1e9);
-	else if (a->runs > 1 || b->runs > 1)
-		fprintf(out, "total %s for each whole run (%u in A, %u in B)\n", what,
-			MAX(a->runs, 1), MAX(b->runs, 1));
-	else
-		fprintf(out, "total %s%s\n", what, a->runs && b->runs ? " of each whole run" : "");
-}
-
 static void print_all(struct printer *printer, const struct difference *all)
 {
+	bool unchanged = changes_is_none(printer->comparison, all);
+
 	fputs("In all: ", printer->out);
 	print_change(printer, all, 0);
-	fprintf(printer->out, "%s(%+.1f%%)\n", all->sure || is_unchanged(printer, all) ? "" : " ",
-		is_unchanged(printer, all) ? 0 : 100 * difference_change(all) / all->amounts[0]);
+	fprintf(printer->out, "%s(%+.1f%%)\n", all->sure || unchanged ? "" : " ",
+		unchanged ? 0 : 100 * difference_change(all) / all->amounts[0]);
 }
 
-static void print_doubt(const struct printer *printer)
+void write_verdict(const struct comparison *comparison, FILE *out)
 {
-	const struct profile *const *sides = printer->comparison->sides;
+	const struct gate *gate = comparison->gate;
+	g_autofree char *verdict = changes_verdict(comparison);
+	g_autofree char *advice = changes_advice(comparison);
 
-	fprintf(printer->out, "\nA change marked ? may be the chance of sampling%s\n",
-		!printer->of_shares && (sides[0]->missing > 0 || sides[1]->missing > 0)
-			? ", or come from what is missing"
-			: "; record longer to tell");
+	fprintf(out, "%s\n", verdict);
+	for (size_t i = 0; i < gate->rises->len; i++) {
+		const struct rise *rise = gate_rise_at(gate, i);
+		g_autofree char *text = changes_rise(comparison, rise, rise->function);
+
+		fprintf(out, "   %s\n", text);
+	}
+	if (advice)
+		fprintf(out, "%s\n", advice);
 }
 
 void write_changes(const struct comparison *comparison, FILE *out)
 {
 	const struct profile_view *view = &comparison->sides[0]->view;
 	struct difference all = comparison_of_all(comparison);
-	double percent = view->has_min_percent ? view->min_percent : DEFAULT_MIN_PERCENT;
 	bool of_shares = comparison->basis == BASIS_SHARE;
 	struct printer printer = {
 		.comparison = comparison,
@@ -185,7 +143,7 @@ void write_changes(const struct comparison *comparison, FILE *out)
 		.of_shares = of_shares,
 		.columns = of_shares ? SHARE_COLUMNS : AMOUNT_COLUMNS,
 		.change_columns = of_shares ? SHARE_COLUMNS - 1 : AMOUNT_COLUMNS + 1,
-		.least = percent / 100 * MAX(all.amounts[0], all.amounts[1]),
+		.least = changes_least(comparison),
 		.narrow = !of_shares && view->width && view->width < NARROW_TERMINAL,
 		.out = out,
 	};
@@ -196,12 +154,18 @@ void write_changes(const struct comparison *comparison, FILE *out)
 		fputc('\n', out);
 		print_heading(comparison->sides[side], "   ", out);
 	}
-	print_basis(&printer);
+	print_line(&printer, changes_basis(comparison));
 	if (!of_shares)
 		print_all(&printer, &all);
 	if (printer.profile->group_keys->len)
 		print_table(&printer, true);
 	print_table(&printer, false);
-	if (printer.any_unsure)
-		print_doubt(&printer);
+	if (printer.any_unsure) {
+		fputc('\n', out);
+		print_line(&printer, changes_doubt(comparison));
+	}
+	if (comparison->gate) {
+		fputc('\n', out);
+		write_verdict(comparison, out);
+	}
 }

@@ -40,6 +40,7 @@ struct losses {
 struct recorded_interval {
 	uint64_t from_ns, to_ns;
 	bool whole_run;
+	uint64_t weight; /* of the metric, whatever the conditions */
 	uint64_t facts;	 /* its key is the spool's host, or one of its tags */
 	uint64_t failed; /* nothing in the spool meets it */
 };
@@ -54,7 +55,8 @@ struct builder {
 	bool has_labels;	  /* other than tags */
 	bool has_tracks;
 	struct losses losses;
-	GArray *intervals; /* struct recorded_interval */
+	GArray *intervals;     /* struct recorded_interval */
+	uint64_t spool_weight; /* for the next of those */
 
 	/* What is equal has one id, whichever spool it is from. */
 	struct table mappings, locations, label_sets, threads, span_locations;

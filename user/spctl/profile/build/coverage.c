@@ -65,6 +65,8 @@ void builder_add_coverage(struct builder *builder, const struct spool_map *map)
 						      MAX(start_ns, builder->query->from_epoch_ns),
 					      .to_ns = MIN(end_ns, builder->query->to_epoch_ns) };
 
+	interval.weight = builder->spool_weight;
+	builder->spool_weight = 0;
 	if (!(builder->query->metric->kinds & spool_kinds(spool)))
 		return;
 	interval.whole_run = interval.from_ns == start_ns && interval.to_ns == end_ns &&
@@ -102,6 +104,7 @@ void builder_finish_coverage(struct builder *builder)
 	const struct recorded_interval *intervals = (const void *)builder->intervals->data;
 	struct profile_coverage *coverage = &builder->profile->coverage;
 	uint64_t facts = 0, reached_ns = 0;
+	double sum = 0, squares = 0;
 	bool all_whole = true;
 
 	for (size_t i = 0; i < builder->intervals->len; i++)
@@ -115,9 +118,14 @@ void builder_finish_coverage(struct builder *builder)
 		reached_ns = MAX(from_ns, interval->to_ns);
 		coverage->ns += reached_ns - from_ns;
 		coverage->runs++;
+		sum += interval->weight;
+		squares += (double)interval->weight * interval->weight;
 		all_whole &= interval->whole_run;
 	}
 	if (!all_whole)
 		coverage->runs = 0;
+	if (coverage->runs && sum > 0)
+		coverage->run_scatter =
+			MAX(squares * coverage->runs / (sum * sum) - 1, 0) * coverage->runs;
 	builder->profile->missing = find_missing(builder);
 }

@@ -19,6 +19,8 @@ static void take(struct builder *builder, const struct profile_event *event)
 	/* A codec may have more kinds than the metric counts. */
 	if (!builder->query->per.key && !(query_kinds(builder->query) & KIND(event->kind)))
 		return;
+	if (metric_counts(profile->metric, event->kind))
+		builder->spool_weight += event->weight;
 	profile->recorded++;
 	profile->recorded_weight += event->weight;
 	if (profile->timeline)
