@@ -60,7 +60,8 @@ $(BUILD)/obj/%.o: %.c | $(PROTO_SOURCES)
 	$(COMPILE) -c -o $@ $<
 
 # Everything waits for the generated sources, and those for this.
-NEEDS = $(SPCTL_PACKAGES:glib-2.0=glib-2.0>=2.66) libiberty/demangle.h $(DECODER_HEADER_$(ARCH_NAME))
+NEEDS = $(SPCTL_PACKAGES:glib-2.0=glib-2.0>=2.66) libiberty/demangle.h capstone/capstone.h \
+	$(DECODER_HEADER_$(ARCH_NAME))
 $(BUILD)/libraries-found:
 	@CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' PKG_CONFIG='$(PKG_CONFIG)' \
 		scripts/check-libraries $(NEEDS:%='%') $(if $(SYSROOT),,libcurl)

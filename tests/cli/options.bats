@@ -6,6 +6,7 @@ load spool
 
 @test "every option with one value refuses a second" {
 	local lists='pid|tid|cgroup|unit|comm|group-by|where|focus|ignore|debug-dir|against|tag|label|labels-from|(keep|drop)-labels'
+	lists+='|source-(map|dir)'
 	local command option count=0
 	for command in $(spctl --help | sed -n '/^Usage:/,$s/^  \([a-z][a-z]*\) .*/\1/p'); do
 		for option in $(spctl help "$command" | sed -n 's/^  \(-., \)\?--\([a-z-]*\)=.*/\2/p' | grep -vxE "$lists"); do

@@ -5,9 +5,9 @@
  *	COUNT|ROOT|LABEL STATE|TID|KEY=VALUE,...|FRAME;...
  *
  * Labels are percent-encoded. Frames are outermost first: a symbol, a hexadecimal address,
- * kernel:ADDRESS, vdso:SYMBOL, lib1:SYMBOL and so on for each --library, or jit:NAME.
- * A sample stands for 1 ms, or for --period of --event,
- * and is on CPU TID % 2. Thread N has the Nth --cgroup and the Nth --cmdline.
+ * kernel:ADDRESS, vdso:SYMBOL, lib1:SYMBOL and so on for each --library, jit:NAME, or
+ *jit:NAME@FILE@LINE. A sample stands for 1 ms, or for --period of --event, and is on CPU TID % 2.
+ *Thread N has the Nth --cgroup and the Nth --cmdline.
  *
  * In place of COUNT, a wait has these words, of which all but the first are optional:
  *
@@ -97,10 +97,13 @@ static uint64_t symbol_address(const struct elf_image *image, const char *name)
 	g_error("no symbol %s", name);
 }
 
-static uint32_t add_jit_frame(const char *name)
+static uint32_t add_jit_frame(const char *text)
 {
-	struct symbol_line line = { .function = g_string_chunk_insert(jit_names->strings, name),
-				    .file = "" };
+	g_auto(GStrv) parts = g_strsplit(text, "@", 3);
+	bool has_place = g_strv_length(parts) == 3;
+	struct symbol_line line = { batch_string(jit_names, has_place ? parts[0] : text),
+				    batch_string(jit_names, has_place ? parts[1] : ""),
+				    .number = has_place ? strtoul(parts[2], NULL, 10) : 0 };
 	uint32_t id = spool_add_frame(writer, anonymous, 0x7000);
 	struct symbol_query *query;
 

@@ -18,6 +18,7 @@ int command_record(struct arguments *arguments);
 int command_attach(struct arguments *arguments);
 int command_top(struct arguments *arguments);
 int command_report(struct arguments *arguments);
+int command_annotate(struct arguments *arguments);
 int command_diff(struct arguments *arguments);
 int command_info(struct arguments *arguments);
 int command_import(struct arguments *arguments);

@@ -14,6 +14,7 @@
 #include "spool/layout.h"
 #include "naming/resolve.h"
 #include "spool/tally.h"
+#include "symbol/rights.h"
 
 #define END_UNKNOWN SPOOL_STILL_OPEN
 #define NAME_PRECISION_NS 1000000
@@ -276,6 +277,17 @@ const char *input_replaced_by(const struct input *input, const char *output)
 		if (output_would_replace(output, recording_at(input, i)->path))
 			return recording_at(input, i)->path;
 	return NULL;
+}
+
+uid_t input_owner(const struct input *input)
+{
+	uid_t owner = 0;
+	struct stat status;
+
+	for (size_t i = 0; i < input->recordings->len; i++)
+		if (!stat(recording_at(input, i)->path, &status) && status.st_uid)
+			owner = owner && owner != status.st_uid ? NOBODY : status.st_uid;
+	return owner;
 }
 
 /* Leaves @recording's spool in it, unless it is unreadable. */

@@ -2,6 +2,8 @@
 /* The recordings that a report reads: files, and folders of them. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "cli/options/moment.h"
 #include "profile/profile.h"
 
@@ -10,6 +12,9 @@ struct input *input_open(struct pool *pool, const char *const *paths, bool share
 
 /* The spool that writing to @output would replace, or NULL. */
 const char *input_replaced_by(const struct input *input, const char *output);
+
+/* The user that the files belong to, or one without rights if they have several owners. */
+uid_t input_owner(const struct input *input);
 
 /* Sets @query's window. An error is a G_OPTION_ERROR if it is the user's misuse. */
 bool input_choose_window(struct input *input, const struct range *range, struct query *query,

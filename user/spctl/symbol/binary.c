@@ -17,13 +17,6 @@ static void offsets_to_addresses(struct symbol_batch *batch, const struct elf_im
 	batch_sort(batch);
 }
 
-static void find_debug_file(struct symbol_batch *batch, struct sources *sources,
-			    const struct symbol_build_id *id)
-{
-	sources_find_debug_file(sources, id);
-	sources_fetch_debug_file(sources, id, &batch->problem);
-}
-
 static bool name_from(struct symbol_batch *batch, struct sources *sources,
 		      const struct elf_image *layout)
 {
@@ -39,7 +32,8 @@ static bool name_source(struct symbol_batch *batch, const struct symbol_source *
 
 	progress_of_naming(source->path);
 	if (sources_open(&sources, source)) {
-		find_debug_file(batch, &sources, &source->id);
+		sources_find_debug_file(&sources, &source->id);
+		sources_fetch_debug_file(&sources, &source->id, &batch->problem);
 		named = name_from(batch, &sources, sources.binary.image);
 	}
 	sources_close(&sources);
@@ -60,22 +54,14 @@ bool symbol_name_fds(struct symbol_batch *batch, const struct symbol_source *sou
 
 bool symbol_name_file(struct symbol_batch *batch, const struct symbol_file *file)
 {
-	struct sources sources = { locate_file(ON_HOST(&file->rights), file->path, &file->id),
-				   NOT_LOCATED,
-				   NOT_LOCATED,
-				   NULL,
-				   file->path,
-				   file->rights };
+	struct sources sources;
 	/* A debug file has the binary's addresses, but not its offsets. */
 	const struct elf_image layout = { .segments = (struct elf_segment *)file->segments,
 					  .segment_count = file->segment_count };
 	bool named = false;
 
 	progress_of_naming(file->path);
-	rights_yield_to_owner(&sources.rights, sources.binary.fd);
-	if (!sources.binary.image)
-		sources.binary = locate_in_debug_dirs(&file->id, true);
-	find_debug_file(batch, &sources, &file->id);
+	sources_locate(&sources, file, &batch->problem);
 	if (sources.debug.image || (sources.binary.image && !file->needs_debug_file))
 		named = name_from(batch, &sources, &layout);
 	sources_close(&sources);

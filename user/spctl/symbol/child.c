@@ -202,14 +202,13 @@ void symbol_confine_child(int fd, pid_t parent)
 	confine(&limits, parent);
 }
 
-bool name_in_child(struct symbol_batch *batch, const struct limits *limits,
-		   void (*name)(struct symbol_batch *batch, const void *context),
-		   const void *context)
+bool run_in_child(const struct limits *limits, void (*send)(FILE *out, void *context),
+		  bool (*receive)(FILE *in, void *context), void *context)
 {
 	pid_t parent = getpid(), child;
 	bool received;
 	int ends[2];
-	FILE *in;
+	FILE *pipe_end;
 
 	if (pipe2(ends, O_CLOEXEC))
 		return false;
@@ -217,17 +216,48 @@ bool name_in_child(struct symbol_batch *batch, const struct limits *limits,
 	if (!child) {
 		close(ends[0]);
 		confine(limits, parent);
-		name(batch, context);
-		symbol_send_names(fdopen(ends[1], "w"), batch, 0, batch->queries->len);
+		pipe_end = fdopen(ends[1], "w");
+		send(pipe_end, context);
+		fflush(pipe_end);
 		_exit(0);
 	}
 	close(ends[1]);
-	in = fdopen(ends[0], "r");
-	received = symbol_receive_names(in, batch, 0, batch->queries->len);
-	fclose(in);
+	pipe_end = fdopen(ends[0], "r");
+	received = receive(pipe_end, context);
+	fclose(pipe_end);
 	if (child > 0)
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
-	if (!received)
-		batch_forget_names(batch);
 	return received;
+}
+
+struct naming_job {
+	struct symbol_batch *batch;
+	void (*name)(struct symbol_batch *batch, const void *context);
+	const void *context;
+};
+
+static void name_and_send(FILE *out, void *context)
+{
+	const struct naming_job *job = context;
+
+	job->name(job->batch, job->context);
+	symbol_send_names(out, job->batch, 0, job->batch->queries->len);
+}
+
+static bool receive_all(FILE *in, void *context)
+{
+	const struct naming_job *job = context;
+
+	return symbol_receive_names(in, job->batch, 0, job->batch->queries->len);
+}
+
+bool name_in_child(struct symbol_batch *batch, const struct limits *limits,
+		   void (*name)(struct symbol_batch *batch, const void *context),
+		   const void *context)
+{
+	if (run_in_child(limits, name_and_send, receive_all,
+			 &(struct naming_job){ batch, name, context }))
+		return true;
+	batch_forget_names(batch);
+	return false;
 }

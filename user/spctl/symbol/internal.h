@@ -74,6 +74,7 @@ struct located locate_debug_file(const struct elf_image *image, struct seeker se
 
 /* Asks the servers in DEBUGINFOD_URLS. Sets @problem the first time that one fails. */
 struct located locate_on_servers(const struct symbol_build_id *id, const char **problem);
+struct located locate_binary_on_servers(const struct symbol_build_id *id);
 
 /* dwz moves what files share into a supplement. Returns whether @file has one. */
 bool supplement_id(const struct located *file, struct symbol_build_id *id);
@@ -95,6 +96,9 @@ struct sources {
 bool sources_open(struct sources *sources, const struct symbol_source *source);
 void sources_close(struct sources *sources);
 
+/* Finds the binary that a recording names, and its debug file. They must be closed. */
+void sources_locate(struct sources *sources, const struct symbol_file *file, const char **problem);
+
 /* The steps that complete them, in order. The first looks on disk, and the others may ask servers.
  */
 void sources_find_debug_file(struct sources *sources, const struct symbol_build_id *id);
@@ -113,6 +117,13 @@ struct limits {
 	uint64_t bytes;		   /* of memory, beyond what the process has */
 	unsigned int wall_seconds; /* 0 for no limit */
 };
+
+/* Many times what sound files of their size need. */
+struct limits tables_limits(const struct symbol_batch *batch, const struct sources *sources);
+
+/* Runs @send in a child that has @limits, and returns what @receive makes of its output. */
+bool run_in_child(const struct limits *limits, void (*send)(FILE *out, void *context),
+		  bool (*receive)(FILE *in, void *context), void *context);
 
 /* Runs @name in a child. Returns false, with nothing named, if that dies or passes @limits. */
 bool name_in_child(struct symbol_batch *batch, const struct limits *limits,
@@ -178,6 +189,9 @@ struct source_place {
 /* Sets the elements of @places, one for each query, that the line table at @offset covers. */
 void lines_search(const Elf_Data *section, uint64_t offset, const struct symbol_batch *batch,
 		  struct source_place *places);
+
+/* That table's MD5 sums by file, in hexadecimal or "". It may have none at all. */
+GPtrArray *lines_checksums(const Elf_Data *section, uint64_t offset);
 
 /* Names the queries that @dwarf, which is that of @sources, covers. */
 void debuginfo_search(const struct sources *sources, Dwarf *dwarf, struct symbol_batch *batch,

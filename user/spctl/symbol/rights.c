@@ -9,8 +9,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define NOBODY 65534
-
 /* Returns how many of the numbers after @key there were room for. */
 static size_t read_ids(const char *status, const char *key, uint32_t *ids, size_t room)
 {

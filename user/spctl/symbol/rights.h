@@ -7,6 +7,7 @@
 #include <sys/types.h>
 
 #define RIGHTS_MAX_GROUPS 32
+#define NOBODY 65534
 
 /* All zeros is root's. */
 struct rights {

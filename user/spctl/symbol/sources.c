@@ -27,6 +27,21 @@ bool sources_open(struct sources *sources, const struct symbol_source *source)
 	return sources->binary.image && image_has_build_id(sources->binary.image, &source->id);
 }
 
+void sources_locate(struct sources *sources, const struct symbol_file *file, const char **problem)
+{
+	*sources = (struct sources){ locate_file(ON_HOST(&file->rights), file->path, &file->id),
+				     NOT_LOCATED,
+				     NOT_LOCATED,
+				     NULL,
+				     file->path,
+				     file->rights };
+	rights_yield_to_owner(&sources->rights, sources->binary.fd);
+	if (!sources->binary.image)
+		sources->binary = locate_in_debug_dirs(&file->id, true);
+	sources_find_debug_file(sources, &file->id);
+	sources_fetch_debug_file(sources, &file->id, problem);
+}
+
 void sources_close(struct sources *sources)
 {
 	located_close(&sources->binary);

@@ -107,8 +107,7 @@ static uint64_t stored_size(const struct located *file)
 	return file->image && !fstat(file->fd, &status) ? status.st_blocks * 512ull : 0;
 }
 
-/* Many times what a sound file of that size needs. */
-static struct limits limits_for(const struct symbol_batch *batch, const struct sources *sources)
+struct limits tables_limits(const struct symbol_batch *batch, const struct sources *sources)
 {
 	uint64_t size = stored_size(&sources->binary) + stored_size(&sources->debug) +
 			stored_size(&sources->supplement);
@@ -120,7 +119,7 @@ static struct limits limits_for(const struct symbol_batch *batch, const struct s
 
 bool tables_search(struct symbol_batch *batch, const struct sources *sources)
 {
-	struct limits limits = limits_for(batch, sources);
+	struct limits limits = tables_limits(batch, sources);
 
 	for (struct attempt attempt = { sources, 0 }; attempt.reach < REACH_COUNT;
 	     attempt.reach++) {

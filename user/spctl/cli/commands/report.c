@@ -5,9 +5,7 @@
 
 #include "cli/cli.h"
 #include "cli/options/report.h"
-#include "cli/options/units.h"
 #include "cli/report_output.h"
-#include "profile/requests.h"
 #include "profile/spans/spans.h"
 
 /* What is asked for. */
@@ -135,28 +133,7 @@ static const char *idle_option(const struct arguments *options, const struct for
 	return options->metric ? "--metric" : NULL;
 }
 
-/* On misuse, these say why and return false. */
-static bool choose_requests(struct report *report, const struct arguments *options)
-{
-	bool lists = report->format->of_requests;
-	g_autoptr(GError) error = NULL;
-	uint64_t limit_ns = 0;
-
-	if (!options->per)
-		return !(lists || options->slower_than) ||
-		       !msg_misuse(
-			       "say what tells requests apart; add --per KEY, as in --per trace_id");
-	if (!lists && !options->slower_than)
-		return !msg_misuse(
-			"--per needs --slower-than or --format requests; to split a report by a key, use --group-by");
-	if (options->slower_than && (!parse_duration(options->slower_than, &limit_ns) || !limit_ns))
-		return !msg_misuse(
-			"--slower-than cannot be '%s'; give a time above zero, such as 20ms",
-			options->slower_than);
-	return query_set_requests(report->query, options->per, limit_ns, &error) ||
-	       !msg_misuse("%s", error->message);
-}
-
+/* On misuse, says why and returns false. */
 static bool understand(struct report *report, const struct arguments *options)
 {
 	const char *idle = idle_option(options, report->format);
@@ -170,7 +147,7 @@ static bool understand(struct report *report, const struct arguments *options)
 	if (!(report->format->needs & NEEDS_ALL_METRICS) &&
 	    !report_options_check_unfold(report->query))
 		return false;
-	if (!choose_requests(report, options) ||
+	if (!report_options_requests(options, report->format->of_requests, report->query) ||
 	    !report_options_moment("--from", options->from, &report->range.from) ||
 	    !report_options_moment("--to", options->to, &report->range.to) ||
 	    !report_options_view(options, report->format->views & VIEW_TERMINAL, &report->view))

@@ -27,6 +27,8 @@ struct arguments {
 	char **group_by, **where, **focus, **ignore, **debug_dirs;
 	gboolean unfold, inverted, json;
 	char *compare, **against, *against_from, *against_to, *fail_above;
+	char **source_maps, **source_dirs;
+	gboolean instructions;
 
 	char *pid;
 };

@@ -9,7 +9,9 @@
 #include <unistd.h>
 
 #include "cli/cli.h"
+#include "profile/requests.h"
 #include "symbol/symbol.h"
+#include "units.h"
 
 static bool add_debug_dirs(char **dirs)
 {
@@ -65,6 +67,58 @@ bool report_options_check_unfold(const struct query *query)
 {
 	return !query->unfold || query->metric->kinds != KIND(EVENT_CPU) ||
 	       !msg_misuse("--unfold is for waits; add --metric off-cpu or wall, or leave it out");
+}
+
+bool report_options_requests(const struct arguments *options, bool lists, struct query *query)
+{
+	g_autoptr(GError) error = NULL;
+	uint64_t limit_ns = 0;
+
+	if (!options->per)
+		return !(lists || options->slower_than) ||
+		       !msg_misuse(
+			       "say what tells requests apart; add --per KEY, as in --per trace_id");
+	if (!lists && !options->slower_than)
+		return !msg_misuse(
+			"--per needs --slower-than or --format requests; to split a report by a key, use --group-by");
+	if (options->slower_than && (!parse_duration(options->slower_than, &limit_ns) || !limit_ns))
+		return !msg_misuse(
+			"--slower-than cannot be '%s'; give a time above zero, such as 20ms",
+			options->slower_than);
+	return query_set_requests(query, options->per, limit_ns, &error) ||
+	       !msg_misuse("%s", error->message);
+}
+
+static bool check_folder(const char *option, const char *typed, const char *folder)
+{
+	return g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+	       !msg_misuse("cannot use %s %s: '%s' is no folder; name one that holds source files",
+			   option, typed, folder);
+}
+
+bool report_options_check_sources(const struct arguments *options)
+{
+	for (char **map = options->source_maps; map && *map; map++) {
+		const char *sign = strchr(*map, '=');
+
+		if (!sign || sign == *map)
+			return !msg_misuse(
+				"--source-map takes OLD=NEW, as in /build/app=$HOME/app, and not '%s'",
+				*map);
+		/* A shell leaves a tilde alone in the middle of a word. */
+		if (!strcmp(sign, "=~") || g_str_has_prefix(sign, "=~/")) {
+			g_autofree char *typed = *map;
+
+			*map = g_strdup_printf("%.*s=%s%s", (int)(sign - typed), typed,
+					       g_get_home_dir(), sign + 2);
+		}
+		if (!check_folder("--source-map", *map, strchr(*map, '=') + 1))
+			return false;
+	}
+	for (char **dir = options->source_dirs; dir && *dir; dir++)
+		if (!check_folder("--source-dir", *dir, *dir))
+			return false;
+	return true;
 }
 
 bool report_options_moment(const char *option, const char *text, struct moment *moment)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The options that `report` and `diff` share. */
+/* The options that `report`, `annotate` and `diff` share. */
 #pragma once
 
 #include "arguments.h"
@@ -19,6 +19,12 @@ struct query *report_options_query(const struct arguments *options, char **where
 
 /* For an output that shows one metric. */
 bool report_options_check_unfold(const struct query *query);
+
+/* --per and --slower-than. An output that @lists requests needs only the first. */
+bool report_options_requests(const struct arguments *options, bool lists, struct query *query);
+
+/* --source-map and --source-dir. */
+bool report_options_check_sources(const struct arguments *options);
 
 /* @text may be NULL. */
 bool report_options_moment(const char *option, const char *text, struct moment *moment);

@@ -161,10 +161,28 @@ static const struct command_option of_report[] = {
 	  "Write to FILE; an ending such as .html or .pb.gz chooses the format" },
 	{ "inverted", 0, FLAG(inverted),
 	  "Begin at the innermost functions, with their callers below" },
+	{ 0 },
+};
+
+static const struct command_option slow_requests[] = {
 	{ "per", 0, VALUE(per), "KEY",
 	  "What tells requests apart: a label's key, @span or @span=NAME" },
 	{ "slower-than", 0, VALUE(slower_than), "TIME",
 	  "Keep only the requests that took longer, such as 20ms" },
+	{ 0 },
+};
+
+static const struct command_option of_annotate[] = {
+	{ "instructions", 'i', FLAG(instructions), "Show the instructions under each line" },
+	{ "output", 'o', VALUE(output), "FILE", "Write to FILE" },
+	{ 0 },
+};
+
+static const struct command_option finding_sources[] = {
+	{ "source-map", 0, LIST(source_maps), "OLD=NEW",
+	  "Look in the folder NEW for the sources that were in OLD; may be repeated" },
+	{ "source-dir", 0, LIST(source_dirs), "DIR",
+	  "Look here for sources, by the ends of their paths; may be repeated" },
 	{ 0 },
 };
 
@@ -241,7 +259,16 @@ const struct command commands[] = {
 	  "  spctl report /var/lib/stackpulse --from 02:55 --to 03:05\n"
 	  "  spctl report server.spool -o cpu.pb.gz\n\n"
 	  "Shows the recordings (" DEFAULT_SPOOL ") as one, by default as a call tree.",
-	  { of_report, choosing }, .appendix = format_summaries },
+	  { of_report, slow_requests, choosing }, .appendix = format_summaries },
+
+	{ "annotate", command_annotate, "show a function's hot lines and instructions",
+	  "FUNCTION [FILE|DIR...]",
+	  "Examples:\n"
+	  "  spctl annotate parse_request\n"
+	  "  spctl annotate Cart::total server.spool --where tenant=acme --instructions\n"
+	  "  spctl annotate parse_request --source-map /build/app=$HOME/app\n\n"
+	  "Shows a function's source, with each line's share of its time.",
+	  { of_annotate, as_json, finding_sources, slow_requests, choosing } },
 
 	{ "diff", command_diff, "compare two recordings, labels or times", "[A [B]]",
 	  "Examples:\n"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Fetches debug files with debuginfod-find: its library would load libcurl at every start. */
+/* Fetches files with debuginfod-find: its library would load libcurl at every start. */
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #include "symbol/internal.h"
+#include "symbol/survey.h"
 
 #define STALL_SECONDS 10
 #define TOTAL_SECONDS 120
@@ -107,9 +108,8 @@ static bool read_until(const int fds[2], int64_t deadline, GString *const texts[
 }
 
 /* Returns false if it cannot be run. @path stays empty if there is no file. */
-static bool run_client(const char *hex, int64_t deadline, GString *path, GString *log)
+static bool run_client(const char **arguments, int64_t deadline, GString *path, GString *log)
 {
-	const char *arguments[] = { "debuginfod-find", "debuginfo", hex, NULL };
 	g_auto(GStrv) environment = g_get_environ();
 	GPid child;
 	int fds[2];
@@ -169,14 +169,17 @@ static void note_failure(const char *log)
 	note_problem(problem);
 }
 
-static void fetch(const struct symbol_build_id *id, GString *path)
+/* @source is NULL unless the @kind is "source". */
+static void fetch(const char *kind, const struct symbol_build_id *id, const char *source,
+		  GString *path)
 {
 	int64_t total = setting_us("DEBUGINFOD_MAXTIME", TOTAL_SECONDS);
 	int64_t start = g_get_monotonic_time(), took;
 	g_autofree char *hex = symbol_build_id_text(id);
+	const char *arguments[] = { "debuginfod-find", kind, hex, source, NULL };
 	g_autoptr(GString) log = g_string_new(NULL);
 
-	if (!run_client(hex, start + total - shared->waited_us, path, log))
+	if (!run_client(arguments, start + total - shared->waited_us, path, log))
 		give_up("DEBUGINFOD_URLS is set, but debuginfod-find cannot be run; "
 			"install the package debuginfod");
 	took = g_get_monotonic_time() - start;
@@ -222,9 +225,33 @@ struct located locate_on_servers(const struct symbol_build_id *id, const char **
 	if (known || shared->given_up)
 		return known ? locate_file(AS_OPERATOR, known->path, id) : NOT_LOCATED;
 	had_problem = shared->has_problem;
-	fetch(id, path);
+	fetch("debuginfo", id, NULL, path);
 	remember(id, path->str);
 	if (shared->has_problem && !had_problem)
 		*problem = shared->problem;
 	return locate_file(AS_OPERATOR, path->str, id);
+}
+
+static char *fetch_path(const char *kind, const struct symbol_build_id *id, const char *source)
+{
+	GString *path = g_string_new(NULL);
+
+	if (id->size && symbol_prepare_servers() && !shared->given_up)
+		fetch(kind, id, source, path);
+	return g_string_free(path, !path->len);
+}
+
+struct located locate_binary_on_servers(const struct symbol_build_id *id)
+{
+	g_autofree char *path = fetch_path("executable", id, NULL);
+
+	return path ? locate_file(AS_OPERATOR, path, id) : NOT_LOCATED;
+}
+
+/* A recording chooses @path, so no ".." in it may reach the client's URL or its cache. */
+char *symbol_fetch_source(const struct symbol_build_id *id, const char *path)
+{
+	g_autofree char *absolute = g_canonicalize_filename(path, "/");
+
+	return fetch_path("source", id, absolute);
 }
