@@ -26,4 +26,4 @@ lint:
 	@scripts/lint
 
 print-source-flags: $(PROTO_SOURCES)
-	@echo $(SOURCE_FLAGS)
+	@echo $(SOURCE_FLAGS) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags python3))

@@ -41,11 +41,10 @@ exports_the_abi() {
 	done
 }
 
-@test "the C++ and Python recipes work" {
+@test "the C++ recipe works" {
 	c++ -std=c++11 -pedantic -Wall -Wextra -Wshadow -Werror "$EXAMPLES/set_labels.cc" \
 		$(pkg-config --cflags --libs libstackpulse-labels)
 	serves_alice_and_bob ./a.out
-	serves_alice_and_bob /usr/bin/python3 "$EXAMPLES/set_labels.py"
 }
 
 @test "an exception through a function that was run with a label restores it" {

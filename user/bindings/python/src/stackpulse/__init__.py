@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Labels for the stackpulse profiler, which follow contextvars.
+
+    with stackpulse.labels(tenant="acme"):
+        await serve(request)
+"""
+from . import _extensions, asgi, wsgi
+from ._labels import labels
+
+__all__ = ["asgi", "labels", "wsgi"]
+
+_extensions.follow()
