@@ -10,7 +10,7 @@ load spool
 	spctl help report | head -n 5 | grep -F 'spctl report [OPTION...] [FILE|DIR...]'
 	fails 2 "no command 'reprot'" spctl reprot
 	fails 2 'Unknown option --bogus*--help' spctl report --bogus
-	fails 2 "no format 'svg'*tree, top, lines, folded, pprof" spctl report --format svg
+	fails 2 "no format 'png'*tree, top, lines, *folded, pprof" spctl report --format png
 	fails 2 "no built-in key '@user'*@pid" spctl report --group-by @user
 	fails 2 'needs a key' spctl report --group-by ' , '
 	fails 2 'KEY=VALUE' spctl report --where ' '

@@ -61,8 +61,8 @@ zsh_describes() {
 			manual_options_of "$command"
 			[[ $command != attach ]] || manual_options_of record | grep -vxE -- '--user|--itt'
 			[[ $command != top ]] || grep -hxFf <(options_of top) <(manual_options_of record) <(manual_options_of attach)
-			[[ $command != annotate ]] || manual_options_of report | grep -vxE -- '--format|--inverted'
-			[[ $command != diff ]] || manual_options_of report | grep -vxE -- '--inverted|--per|--slower-than'
+			[[ $command != annotate ]] || manual_options_of report | grep -vxE -- '--format|--inverted|--interval'
+			[[ $command != diff ]] || manual_options_of report | grep -vxE -- '--inverted|--interval|--json|--per|--slower-than'
 		} | sort -u)
 	done
 }

@@ -6,7 +6,7 @@ load spool
 
 @test "every option with one value refuses a second" {
 	local lists='pid|tid|cgroup|unit|comm|group-by|where|focus|ignore|debug-dir|against|tag|label|labels-from|(keep|drop)-labels'
-	lists+='|source-(map|dir)'
+	lists+='|source-(map|dir)|hide|collapse'
 	local command option count=0
 	for command in $(spctl --help | sed -n '/^Usage:/,$s/^  \([a-z][a-z]*\) .*/\1/p'); do
 		for option in $(spctl help "$command" | sed -n 's/^  \(-., \)\?--\([a-z-]*\)=.*/\2/p' | grep -vxE "$lists"); do
@@ -58,7 +58,7 @@ load spool
 
 @test "an ending that names no one format is refused, and nothing is written" {
 	shop_spool
-	for name in x.svg x.SVG x.json x.prof x.pb x.png x.pdf x.csv x.html.gz x.speedscope.json; do
+	for name in x.svgz x.PNG x.json x.prof x.pb x.png x.pdf x.csv x.html.gz x.speedscope.json; do
 		fails 2 "ending of '$name'*--format" spctl report -o "$name"
 		[[ $name == *.json || $name == *.md ]] || fails 2 "ending of '$name'*.html" spctl diff --against plan -o "$name"
 		fails 2 "cannot record to '$name'" spctl record -o "$name" touch x.ran

@@ -21,6 +21,7 @@ record() {
 	check_threads
 	no_sample '^@span=.unknown'
 	holds "$(cell inner p50) >= 9 && $(cell inner p99) >= $(cell inner p50) && $(cell inner Max) >= $(cell inner p99)"
+	[[ $(spctl report --format spans --json | jq '.groups[0].spans[] | select(.name == "inner") | .count, .p50_ns >= 9000' | xargs) == '40000 true' ]]
 	tabulate --group-by @tid
 	holds "$(grep -cE '^ +10000 .* inner ' table) == 4"
 	fold --where @span=inner
@@ -37,6 +38,7 @@ record() {
 	record --spans log -- "$SPANS/marks-static" requests deep
 	tabulate
 	counted serve 3 query 3 level 128
+	[[ $(spctl report --format log --json | jq -c '[.threads[].records[] | select(.name == "serve") | .kind] | unique') == '["end","scope"]' ]]
 	record --spans ' Accum' -- "$SPANS/marks" threads
 	tabulate
 	grep -E '^ +40000 +[0-9.]+ +[0-9.]+ +- +- +- +.* inner ' table

@@ -331,6 +331,29 @@ static bool find_extent(struct input *input, bool with_end, struct extent *all, 
 	return true;
 }
 
+bool input_extent(struct input *input, struct extent *all, GError **error)
+{
+	return find_extent(input, true, all, error);
+}
+
+bool input_visit(struct input *input, spool_visitor *visit, void *context, GError **error)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < input->recordings->len; i++) {
+		struct recording *recording = recording_at(input, i);
+
+		if (!load(input, recording, error))
+			return false;
+		if (recording->spool) {
+			visit(recording->spool, recording->path, context);
+			any = true;
+		}
+		unload(input, recording, false);
+	}
+	return any || spool_error(error, NONE_READABLE);
+}
+
 bool input_choose_window(struct input *input, const struct range *range, struct query *query,
 			 GError **error)
 {

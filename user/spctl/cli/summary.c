@@ -71,8 +71,18 @@ static bool tell_unsampled(const struct session *session)
 	return time.unsampled_ns;
 }
 
-void print_summary(const struct session *session, const char *spool_path, const char *export_path,
-		   bool is_folder)
+static void suggest_report(const struct label_totals *labels, const char *path)
+{
+	const char *key = key_census_suggest(labels->keys, labels->labelled);
+
+	if (key && is_plain(key))
+		msg_say("Next: spctl report %s --group-by %s", path, key);
+	else
+		msg_say("Next: spctl report %s%s", path,
+			labels->labelled ? " --format labels" : "");
+}
+
+void print_summary(const struct session *session, const char *spool_path, const char *export_path)
 {
 	const struct stackpulse_source_info *source =
 		stackpulse_describe_source(session->options->source);
@@ -80,7 +90,6 @@ void print_summary(const struct session *session, const char *spool_path, const 
 	const struct recorder_totals *totals = recorder_totals(session->recorder);
 	const struct spool_counters *counters = &session->counters;
 	uint64_t lost = counters->lost_ring_full + counters->lost_nested;
-	bool has_key = totals->labels->first_key && is_plain(totals->labels->first_key);
 	g_autofree char *path = path_argument(spool_path);
 	g_autofree char *amount = describe_amount(settings, totals->samples);
 	g_autofree char *quality = describe_quality(session);
@@ -114,11 +123,9 @@ void print_summary(const struct session *session, const char *spool_path, const 
 	if (lost || totals->stacks->complete < totals->stacks->with_user_stack ||
 	    totals->labels->unknown || counters->throttled || counters->lost_mappings ||
 	    counters->untracked_processes || counters->unsampled_cpus)
-		msg_say("What is missing, and why: spctl info %s%s", path,
-			is_folder ? "/FILE" : "");
+		msg_say("What is missing, and why: spctl info %s", path);
 	if (session_suggested_set(session))
 		msg_say("To see whose requests these were, record with --labels-from %s",
 			session_suggested_set(session));
-	msg_say("Next: spctl report %s%s%s", path, has_key ? " --group-by " : "",
-		has_key ? totals->labels->first_key : "");
+	suggest_report(totals->labels, path);
 }

@@ -7,5 +7,4 @@
 char *describe_status(const struct session *session);
 
 /* Says on standard error how a recording went, and what to type next. */
-void print_summary(const struct session *session, const char *spool_path, const char *export_path,
-		   bool is_folder);
+void print_summary(const struct session *session, const char *spool_path, const char *export_path);

@@ -9,14 +9,14 @@ static const char *const others[] = {
 	".json",    ".jsonl",	   ".ndjson",	  ".prof",	 ".profile",
 	".pb",	    ".proto",	   ".protobuf",	  ".binpb",	 ".trace",
 	".ucx",	    ".cpuprofile", ".speedscope", ".perfetto",	 ".perfetto-trace",
-	".pftrace", ".jfr",	   ".callgrind",  ".flamegraph", ".svg",
-	".svgz",    ".png",	   ".jpg",	  ".jpeg",	 ".gif",
-	".webp",    ".bmp",	   ".pdf",	  ".ps",	 ".eps",
-	".dot",	    ".gv",	   ".csv",	  ".tsv",	 ".xls",
-	".xlsx",    ".parquet",	   ".sqlite",	  ".xml",	 ".xhtml",
-	".yaml",    ".yml",	   ".toml",	  ".md",	 ".gz",
-	".tgz",	    ".bz2",	   ".xz",	  ".zst",	 ".lz4",
-	".zip",	    ".tar",
+	".pftrace", ".jfr",	   ".callgrind",  ".flamegraph", ".svgz",
+	".png",	    ".jpg",	   ".jpeg",	  ".gif",	 ".webp",
+	".bmp",	    ".pdf",	   ".ps",	  ".eps",	 ".dot",
+	".gv",	    ".csv",	   ".tsv",	  ".xls",	 ".xlsx",
+	".parquet", ".sqlite",	   ".xml",	  ".xhtml",	 ".yaml",
+	".yml",	    ".toml",	   ".md",	  ".gz",	 ".tgz",
+	".bz2",	    ".xz",	   ".zst",	  ".lz4",	 ".zip",
+	".tar",
 };
 
 static const char *find_ending(const char *path, const char *ending)

@@ -30,6 +30,8 @@ struct format {
 	bool (*check)(const struct profile *profile, GError **error);
 	/* The caller asks ferror() whether it failed. */
 	void (*write)(const struct profile *profile, FILE *out);
+	/* The same for --json. Only tables have it. */
+	void (*write_json)(const struct profile *profile, FILE *out);
 };
 
 #define FORMAT(name) extern const struct format format_##name;

@@ -124,3 +124,49 @@ int ranking_compare(const void *left, const void *right)
 		return strcmp(a->line->function, b->line->function);
 	return strcmp(a->line->file, b->line->file) ?: COMPARE(a->line->number, b->line->number);
 }
+
+bool rank_is_start_up(const struct rank *rank)
+{
+	static const char *const names[] = {
+		/* The C and C++ libraries. */
+		"_start",
+		"_start_c",
+		"__libc_start_main",
+		"__libc_start_main_impl",
+		"__libc_start_call_main",
+		"libc_start_main_stage2",
+		"start_thread",
+		"thread_start",
+		"clone",
+		"__clone",
+		"clone3",
+		"__clone3",
+		"execute_native_thread_routine",
+		"std::execute_native_thread_routine",
+		"std::thread::_State_impl<*>::_M_run",
+		"std::thread::_Invoker<*",
+		"std::__thread_proxy<*",
+		/* Go, Rust and Python. */
+		"runtime.goexit",
+		"runtime.main",
+		"runtime.mstart*",
+		"std::rt::lang_start*",
+		"*::__rust_begin_short_backtrace*",
+		"std::sys::*::Thread::new::thread_start",
+		"Py_BytesMain",
+		"Py_RunMain",
+		"pymain_*",
+		"Thread._bootstrap",
+		"Thread._bootstrap_inner",
+		/* The kernel's threads. */
+		"ret_from_fork_[k]",
+		"ret_from_fork_asm_[k]",
+		"kthread_[k]",
+	};
+
+	for (size_t i = 0; !rank->self && i < G_N_ELEMENTS(names); i++)
+		if (strchr(names[i], '*') ? g_pattern_match_simple(names[i], rank->line->function)
+					  : !strcmp(names[i], rank->line->function))
+			return true;
+	return false;
+}

@@ -29,3 +29,6 @@ void ranking_clear(struct ranking *ranking);
 
 /* For an array of pointers to ranks: by self, then by total, largest first. */
 int ranking_compare(const void *left, const void *right);
+
+/* Whether it only starts a process or a thread, as _start does, and has no weight of its own. */
+bool rank_is_start_up(const struct rank *rank);

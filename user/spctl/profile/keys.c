@@ -45,6 +45,23 @@ static const char *span_value(const struct profile *profile, uint32_t span)
 	return span ? span_location_at(profile->spans, span)->name : profile->none;
 }
 
+uint32_t profile_event_binary(const struct profile *profile, const struct profile_event *event)
+{
+	uint32_t kernel = 0;
+
+	for (uint32_t id = event->stack; id; id = profile_node_at(profile, id)->parent) {
+		const struct profile_location *at =
+			profile_location_at(profile, profile_node_at(profile, id)->location);
+
+		if (event->kind != EVENT_CPU &&
+		    profile_line_at(profile, at->first_line)->kind == FRAME_KERNEL)
+			kernel = at->mapping;
+		else if (at->mapping)
+			return at->mapping;
+	}
+	return kernel;
+}
+
 const char *profile_event_value(const struct profile *profile, const struct profile_key *key,
 				const struct profile_event *event)
 {
@@ -57,6 +74,9 @@ const char *profile_event_value(const struct profile *profile, const struct prof
 		return cpu_value(profile, event->cpu);
 	case KEY_SPAN:
 		return span_value(profile, event->span);
+	case KEY_BINARY:
+		return profile_mapping_at(profile, profile_event_binary(profile, event))->path
+			       ?: profile->none;
 	case KEY_STATE:
 		return profile_text(profile, event_kind_names[event->kind]);
 	default:

@@ -151,6 +151,7 @@ typedef struct profile {
 	struct profile_spans *spans; /* with that, with @span, and in a profile of spans */
 
 	struct profile_requests *requests; /* with --per */
+	struct slices *slices;		   /* with NEEDS_SLICES: one for each slicing */
 
 	GArray *lines;	/* struct profile_line */
 	GArray *labels; /* struct profile_label */

@@ -9,19 +9,32 @@
 
 #define WAKER "@waker."
 
-const char *const built_in_keys[KEY_LABEL + 1] = {
+const char *const built_in_keys[KEY_KIND_COUNT] = {
 	[KEY_PID] = "@pid",	  [KEY_TID] = "@tid",	[KEY_COMM] = "@comm",
 	[KEY_EXE] = "@exe",	  [KEY_CPU] = "@cpu",	[KEY_CMDLINE] = "@cmdline",
 	[KEY_CGROUP] = "@cgroup", [KEY_UNIT] = "@unit", [KEY_CONTAINER] = "@container",
 	[KEY_HOST] = "@host",	  [KEY_SPAN] = "@span", [KEY_STATE] = "@state",
+	[KEY_BINARY] = "@binary",
 };
+
+char *built_in_key_names(void)
+{
+	GString *names = g_string_new(NULL);
+
+	for (enum key_kind kind = 0; kind < KEY_KIND_COUNT; kind++)
+		if (kind != KEY_LABEL)
+			g_string_append_printf(names, "%s%s", kind ? ", " : "",
+					       built_in_keys[kind]);
+	return g_string_free(names, FALSE);
+}
 
 static bool parse_built_in_key(const char *typed, struct query_term *term, GError **error)
 {
-	g_autofree char *known = g_strjoinv(", ", (char **)built_in_keys);
+	g_autofree char *known = built_in_key_names();
 
-	for (term->kind = 0; term->kind < KEY_LABEL; term->kind++) {
-		if (!g_ascii_strcasecmp(typed, built_in_keys[term->kind])) {
+	for (term->kind = 0; term->kind < KEY_KIND_COUNT; term->kind++) {
+		if (term->kind != KEY_LABEL &&
+		    !g_ascii_strcasecmp(typed, built_in_keys[term->kind])) {
 			term->key = g_strdup(built_in_keys[term->kind]);
 			return true;
 		}
@@ -175,6 +188,18 @@ bool query_add_functions(struct query *query, char **focus, char **ignore, GErro
 {
 	return add_patterns(query->focus, focus, "--focus", error) &&
 	       add_patterns(query->ignore, ignore, "--ignore", error);
+}
+
+bool query_add_hiding(struct query *query, char **hide, char **collapse, GError **error)
+{
+	return add_patterns(query->hide, hide, "--hide", error) &&
+	       add_patterns(query->collapse, collapse, "--collapse", error);
+}
+
+void query_default_group(struct query *query)
+{
+	if (!query->group_by->len)
+		query_add_group_keys(query, built_in_keys[KEY_COMM], NULL);
 }
 
 void query_replace_conditions(struct query *query, struct query *other)
@@ -344,6 +369,8 @@ struct query *query_parse(char **group_by, char **where, GError **error)
 	query->where = new_terms();
 	query->focus = new_terms();
 	query->ignore = new_terms();
+	query->hide = new_terms();
+	query->collapse = new_terms();
 	query->to_epoch_ns = UINT64_MAX;
 	query->metric = metrics;
 	for (; group_by && *group_by; group_by++)
@@ -384,8 +411,8 @@ bool query_has_waker(const struct query *query)
 
 bool query_choose_spans(struct query *query, GError **error)
 {
-	static const enum key_kind absent[] = { KEY_CPU,  KEY_CGROUP, KEY_UNIT, KEY_CONTAINER,
-						KEY_SPAN, KEY_STATE,  KEY_LABEL };
+	static const enum key_kind absent[] = { KEY_CPU,  KEY_CGROUP, KEY_UNIT,	 KEY_CONTAINER,
+						KEY_SPAN, KEY_STATE,  KEY_LABEL, KEY_BINARY };
 
 	query->of_spans = true;
 	if (query_has_waker(query))
@@ -405,6 +432,8 @@ void query_free(struct query *query)
 	g_array_unref(query->where);
 	g_array_unref(query->focus);
 	g_array_unref(query->ignore);
+	g_array_unref(query->hide);
+	g_array_unref(query->collapse);
 	clear_term(&query->per);
 	g_free(query);
 }

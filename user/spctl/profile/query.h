@@ -22,12 +22,17 @@ enum key_kind {
 	KEY_SPAN,
 	KEY_STATE,
 	KEY_LABEL,
+	KEY_BINARY, /* it follows from the stack, so the page does not offer it */
+	KEY_KIND_COUNT,
 };
 
 #define THREAD_KEY_COUNT KEY_CPU /* the keys before it are a thread's own */
 
-/* "@pid" and so on, by kind, ending in NULL. */
-extern const char *const built_in_keys[KEY_LABEL + 1];
+/* "@pid" and so on, by kind; NULL for KEY_LABEL. */
+extern const char *const built_in_keys[KEY_KIND_COUNT];
+
+/* As a list for people. */
+char *built_in_key_names(void);
 
 /* What a format wants of a profile, beyond the metric's weights by group and stack. */
 enum needs {
@@ -37,6 +42,18 @@ enum needs {
 	NEEDS_NO_STACKS = 8,   /* with NEEDS_LABELS: rows by label set alone, whose stack is 0 */
 	NEEDS_NO_ROWS = 16,    /* it reads the timeline instead */
 	NEEDS_BY_THREAD = 32,  /* the timeline by process and thread id, and only then by time */
+	NEEDS_SLICES = 64,     /* the weight by clock time; see slices.h */
+};
+
+enum {
+	SLICES_SHOWN,
+	SLICES_FINE, /* in which to find the peak */
+	SLICING_COUNT,
+};
+
+struct slicing {
+	uint64_t start_epoch_ns;
+	uint64_t length_ns; /* 0 for no slices */
 };
 
 enum test {
@@ -60,10 +77,13 @@ struct query_term {
 };
 
 typedef struct query {
-	GArray *group_by; /* struct query_term, as are the next three */
+	GArray *group_by; /* struct query_term, as are the next five */
 	GArray *where;
 	GArray *focus;
 	GArray *ignore;
+	GArray *hide;
+	GArray *collapse;
+	struct slicing slicings[SLICING_COUNT];
 	uint64_t from_epoch_ns; /* 0 without --from */
 	uint64_t to_epoch_ns;	/* UINT64_MAX without --to; the moment itself is left out */
 	const struct metric *metric;
@@ -118,6 +138,11 @@ bool query_add_group_keys(struct query *query, const char *list, GError **error)
 
 /* Adds the patterns of --focus and --ignore; either list may be NULL. */
 bool query_add_functions(struct query *query, char **focus, char **ignore, GError **error);
+/* Likewise for --hide and --collapse. */
+bool query_add_hiding(struct query *query, char **hide, char **collapse, GError **error);
+
+/* For an output that is nothing without groups. */
+void query_default_group(struct query *query);
 
 /*
  * Moves @other's conditions, if it has any, to @query. They take the place of those on the same

@@ -68,6 +68,9 @@ struct profile_key {
 
 struct profile_key profile_bind_key(const struct profile *profile, const struct query_term *term);
 
+/* The mapping of its innermost code, or 0. Every wait ends in the kernel, so that counts last. */
+uint32_t profile_event_binary(const struct profile *profile, const struct profile_event *event);
+
 /* What @event has for @key, as one of the profile's strings: profile.none if it has nothing. */
 const char *profile_event_value(const struct profile *profile, const struct profile_key *key,
 				const struct profile_event *event);

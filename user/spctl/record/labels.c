@@ -39,6 +39,7 @@ struct labels *labels_new(struct spool_writer *writer, const struct label_choice
 
 	labels->filter = choice->filter;
 	labels->readings = choice->wanted ? readings_new(choice->wanted, choice->catalog) : NULL;
+	labels->totals.keys = key_census_new();
 	memo_init(&labels->sets);
 	labels_next_spool(labels, writer);
 	return labels;
@@ -48,7 +49,7 @@ void labels_free(struct labels *labels)
 {
 	memo_release(&labels->sets);
 	g_clear_pointer(&labels->readings, readings_free);
-	g_free(labels->totals.first_key);
+	key_census_free(labels->totals.keys);
 	g_free(labels);
 }
 
@@ -120,8 +121,8 @@ static struct interned intern(struct labels *labels, const struct stackpulse_sam
 							     label->key_size, label->value_size };
 	}
 	interned.is_labelled = count;
-	if (count && !labels->totals.first_key)
-		labels->totals.first_key = g_strndup(set[0].key, set[0].key_size);
+	if (count)
+		key_census_add(labels->totals.keys, set, count);
 	if (scopes)
 		set[count++] = (struct spool_label){ scopes->key, scopes->value, scopes->key_size,
 						     scopes->value_size };

@@ -2,6 +2,7 @@
 /* Turns a sample's published labels, and the results of its recipes, into one set in the spool. */
 #pragma once
 
+#include "record/key_census.h"
 #include "record/label_filter.h"
 #include "spool/writer.h"
 #include "variable/catalog.h"
@@ -9,8 +10,8 @@
 struct label_totals {
 	uint64_t labelled;
 	uint64_t unknown;
-	uint64_t unreadable; /* of those, for want of memory to read them from */
-	char *first_key;     /* of the first labelled sample or wait, or NULL */
+	uint64_t unreadable;	 /* of those, for want of memory to read them from */
+	struct key_census *keys; /* of the samples and the waits */
 };
 
 struct label_choice {

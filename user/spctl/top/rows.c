@@ -36,13 +36,15 @@ static void add_functions(GArray *rows, struct ranking *ranking, const struct pr
 
 	ranking_add(ranking, group, ALL_KINDS);
 	g_ptr_array_sort(ranking->seen, by_total ? compare_totals : ranking_compare);
-	for (size_t i = 0; i < MIN(most, ranking->seen->len); i++) {
+	for (size_t i = 0; most && i < ranking->seen->len; i++) {
 		const struct rank *rank = ranking->seen->pdata[i];
 		struct row row = { ROW_FUNCTION, value, rank->line->function, rank->self,
 				   rank->total };
 
-		if (rank->self || with_callers)
+		if (rank->self || (with_callers && !rank_is_start_up(rank))) {
 			g_array_append_val(rows, row);
+			most--;
+		}
 	}
 	ranking_clear(ranking);
 }

@@ -139,7 +139,8 @@ static bool choose_samples(struct diff *diff, const struct arguments *options)
 		pool_own(diff->pool, report_options_query(options, options->where), query_free);
 	query_replace_conditions(diff->b.query, other);
 	diff->a.query->needs = diff->b.query->needs = diff->as_page ? format_html.needs : 0;
-	return diff->as_page || report_options_check_unfold(diff->a.query);
+	return (diff->as_page ? report_options_check_page
+			      : report_options_check_unfold)(diff->a.query);
 }
 
 static bool choose_ranges(struct diff *diff, const struct arguments *options)

@@ -178,7 +178,7 @@ static bool record_into_folder(struct recording *recording, GError **error)
 	if (!start_rotating(recording, error) || !run(recording, error) ||
 	    !rotation_finish(recording->rotation, recording->watch.signals, error))
 		return false;
-	print_summary(&recording->session, recording->options.spool_path, NULL, true);
+	print_summary(&recording->session, recording->options.spool_path, NULL);
 	return true;
 }
 
@@ -206,7 +206,7 @@ static bool record(struct recording *recording, GError **error)
 		return false;
 	if (options->export_path && !export(options, error))
 		return false;
-	print_summary(&recording->session, options->spool_path, options->export_path, false);
+	print_summary(&recording->session, options->spool_path, options->export_path);
 	return true;
 }
 

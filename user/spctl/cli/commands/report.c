@@ -5,8 +5,12 @@
 
 #include "cli/cli.h"
 #include "cli/options/report.h"
+#include "cli/options/units.h"
 #include "cli/report_output.h"
+#include "profile/slices.h"
 #include "profile/spans/spans.h"
+
+#define NS_PER_MS 1000000
 
 /* What is asked for. */
 struct report {
@@ -15,6 +19,8 @@ struct report {
 	const char *output;
 	struct query *query;
 	struct range range;
+	uint64_t interval_ns; /* 0 without --interval */
+	bool as_json;
 	struct profile_view view;
 	const struct profile *profile;
 };
@@ -23,7 +29,19 @@ static void write_report(const void *subject, FILE *out)
 {
 	const struct report *report = subject;
 
-	report->format->write(report->profile, out);
+	(report->as_json ? report->format->write_json : report->format->write)(report->profile,
+									       out);
+}
+
+static bool choose_slices(const struct report *report, struct input *input, GError **error)
+{
+	struct query *query = report->query;
+	struct extent all;
+
+	return !(query->needs & NEEDS_SLICES) ||
+	       (input_extent(input, &all, error) &&
+		query_set_slices(query, MAX(all.start_ns, query->from_epoch_ns),
+				 MIN(all.end_ns, query->to_epoch_ns), report->interval_ns, error));
 }
 
 static struct profile *load_profile(struct report *report, GError **error)
@@ -35,7 +53,8 @@ static struct profile *load_profile(struct report *report, GError **error)
 	if (report->format->prepare)
 		report->format->prepare(report->query);
 	if (!input || !report_check_output(report->output, input, error) ||
-	    !input_choose_window(input, &report->range, report->query, error))
+	    !input_choose_window(input, &report->range, report->query, error) ||
+	    !choose_slices(report, input, error))
 		return NULL;
 	return input_profile(input, report->query, error);
 }
@@ -86,7 +105,7 @@ static void refuse_ending(const char *path)
 	msg_misuse(
 		"the ending of '%s' names no one format that report writes; %s%s", path,
 		options ? "add " : "",
-		options ?: "use .html for a flame graph, .pb.gz, .folded or .txt, or add --format");
+		options ?: "use .html or .svg for a flame graph, .pb.gz, .folded or .txt, or add --format");
 }
 
 /* On misuse, says why and returns NULL. */
@@ -99,7 +118,7 @@ static const struct format *choose_format(const struct arguments *options)
 		format = format_named(options->format);
 	else if (!format)
 		format = &format_tree;
-	if (report_options_ending_misleads(options))
+	if (!options->json && report_options_ending_misleads(options))
 		refuse_ending(options->output);
 	else if (!format)
 		msg_misuse("there is no format '%s'; choose one of %s", options->format, names);
@@ -114,6 +133,10 @@ static const struct format *choose_format(const struct arguments *options)
 /* An option that was given and that @format would ignore, or NULL. */
 static const char *idle_option(const struct arguments *options, const struct format *format)
 {
+	if (options->json && !format->write_json)
+		return "--json";
+	if (options->interval && !(format->needs & NEEDS_SLICES))
+		return "--interval";
 	if (options->inverted && !(format->views & VIEW_INVERTED))
 		return "--inverted";
 	if (options->min_percent && !(format->views & VIEW_MIN_PERCENT))
@@ -130,6 +153,8 @@ static const char *idle_option(const struct arguments *options, const struct for
 		return options->from ? "--from" : "--to";
 	if (options->focus || options->ignore)
 		return options->focus ? "--focus" : "--ignore";
+	if (options->hide || options->collapse)
+		return options->hide ? "--hide" : "--collapse";
 	return options->metric ? "--metric" : NULL;
 }
 
@@ -140,8 +165,16 @@ static bool understand(struct report *report, const struct arguments *options)
 	g_autoptr(GError) error = NULL;
 
 	if (idle)
-		return !msg_misuse("the format %s has no use for %s; leave it out, or choose tree",
-				   report->format->name, idle);
+		return !msg_misuse("the format %s has no use for %s; leave it out, or choose %s",
+				   report->format->name, idle,
+				   strcmp(idle, "--interval") ? "tree" : "timeline");
+	if (options->interval && (!parse_duration(options->interval, &report->interval_ns) ||
+				  !report->interval_ns || report->interval_ns % NS_PER_MS))
+		return !msg_misuse(
+			"--interval cannot be '%s'; give a time in whole milliseconds, such as 10s or 5m",
+			options->interval);
+	if (report->format == &format_html && !report_options_check_page(report->query))
+		return false;
 	if (report->format->of_spans && !query_choose_spans(report->query, &error))
 		return !msg_misuse("%s", error->message);
 	if (!(report->format->needs & NEEDS_ALL_METRICS) &&
@@ -150,9 +183,11 @@ static bool understand(struct report *report, const struct arguments *options)
 	if (!report_options_requests(options, report->format->of_requests, report->query) ||
 	    !report_options_moment("--from", options->from, &report->range.from) ||
 	    !report_options_moment("--to", options->to, &report->range.to) ||
-	    !report_options_view(options, report->format->views & VIEW_TERMINAL, &report->view))
+	    !report_options_view(options, report->format->views & VIEW_TERMINAL && !options->json,
+				 &report->view))
 		return false;
 	report->view.inverted = options->inverted;
+	report->as_json = options->json;
 	return true;
 }
 

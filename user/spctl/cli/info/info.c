@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #include "cli/cli.h"
+#include "cli/report_input.h"
 #include "profile/build/build.h"
 
 #define COUNTER(field) #field, offsetof(struct spool_counters, field)
@@ -67,9 +68,15 @@ char *info_start_time(const struct spool *spool)
 	return g_date_time_format_iso8601(time);
 }
 
-/* Adds to @list, or prints text if that is NULL. */
-static void describe(const struct spool *spool, struct field *list)
+/* Where a description goes. With neither, it is printed. */
+struct account {
+	struct field *list;
+	struct info_folder *folder;
+};
+
+static void describe(const struct spool *spool, const char *path, void *context)
 {
+	const struct account *account = context;
 	g_autofree uint32_t *unnamed = g_new0(uint32_t, spool->files->len);
 	g_autoptr(GPtrArray) label_keys = profile_label_keys(spool);
 	g_autoptr(GArray) endings = spool_endings(spool, CODEC_SAMPLES);
@@ -78,8 +85,10 @@ static void describe(const struct spool *spool, struct field *list)
 	gather(&facts);
 	if (spool->damage)
 		msg_warn("%s", spool->damage);
-	if (list)
-		info_add_fields(list, &facts);
+	if (account->list)
+		info_add_fields(account->list, &facts, path);
+	else if (account->folder)
+		info_folder_add(account->folder, &facts, path);
 	else
 		info_print_text(&facts);
 }
@@ -102,10 +111,27 @@ static int describe_all(struct spool_reader *reader, bool json)
 		}
 		if (described++ && !json)
 			putchar('\n');
-		describe(spool, list);
+		describe(spool, NULL, &(struct account){ .list = list });
 	}
 	if (json)
-		info_print_json(list);
+		info_print_json(list, false);
+	return cli_finish_stdout();
+}
+
+static int describe_folder(const char *path, bool json)
+{
+	g_autoptr(pool_t) pool = pool_new();
+	g_autoptr(GError) error = NULL;
+	struct input *input = input_open(pool, (const char *[]){ path, NULL }, false, &error);
+	struct account account = { json ? field_new(pool, FIELD_LIST) : NULL,
+				   info_folder_new(pool) };
+
+	if (!input || !input_visit(input, describe, &account, &error))
+		return msg_fail("%s", error->message);
+	if (json)
+		info_print_json(account.list, true);
+	else
+		info_folder_print(account.folder);
 	return cli_finish_stdout();
 }
 
@@ -117,6 +143,8 @@ int command_info(struct arguments *arguments)
 
 	if (!path)
 		return EXIT_MISUSE;
+	if (g_file_test(path, G_FILE_TEST_IS_DIR))
+		return describe_folder(path, arguments->json);
 	reader = spool_reader_open(path, 0, &error);
 	return reader ? describe_all(reader, arguments->json) : msg_fail("%s", error->message);
 }

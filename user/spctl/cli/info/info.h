@@ -31,7 +31,13 @@ struct info_facts {
 uint64_t info_counter_value(const struct spool *spool, const struct info_counter *counter);
 char *info_start_time(const struct spool *spool);
 
-void info_add_fields(struct field *list, const struct info_facts *facts);
-/* Prints the only member of @list, or else their sum with the list in it. */
-void info_print_json(const struct field *list);
+/* @path is NULL unless the spool is one of a folder. */
+void info_add_fields(struct field *list, const struct info_facts *facts, const char *path);
+/* Prints the sum of @list's members, with the list in it if it has several or is @of_folder. */
+void info_print_json(const struct field *list, bool of_folder);
 void info_print_text(const struct info_facts *facts);
+
+/* The sums of a folder's spools, which are added oldest first. */
+struct info_folder *info_folder_new(struct pool *pool);
+void info_folder_add(struct info_folder *folder, const struct info_facts *facts, const char *path);
+void info_folder_print(const struct info_folder *folder);

@@ -135,11 +135,13 @@ static void add_events(struct field *root, const struct spool *spool,
 	add_count(events, "unfinished", tally->unfinished);
 }
 
-void info_add_fields(struct field *list, const struct info_facts *facts)
+void info_add_fields(struct field *list, const struct info_facts *facts, const char *path)
 {
 	const struct spool *spool = facts->spool;
 	struct field *root = field_add(list, NULL, FIELD_OBJECT, 0);
 
+	if (path)
+		add_text(root, "file", path);
 	add_setting(root, spool);
 	add_samples(root, spool, &facts->tallies[CODEC_SAMPLES]);
 	add_count(root, "kernel_cpu_ns", facts->cpu_time.counted_ns);
@@ -157,14 +159,14 @@ void info_add_fields(struct field *list, const struct info_facts *facts)
 	add_count(root, "repaired_bytes", spool->faults.repaired_bytes);
 }
 
-void info_print_json(const struct field *list)
+void info_print_json(const struct field *list, bool of_folder)
 {
 	struct field *sum = field_new(list->pool, FIELD_OBJECT);
 	struct json json = { stdout, .indented = true };
 
 	for (size_t i = 0; i < list->members->len; i++)
 		field_add_up(sum, list->members->pdata[i]);
-	if (list->members->len > 1)
+	if (of_folder || list->members->len > 1)
 		field_add_up(field_add(sum, "recordings", FIELD_LIST, 0), list);
 	field_write(&json, sum);
 	json_finish(&json);

@@ -8,10 +8,11 @@
 #include "cli/cli.h"
 #include "info.h"
 #include "profile/metric.h"
+#include "rows.h"
 
 #define FILES_SHOWN 10 /* for each reason */
 
-static void G_GNUC_PRINTF(2, 3) print_row(const char *title, const char *format, ...)
+void print_row(const char *title, const char *format, ...)
 {
 	g_autofree char *safe = NULL;
 	va_list arguments;
@@ -22,7 +23,7 @@ static void G_GNUC_PRINTF(2, 3) print_row(const char *title, const char *format,
 	printf("%-9s %s\n", title, safe);
 }
 
-static void print_reason(uint64_t count, const struct spool_reason *reason)
+void print_reason(uint64_t count, const struct spool_reason *reason)
 {
 	if (count)
 		print_row("", "%" PRIu64 " %s: %s", count, reason->name, reason->advice);
@@ -71,10 +72,15 @@ static void print_setting(const struct spool *spool)
 		  spool->name_bytes, state_of(spool));
 }
 
-static void print_samples(const struct spool *spool, const struct spool_tally *tally)
+void print_sample_counts(uint64_t recorded, uint64_t lost)
 {
 	print_row("Samples", "%" PRIu64 " taken, %" PRIu64 " recorded, %" PRIu64 " lost",
-		  tally->count + spool_lost(spool), tally->count, spool_lost(spool));
+		  recorded + lost, recorded, lost);
+}
+
+static void print_samples(const struct spool *spool, const struct spool_tally *tally)
+{
+	print_sample_counts(tally->count, spool_lost(spool));
 	for (size_t i = 0; i < INFO_COUNTERS; i++)
 		print_reason(info_counter_value(spool, &info_counters[i]),
 			     &info_counters[i].reason);
@@ -114,15 +120,20 @@ static void print_root(const struct info_facts *facts, uint32_t root)
 		print_row("", "  %" PRIu64 " ending elsewhere; --json lists every file", rest);
 }
 
-static void print_stacks(const struct info_facts *facts)
+void print_whole_stacks(const struct spool_tally *tally)
 {
-	const struct spool_counters *counters = &facts->spool->counters;
-	const struct spool_tally *tally = &facts->tallies[CODEC_SAMPLES];
 	uint64_t complete = tally->by_root[SPOOL_ROOT_COMPLETE];
 	uint64_t stacks = tally->count - tally->by_root[SPOOL_ROOT_NO_USER_STACK];
 
 	print_row("Stacks", "%" PRIu64 " of %" PRIu64 " user stacks are whole (%.1f%%)", complete,
 		  stacks, cli_percent(complete, stacks));
+}
+
+static void print_stacks(const struct info_facts *facts)
+{
+	const struct spool_counters *counters = &facts->spool->counters;
+
+	print_whole_stacks(&facts->tallies[CODEC_SAMPLES]);
 	for (int i = SPOOL_ROOT_COMPLETE + 1; i <= SPOOL_ROOT_COUNT; i++)
 		print_root(facts, i);
 	if (counters->unwind_compared)
@@ -131,7 +142,7 @@ static void print_stacks(const struct info_facts *facts)
 			  counters->unwind_differences, counters->unwind_compared);
 }
 
-static void print_labels(const struct spool_tally *tally, const GPtrArray *keys)
+void print_labels(const struct spool_tally *tally, const GPtrArray *keys)
 {
 	g_autoptr(GString) list = g_string_new(NULL);
 

@@ -29,6 +29,7 @@ struct arguments {
 	char *compare, **against, *against_from, *against_to, *fail_above;
 	char **source_maps, **source_dirs;
 	gboolean instructions;
+	char **hide, **collapse, *interval;
 
 	char *pid;
 };

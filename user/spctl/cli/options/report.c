@@ -55,12 +55,22 @@ struct query *report_options_query(const struct arguments *options, char **where
 	g_autoptr(query_t) query = query_parse(options->group_by, where, &error);
 
 	if (!query || !query_add_functions(query, options->focus, options->ignore, &error) ||
+	    !query_add_hiding(query, options->hide, options->collapse, &error) ||
 	    (options->metric && !query_set_metric(query, options->metric, &error))) {
 		msg_misuse("%s", error->message);
 		return NULL;
 	}
 	query->unfold = options->unfold;
 	return g_steal_pointer(&query);
+}
+
+bool report_options_check_page(const struct query *query)
+{
+	for (size_t i = 0; i < query->group_by->len; i++)
+		if (query_term_at(query->group_by, i)->kind == KEY_BINARY)
+			return !msg_misuse(
+				"the page cannot group by @binary; use --where @binary~NAME, or another format");
+	return true;
 }
 
 bool report_options_check_unfold(const struct query *query)

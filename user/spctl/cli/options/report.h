@@ -17,6 +17,8 @@ bool report_options_ending_misleads(const struct arguments *options);
 /* All but its window and needs. @where stands for the option of that name. */
 struct query *report_options_query(const struct arguments *options, char **where);
 
+bool report_options_check_page(const struct query *query);
+
 /* For an output that shows one metric. */
 bool report_options_check_unfold(const struct query *query);
 

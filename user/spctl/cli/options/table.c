@@ -25,7 +25,7 @@
 
 static char *list_keys(void)
 {
-	g_autofree char *names = g_strjoinv(", ", (char **)built_in_keys);
+	g_autofree char *names = built_in_key_names();
 
 	return g_strconcat(names, ", @waker.", NULL);
 }
@@ -139,7 +139,7 @@ static const struct command_option choosing[] = {
 	{ "metric", 'm', VALUE(metric), "METRIC", .list_choices = metric_names },
 	{ "group-by", 'g', LIST(group_by), "KEY[,KEY...]",
 	  "Split by labels, or by @pid, @tid, @comm, @exe, @cmdline, @cpu, @cgroup, @unit, "
-	  "@container, @host, @span, @state, @waker.KEY", .list_choices = list_keys },
+	  "@container, @host, @span, @state, @binary, @waker.KEY", .list_choices = list_keys },
 	{ "where", 'w', LIST(where), "KEY=VALUE",
 	  "Keep only these samples; also !=, ~REGEX and KEY alone; may be repeated" },
 	{ "from", 0, VALUE(from), "TIME",
@@ -148,6 +148,10 @@ static const struct command_option choosing[] = {
 	{ "focus", 0, LIST(focus), "REGEX", "Keep only stacks with such a function; may be repeated" },
 	{ "ignore", 0, LIST(ignore), "REGEX",
 	  "Leave out stacks with such a function; may be repeated" },
+	{ "hide", 0, LIST(hide), "REGEX",
+	  "Take such frames out, and count their own time for the caller; may be repeated" },
+	{ "collapse", 0, LIST(collapse), "REGEX",
+	  "Count all that such a function calls as its own time; may be repeated" },
 	{ "unfold", 0, FLAG(unfold), "Show the stacks of waits without labels" },
 	{ "min-percent", 0, VALUE(min_percent), "PERCENT",
 	  "Give no line to what is smaller than this" },
@@ -161,6 +165,7 @@ static const struct command_option of_report[] = {
 	  "Write to FILE; an ending such as .html or .pb.gz chooses the format" },
 	{ "inverted", 0, FLAG(inverted),
 	  "Begin at the innermost functions, with their callers below" },
+	{ "interval", 0, VALUE(interval), "TIME", "The time that a line of the timeline stands for" },
 	{ 0 },
 };
 
@@ -257,9 +262,10 @@ const struct command commands[] = {
 	  "  spctl report --metric off-cpu --group-by @waker.username\n"
 	  "  spctl report --format requests --per trace_id\n"
 	  "  spctl report /var/lib/stackpulse --from 02:55 --to 03:05\n"
+	  "  spctl report /var/lib/stackpulse --format timeline --group-by @unit\n"
 	  "  spctl report server.spool -o cpu.pb.gz\n\n"
 	  "Shows the recordings (" DEFAULT_SPOOL ") as one, by default as a call tree.",
-	  { of_report, slow_requests, choosing }, .appendix = format_summaries },
+	  { of_report, as_json, slow_requests, choosing }, .appendix = format_summaries },
 
 	{ "annotate", command_annotate, "show a function's hot lines and instructions",
 	  "FUNCTION [FILE|DIR...]",
@@ -279,11 +285,11 @@ const struct command commands[] = {
 	  "Shows the largest changes in time from A to B: two recordings, or two parts of one.",
 	  { of_diff, choosing } },
 
-	{ "info", command_info, "say what was recorded, and what is missing and why", "[FILE]",
+	{ "info", command_info, "say what was recorded, and what is missing and why", "[FILE|DIR]",
 	  "Examples:\n"
 	  "  spctl info\n"
 	  "  spctl info server.spool --json | jq .lost\n\n"
-	  "Says what FILE (" DEFAULT_SPOOL ") holds, and what is missing and why.",
+	  "Says what FILE (" DEFAULT_SPOOL ") or a folder holds, and what is missing and why.",
 	  { as_json } },
 
 	{ "import", command_import, "read a UCX profile into a recording", "FILE",

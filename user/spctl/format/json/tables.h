@@ -24,3 +24,9 @@ void json_write_groups(const struct profile *profile, group_writer *write, void 
 
 /* As RFC 3339 has it, and --from takes it. */
 void json_time(struct json *json, const char *key, uint64_t epoch_ns);
+
+/* The writers of the larger tables. */
+void write_tree_json(const struct profile *profile, FILE *out);
+void write_requests_json(const struct profile *profile, FILE *out);
+void write_spans_json(const struct profile *profile, FILE *out);
+void write_log_json(const struct profile *profile, FILE *out);

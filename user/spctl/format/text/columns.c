@@ -208,12 +208,12 @@ bool is_negligible(const struct profile *profile, uint64_t weight, uint64_t grou
 	return 200.0 * weight < group_weight || 1000.0 * weight < profile->weight;
 }
 
-void print_groups(const struct profile *profile, group_printer *print, void *context, FILE *out)
+void print_group_list(const struct profile *profile, group_printer *print, void *context, FILE *out)
 {
+	const char *space = print ? "\n" : "";
 	uint64_t small_weight = 0;
 	size_t small = 0;
 
-	print_heading(profile, "", out);
 	for (size_t i = 0; i < profile->groups->len; i++) {
 		const struct profile_group *group = profile_group_at(profile, i);
 
@@ -222,15 +222,22 @@ void print_groups(const struct profile *profile, group_printer *print, void *con
 			small++;
 			continue;
 		}
-		fputc('\n', out);
+		fputs(space, out);
 		print_group_title(profile, group, out);
-		print(profile, group, context, out);
+		if (print)
+			print(profile, group, context, out);
 	}
 	if (!small)
 		return;
-	fputc('\n', out);
+	fputs(space, out);
 	print_amount_and_share(profile, small_weight, out);
 	print_styled(profile, STYLE_FAINT, out, "  (%zu small group%s)", small,
 		     small == 1 ? "" : "s");
 	fputc('\n', out);
+}
+
+void print_groups(const struct profile *profile, group_printer *print, void *context, FILE *out)
+{
+	print_heading(profile, "", out);
+	print_group_list(profile, print, context, out);
 }

@@ -54,3 +54,6 @@ typedef void group_printer(const struct profile *profile, const struct profile_g
 
 /* The heading, then each group that is large enough by @print, then one line for the rest. */
 void print_groups(const struct profile *profile, group_printer *print, void *context, FILE *out);
+/* The same without the heading. @print may be NULL. */
+void print_group_list(const struct profile *profile, group_printer *print, void *context,
+		      FILE *out);

@@ -5,6 +5,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "columns.h"
+#include "format/json/tables.h"
 #include "shorten.h"
 
 #define VALUES_SHOWN 10
@@ -49,6 +50,16 @@ static void count_row(struct pool *pool, const struct profile *profile,
 		key->unread += unread;
 		count_part(pool, key, label->value, row->weight);
 	}
+}
+
+static struct share *count_group(struct pool *pool, const struct profile *profile,
+				 const struct profile_group *group)
+{
+	struct share *all = pool_new0(pool, struct share, 1);
+
+	for (size_t i = 0; i < group->rows->len; i++)
+		count_row(pool, profile, profile_row_at(group, i), all);
+	return all;
 }
 
 static int compare_shares(const void *left, const void *right)
@@ -108,12 +119,9 @@ static void print_group(const struct profile *profile, const struct profile_grou
 			G_GNUC_UNUSED void *context, FILE *out)
 {
 	g_autoptr(pool_t) pool = pool_new();
-	struct share *all = pool_new0(pool, struct share, 1);
-	g_autoptr(GList) keys = NULL;
+	const struct share *all = count_group(pool, profile, group);
+	g_autoptr(GList) keys = largest_first(all);
 
-	for (size_t i = 0; i < group->rows->len; i++)
-		count_row(pool, profile, profile_row_at(group, i), all);
-	keys = largest_first(all);
 	if (keys)
 		print_styled(profile, STYLE_TITLE, out, "%9s%8s  Label\n", unit_of(profile)->title,
 			     "Share");
@@ -130,6 +138,50 @@ static void write_labels(const struct profile *profile, FILE *out)
 	print_groups(profile, print_group, NULL, out);
 }
 
+static void add_key(struct json *json, const struct profile *profile, const struct share *all,
+		    const struct share *key)
+{
+	g_autoptr(GList) values = largest_first(key);
+	uint64_t unknown = all->unread - key->unread;
+
+	json_begin_object(json, NULL);
+	json_text(json, "key", key->text);
+	json_number(json, "total", key->weight);
+	json_number(json, "none", all->weight - key->weight - unknown);
+	json_number(json, "unknown", unknown);
+	json_begin_array(json, "values");
+	for (const GList *item = values; item; item = item->next) {
+		const struct share *value = item->data;
+
+		if (is_under_minimum(profile, value->weight))
+			break;
+		json_begin_object(json, NULL);
+		json_text(json, "value", value->text);
+		json_number(json, "total", value->weight);
+		json_end_object(json);
+	}
+	json_end_array(json);
+	json_end_object(json);
+}
+
+static void add_keys(struct json *json, const struct profile *profile,
+		     const struct profile_group *group, G_GNUC_UNUSED void *context)
+{
+	g_autoptr(pool_t) pool = pool_new();
+	const struct share *all = count_group(pool, profile, group);
+	g_autoptr(GList) keys = largest_first(all);
+
+	json_begin_array(json, "labels");
+	for (const GList *key = keys; key; key = key->next)
+		add_key(json, profile, all, key->data);
+	json_end_array(json);
+}
+
+static void write_labels_json(const struct profile *profile, FILE *out)
+{
+	json_write_groups(profile, add_keys, NULL, out);
+}
+
 const struct format format_labels = {
 	.name = "labels",
 	.summary = "label keys, with their largest values",
@@ -137,4 +189,5 @@ const struct format format_labels = {
 	.needs = NEEDS_LABELS | NEEDS_NO_STACKS,
 	.views = VIEW_TERMINAL | VIEW_MIN_PERCENT,
 	.write = write_labels,
+	.write_json = write_labels_json,
 };

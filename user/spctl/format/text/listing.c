@@ -243,6 +243,12 @@ static void print_section(const struct printer *printer)
 		print_by_address(printer);
 	else
 		print_by_line(printer, printer->listing->with_instructions && has_addresses);
+	if (has_code && listing_shows_instructions(printer->listing, section) &&
+	    printer->profile->metric->counts_samples) {
+		print_styled(printer->profile, STYLE_FAINT, printer->out,
+			     "A sample often lands just after the instruction that was slow");
+		fputc('\n', printer->out);
+	}
 }
 
 static void print_group(const struct profile *profile, const struct profile_group *group,

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "columns.h"
+#include "format/json/tables.h"
 
 #define REQUESTS_SHOWN 30 /* without --slower-than */
 #define FRAMES_SHOWN 8
@@ -170,4 +171,5 @@ const struct format format_requests = {
 	.of_requests = true,
 	.needs = NEEDS_NO_ROWS | NEEDS_ALL_METRICS,
 	.write = write_requests,
+	.write_json = write_requests_json,
 };

@@ -7,14 +7,9 @@
 #include "base/text.h"
 #include "format/format.h"
 #include "spool/layout.h"
+#include "format/json/tables.h"
 
 #define MAX_INDENT (2 * TRACE_DEPTH)
-
-static const char *const kind_names[SPAN_KIND_COUNT] = {
-	[SPAN_POINT] = "point",		[SPAN_SCOPE] = "scope",
-	[SPAN_REQUEST_NEW] = "request", [SPAN_REQUEST_EVENT] = "event",
-	[SPAN_REQUEST_FREE] = "free",	[SPAN_FRAME] = "frame",
-};
 
 static void print_heading(const struct profile *profile, FILE *out)
 {
@@ -46,14 +41,6 @@ static void print_place(FILE *out, const struct span_location *location)
 		fprintf(out, "  in %s", location->function);
 }
 
-/* By nearest rank. */
-static uint64_t percentile(const GArray *sorted, uint64_t percent)
-{
-	if (!sorted->len)
-		return SPAN_NO_LENGTH;
-	return g_array_index(sorted, uint64_t, (sorted->len * percent + 99) / 100 - 1);
-}
-
 static void print_row(const struct profile *profile, const struct span_row *row, FILE *out)
 {
 	const struct span_total *total = &row->total;
@@ -64,14 +51,14 @@ static void print_row(const struct profile *profile, const struct span_row *row,
 	print_time(out, 14, total->timed ? total->ns : SPAN_NO_LENGTH);
 	print_time(out, 12,
 		   total->timed ? (total->ns + total->timed / 2) / total->timed : SPAN_NO_LENGTH);
-	print_time(out, 12, percentile(row->lengths, 50));
-	print_time(out, 12, percentile(row->lengths, 99));
-	print_time(out, 12, percentile(row->lengths, 100));
+	print_time(out, 12, span_percentile(row, 50));
+	print_time(out, 12, span_percentile(row, 99));
+	print_time(out, 12, span_percentile(row, 100));
 	if (is_scope && profile->spans->has_samples)
 		fprintf(out, "%10" PRIu64, row->cpu_ns / 1000);
 	else
 		fprintf(out, "%10s", "-");
-	fprintf(out, "  %-7s  %s", kind_names[location->kind],
+	fprintf(out, "  %-7s  %s", span_kind_names[location->kind],
 		*location->name ? location->name : TEXT_EMPTY);
 	print_place(out, location);
 	if ((is_scope || total->timed) && total->timed < total->count)
@@ -99,9 +86,9 @@ static void print_request(const struct span_record *record, uint32_t kind,
 			  const struct span_link *link, FILE *out)
 {
 	if (link->request)
-		fprintf(out, "  %s #%u", kind_names[kind], link->request);
+		fprintf(out, "  %s #%u", span_kind_names[kind], link->request);
 	else
-		fprintf(out, "  %s #?", kind_names[kind]);
+		fprintf(out, "  %s #?", span_kind_names[kind]);
 	fprintf(out, " key 0x%" PRIx64, record->param64);
 	if (kind != SPAN_REQUEST_NEW && link->request)
 		fprintf(out, " after %.3f", link->length_ns / 1e3);
@@ -180,6 +167,7 @@ const struct format format_spans = {
 	.shows_caveats = true,
 	.of_spans = true,
 	.write = write_spans,
+	.write_json = write_spans_json,
 };
 
 const struct format format_log = {
@@ -189,4 +177,5 @@ const struct format format_log = {
 	.of_spans = true,
 	.check = check_log,
 	.write = write_log,
+	.write_json = write_log_json,
 };

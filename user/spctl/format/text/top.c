@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Each group's functions or source lines, by the time spent in them and under them. */
 #include "columns.h"
+#include "format/json/tables.h"
 #include "format/ranking.h"
 #include "shorten.h"
 
@@ -60,6 +61,15 @@ static void print_ranks(const struct profile *profile, bool by_line, GPtrArray *
 }
 
 /* A line is listed for its own time only, or every call on the way to it would be. */
+static bool is_listed(const struct ranking *ranking, const struct rank *rank)
+{
+	const struct profile_view *view = &ranking->profile->view;
+
+	if (ranking->by_line)
+		return rank->self;
+	return (view->has_min_percent && !view->min_percent) || !rank_is_start_up(rank);
+}
+
 static void print_group(const struct profile *profile, const struct profile_group *group,
 			void *context, FILE *out)
 {
@@ -82,7 +92,7 @@ static void print_group(const struct profile *profile, const struct profile_grou
 		const struct rank *rank = seen->pdata[i];
 		uint64_t weight = by_line ? rank->self : rank->total;
 
-		if (by_line && !weight)
+		if (!is_listed(ranking, rank))
 			continue;
 		if (is_negligible(profile, weight, group->weight)) {
 			small_self += rank->self;
@@ -117,12 +127,55 @@ static void write_lines(const struct profile *profile, FILE *out)
 	write_listing(profile, true, out);
 }
 
+static void add_ranks(struct json *json, const struct profile *profile,
+		      const struct profile_group *group, void *context)
+{
+	struct ranking *ranking = context;
+
+	ranking_clear(ranking);
+	ranking_add(ranking, group, ALL_KINDS);
+	g_ptr_array_sort(ranking->seen, ranking_compare);
+	json_begin_array(json, ranking->by_line ? "lines" : "functions");
+	for (size_t i = 0; i < ranking->seen->len; i++) {
+		const struct rank *rank = ranking->seen->pdata[i];
+
+		if (!is_listed(ranking, rank) ||
+		    is_under_minimum(profile, ranking->by_line ? rank->self : rank->total))
+			continue;
+		json_begin_object(json, NULL);
+		json_text(json, "function", rank->line->function);
+		if (ranking->by_line) {
+			json_text(json, "file", rank->line->file);
+			json_number(json, "line", rank->line->number);
+		}
+		json_number(json, "self", rank->self);
+		json_number(json, "total", rank->total);
+		json_end_object(json);
+	}
+	json_end_array(json);
+}
+
+static void write_top_json(const struct profile *profile, FILE *out)
+{
+	g_autoptr(pool_t) pool = pool_new();
+
+	json_write_groups(profile, add_ranks, ranking_new(pool, profile, false), out);
+}
+
+static void write_lines_json(const struct profile *profile, FILE *out)
+{
+	g_autoptr(pool_t) pool = pool_new();
+
+	json_write_groups(profile, add_ranks, ranking_new(pool, profile, true), out);
+}
+
 const struct format format_top = {
 	.name = "top",
 	.summary = "functions, by their own time",
 	.shows_caveats = true,
 	.views = VIEW_TERMINAL | VIEW_MIN_PERCENT,
 	.write = write_top,
+	.write_json = write_top_json,
 };
 
 const struct format format_lines = {
@@ -131,4 +184,5 @@ const struct format format_lines = {
 	.shows_caveats = true,
 	.views = VIEW_TERMINAL | VIEW_MIN_PERCENT,
 	.write = write_lines,
+	.write_json = write_lines_json,
 };

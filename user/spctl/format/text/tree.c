@@ -3,6 +3,7 @@
 #include "calltree.h"
 #include "columns.h"
 #include "shorten.h"
+#include "format/json/tables.h"
 
 #define NAME_ROOM 32 /* on a terminal, where the tree is deep */
 
@@ -216,4 +217,5 @@ const struct format format_tree = {
 	.shows_caveats = true,
 	.views = VIEW_TERMINAL | VIEW_MIN_PERCENT | VIEW_INVERTED,
 	.write = write_tree,
+	.write_json = write_tree_json,
 };

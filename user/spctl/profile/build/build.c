@@ -15,7 +15,8 @@ static void clear_builder(struct builder *builder)
 				   &builder->label_sets,     &builder->threads,
 				   &builder->span_locations, &builder->verdicts,
 				   &builder->groups,	     &builder->span_groups,
-				   &builder->span_rows,	     &builder->rows };
+				   &builder->span_rows,	     &builder->rows,
+				   &builder->slice_cells };
 
 	for (size_t i = 0; i < G_N_ELEMENTS(tables); i++)
 		table_release(tables[i]);
@@ -44,7 +45,9 @@ struct builder *builder_new(struct pool *pool, const struct query *query)
 	builder->recent_rows = pool_array(pool, uint32_t, 0);
 	builder->thread_weights = pool_array(pool, uint64_t, 0);
 	builder->intervals = pool_array(pool, struct recorded_interval, 0);
+	builder->hiding = hiding_new(pool, query);
 	builder_bind_query(builder);
+	builder_begin_slices(builder);
 	return pool_own(pool, builder, clear_builder);
 }
 
@@ -243,6 +246,8 @@ struct profile *builder_finish(struct builder *builder, GPtrArray *warnings)
 	if (!builder->query->of_spans) {
 		builder_finish_events(builder);
 		builder_finish_coverage(builder);
+		if (profile->slices)
+			builder_finish_slices(builder);
 		profile->main_mapping = find_main_mapping(builder);
 		name_functions(builder);
 		builder_add_caveats(builder);

@@ -73,6 +73,10 @@ struct builder {
 	struct table verdicts, groups, rows, span_groups, span_rows;
 	GArray *recent_rows; /* uint32_t, by stack and kind: the last that it had, in any group */
 	GArray *thread_weights; /* uint64_t, by thread */
+
+	struct hiding *hiding;	  /* NULL without --hide and --collapse */
+	struct table slice_cells; /* of a group in a slice: its place in the next */
+	GArray *slice_weights;	  /* uint64_t */
 };
 
 enum stack_flag {
@@ -104,12 +108,26 @@ void builder_add_events(struct builder *builder, const struct spool_map *map);
 /* @parent, which may be 0, with one more frame that is not code. */
 uint32_t builder_add_marker(struct builder *builder, uint32_t parent, const char *name);
 
+/* @location's lines are the profile's last, and are dropped if an equal location exists. */
+uint32_t builder_intern_location(struct builder *builder, struct profile_location location);
+uint32_t builder_intern_node(struct builder *builder, uint32_t parent, uint32_t location);
+
+struct hiding *hiding_new(struct pool *pool, const struct query *query);
+uint32_t builder_shown_stack(struct builder *builder, uint32_t stack);
+/* Whether --hide, or else --collapse, has found a function. */
+bool builder_has_shortened(const struct builder *builder, bool by_hiding);
+
+void builder_begin_slices(struct builder *builder);
+void builder_add_to_slices(struct builder *builder, uint32_t group,
+			   const struct profile_event *event);
+void builder_finish_slices(struct builder *builder);
+
 void builder_bind_query(struct builder *builder);
 enum verdict builder_judge(struct builder *builder, struct bound_term *term,
 			   const struct profile_event *event);
 
-/* Adds @event to its group and row. Returns false if the query leaves it out. */
-bool builder_count(struct builder *builder, const struct profile_event *event);
+/* Adds @event to its group and row, with the stack that is shown. False if it is left out. */
+bool builder_count(struct builder *builder, struct profile_event *event);
 
 /* Rows stay in the order of their first events: an interrupted push goes on from a row's number. */
 void builder_add_row(struct builder *builder, uint32_t group, const struct profile_row *row);

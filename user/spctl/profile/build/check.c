@@ -75,6 +75,16 @@ static char *check_focus(const struct builder *builder)
 	return g_strdup("no function's name matches --focus; --format top lists the names");
 }
 
+static char *check_hiding(const struct builder *builder, bool of_hide)
+{
+	const GArray *terms = of_hide ? builder->query->hide : builder->query->collapse;
+
+	if (!terms->len || !builder->profile->samples || builder_has_shortened(builder, of_hide))
+		return NULL;
+	return g_strdup_printf("no function's name matches --%s; --format top lists the names",
+			       of_hide ? "hide" : "collapse");
+}
+
 static char *check_spans(const struct builder *builder)
 {
 	const struct query *query = builder->query;
@@ -159,6 +169,8 @@ static void check_conditions(const struct builder *builder, GPtrArray *warnings)
 		warn(warnings, warning || builder->profile->samples ? warning : check_value(term));
 	}
 	warn(warnings, check_focus(builder));
+	warn(warnings, check_hiding(builder, true));
+	warn(warnings, check_hiding(builder, false));
 }
 
 void builder_check_query(struct builder *builder, GPtrArray *warnings)

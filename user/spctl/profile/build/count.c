@@ -12,6 +12,7 @@ enum event_field {
 	FIELD_SPAN = 8,
 	FIELD_KIND = 16,
 	FIELD_WAKER = 32,
+	FIELD_BINARY = 64,
 };
 
 static enum event_field field_of(const struct profile_key *key)
@@ -19,7 +20,8 @@ static enum event_field field_of(const struct profile_key *key)
 	static const enum event_field fields[] = { [KEY_CPU] = FIELD_CPU,
 						   [KEY_SPAN] = FIELD_SPAN,
 						   [KEY_STATE] = FIELD_KIND,
-						   [KEY_LABEL] = FIELD_LABELS };
+						   [KEY_LABEL] = FIELD_LABELS,
+						   [KEY_BINARY] = FIELD_BINARY };
 
 	if (key->of_waker)
 		return FIELD_WAKER;
@@ -113,6 +115,7 @@ static uint32_t group_of(struct builder *builder, const struct profile_event *ev
 		fields & FIELD_LABELS ? event->label_set : 0,
 		fields & FIELD_SPAN ? event->span : 0,
 		fields & FIELD_KIND ? event->kind : 0,
+		fields & FIELD_BINARY ? profile_event_binary(builder->profile, event) : 0,
 		wait->waker,
 		wait->waker_label_set,
 		wait->waker_unknown,
@@ -195,15 +198,18 @@ static void add_to_group(struct builder *builder, uint32_t group, const struct p
 	profile_group_at(builder->profile, group)->weight += row.weight;
 	if (!(needs & NEEDS_NO_ROWS))
 		builder_add_row(builder, group, &row);
+	if (builder->profile->slices)
+		builder_add_to_slices(builder, group, event);
 }
 
-bool builder_count(struct builder *builder, const struct profile_event *event)
+bool builder_count(struct builder *builder, struct profile_event *event)
 {
 	uint8_t flags = builder->node_flags->data[event->stack];
 	uint32_t group;
 
 	if (flags & STACK_IGNORED || (builder->query->focus->len && !(flags & STACK_FOCUSED)))
 		return false;
+	event->stack = builder_shown_stack(builder, event->stack);
 	group = group_of(builder, event);
 	builder->losses.undecided += group == UNDECIDED;
 	if (group == UNDECIDED || group == REJECTED)

@@ -12,21 +12,21 @@ static uint64_t on_clock(const struct spool_info *info, uint64_t epoch_ns)
 	return CLAMP(time_ns, 0, (__int128)UINT64_MAX);
 }
 
-static void take(struct builder *builder, const struct profile_event *event)
+static void take(struct builder *builder, struct profile_event event)
 {
 	struct profile *profile = builder->profile;
 
 	/* A codec may have more kinds than the metric counts. */
-	if (!builder->query->per.key && !(query_kinds(builder->query) & KIND(event->kind)))
+	if (!builder->query->per.key && !(query_kinds(builder->query) & KIND(event.kind)))
 		return;
-	if (metric_counts(profile->metric, event->kind))
-		builder->spool_weight += event->weight;
+	if (metric_counts(profile->metric, event.kind))
+		builder->spool_weight += event.weight;
 	profile->recorded++;
-	profile->recorded_weight += event->weight;
+	profile->recorded_weight += event.weight;
 	if (profile->timeline)
-		g_array_append_vals(profile->timeline, event, 1);
+		g_array_append_val(profile->timeline, event);
 	else
-		builder_count(builder, event);
+		builder_count(builder, &event);
 }
 
 static uint32_t innermost_span(const struct spool_map *map, uint32_t path)
@@ -84,7 +84,7 @@ static void add_event(struct builder *builder, const struct spool_map *map, enum
 			event.unlabelled =
 				labels->state == SPOOL_LABELS_READ && !labels->count && !event.span;
 		}
-		take(builder, &event);
+		take(builder, event);
 		if (event.wait && !profile->timeline)
 			g_array_set_size(profile->waits, event.wait);
 	}

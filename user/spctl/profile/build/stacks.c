@@ -200,6 +200,16 @@ static uint32_t intern_node(struct builder *builder, uint32_t parent, uint32_t l
 	return node_table_add(&builder->nodes, parent, location);
 }
 
+uint32_t builder_intern_location(struct builder *builder, struct profile_location location)
+{
+	return intern_location(builder, location, 0);
+}
+
+uint32_t builder_intern_node(struct builder *builder, uint32_t parent, uint32_t location)
+{
+	return intern_node(builder, parent, location);
+}
+
 uint32_t builder_add_marker(struct builder *builder, uint32_t parent, const char *name)
 {
 	return intern_node(builder, parent, add_marker(builder, name, parent ? 0 : STACK_NOT_USER));

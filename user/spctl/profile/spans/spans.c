@@ -365,3 +365,18 @@ void builder_add_spans(struct builder *builder, struct spool_map *map)
 		add_track(&adder, spool_track_at(spool, id));
 	add_up(&adder);
 }
+
+const char *const span_kind_names[SPAN_KIND_COUNT] = {
+	[SPAN_POINT] = "point",		[SPAN_SCOPE] = "scope",
+	[SPAN_REQUEST_NEW] = "request", [SPAN_REQUEST_EVENT] = "event",
+	[SPAN_REQUEST_FREE] = "free",	[SPAN_FRAME] = "frame",
+};
+
+uint64_t span_percentile(const struct span_row *row, uint64_t percent)
+{
+	const GArray *sorted = row->lengths;
+
+	if (!sorted->len)
+		return SPAN_NO_LENGTH;
+	return g_array_index(sorted, uint64_t, (sorted->len * percent + 99) / 100 - 1);
+}

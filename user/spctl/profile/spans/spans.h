@@ -62,6 +62,12 @@ struct profile_spans {
 #define span_record_at(track, i) profile_at(track, log, span_record, i)
 #define span_total_at(track, i) profile_at(track, totals, span_total, i)
 
+/* As reports show them; NULL for a kind that has no row. */
+extern const char *const span_kind_names[SPAN_KIND_COUNT];
+
+/* Of its logged lengths, by nearest rank; or SPAN_NO_LENGTH. */
+uint64_t span_percentile(const struct span_row *row, uint64_t percent);
+
 /* Fills the links of the tracks from @first on: scopes within each, requests within a process. */
 void profile_link_spans(struct profile_spans *spans, uint32_t first);
 
