@@ -4,9 +4,10 @@
     with stackpulse.labels(tenant="acme"):
         await serve(request)
 """
-from . import _extensions, asgi, wsgi
+from . import _extensions, _threads, asgi, wsgi
 from ._labels import labels
 
 __all__ = ["asgi", "labels", "wsgi"]
 
 _extensions.follow()
+_threads.start_unlabelled()
