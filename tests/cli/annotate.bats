@@ -112,6 +112,25 @@ script_spool() {
 	[[ $output == *'no instructions for'*'recorded build ID'*'60.0%                9'* ]]
 }
 
+@test "a frame without a name is shown in its instruction, also as a caller" {
+	record gcc -fvisibility=hidden
+	inside_call=$(printf '%#x' $(($(address_of call) + 4)))
+	strip cart.so
+	write_spool stackpulse.spool "$PWD/cart.so" <<<"1|0|0|1||$inside_call;$divide"
+	spctl annotate "cart.so+$inside_call" | grep -E '^ 100.0% +[0-9a-f]+:  call '
+}
+
+@test "a binary without a build ID is known by its size and age" {
+	record gcc -g
+	gcc -g -O1 -shared -nostdlib -fPIC -Wl,--build-id=none src/cart.c -o cart.so
+	write_spool --start $((EPOCHSECONDS + 10)) stackpulse.spool "$PWD/cart.so" <<<"1|0|0|1||$(address_of idiv)"
+	[[ $(spctl annotate total -i) == *'only its size and age'*'| 100.0% '*idiv* ]]
+	touch -d '1 hour' cart.so
+	[[ $(spctl annotate total -i) == *'no instructions for'*'has changed since'* ]]
+	gcc -g -O0 -shared -nostdlib -fPIC -Wl,--build-id=none src/cart.c -o cart.so
+	[[ $(spctl annotate total -i) == *'no instructions for'* ]]
+}
+
 @test "frames without machine code show their source" {
 	printf '\xef\xbb\xbfclass Basket:\r\n\tdef total(self):\r\n\t\treturn "\033[2J"\r\n' >shop.py
 	spool <<<"3|0|0|1||main;jit:Basket.total@$PWD/shop.py@3"

@@ -6,7 +6,13 @@
 #include "base/text.h"
 #include "profile/functions/functions.h"
 
-/* The function's part in one binary. Code without a build ID, such as Python's, counts as one. */
+#define NO_SUCH_BUILD                                                             \
+	"no readable file there has the recorded build ID; put that build back, " \
+	"or name a folder that has it with --debug-dir"
+#define NO_BUILD_ID \
+	"it has no build ID, and is gone or has changed since; record again, or link it with --build-id"
+
+/* The function's part in one binary. All code that lies in none, such as Python's, is one part. */
 struct part {
 	struct pool *pool;
 	struct annotation *annotation;
@@ -113,6 +119,7 @@ static GArray *find_code(struct part *part)
 {
 	const struct profile *profile = part->annotation->profile;
 	GArray *addresses = pool_array(part->pool, uint64_t, 0);
+	const struct survey *survey = NULL;
 
 	if (part->line->kind == FRAME_KERNEL)
 		part->why_no_code = "the kernel's code is not read";
@@ -123,11 +130,16 @@ static GArray *find_code(struct part *part)
 			g_array_append_val(addresses,
 					   profile_location_at(profile, id)->link_address);
 	}
-	if (!addresses->len)
+	if (addresses->len)
+		survey = source_files_survey(part->annotation->files, part->mapping);
+	if (survey && !survey->machine)
+		part->why_no_code = *profile_mapping_at(profile, part->mapping)->build_id
+					    ? NO_SUCH_BUILD
+					    : NO_BUILD_ID;
+	if (!survey || !survey->machine)
 		return pool_array(part->pool, struct instruction, 0);
 	g_array_sort(addresses, compare_addresses);
-	return code_around(part->pool, source_files_survey(part->annotation->files, part->mapping),
-			   addresses, &part->why_no_code);
+	return code_around(part->pool, survey, addresses, &part->why_no_code);
 }
 
 static void add_part(struct part *part)
@@ -184,6 +196,17 @@ static bool *find_used_locations(const struct profile *profile)
 	return used;
 }
 
+/* Copies of a build at several paths are one. */
+static const void *build_of(const struct profile *profile, const struct profile_location *location)
+{
+	const struct profile_mapping *mapping = profile_mapping_at(profile, location->mapping);
+
+	if (!location->link_address ||
+	    profile_line_at(profile, location->first_line)->kind != FRAME_NATIVE)
+		return NULL;
+	return *mapping->build_id ? (const void *)mapping->build_id : mapping;
+}
+
 static GPtrArray *find_parts(struct pool *pool, struct annotation *annotation)
 {
 	const struct profile *profile = annotation->profile;
@@ -194,7 +217,7 @@ static GPtrArray *find_parts(struct pool *pool, struct annotation *annotation)
 	for (uint32_t id = 1; id < profile->locations->len; id++) {
 		const struct profile_line *line = used[id] ? line_in(annotation, id) : NULL;
 		uint32_t mapping = profile_location_at(profile, id)->mapping;
-		const char *build = profile_mapping_at(profile, mapping)->build_id;
+		const void *build = build_of(profile, profile_location_at(profile, id));
 		struct part *part = g_hash_table_lookup(by_build, build);
 
 		if (line && !part) {

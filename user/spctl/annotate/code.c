@@ -6,10 +6,9 @@
 #include "annotate/disassembler.h"
 
 #define MAX_FUNCTION_BYTES (4 << 20)
-#define BYTES_WITHOUT_SYMBOL 64
 #define LONGEST_INSTRUCTION 15
 
-/* Without a symbol, the address is the only place at which an instruction may be known to begin. */
+/* It is empty if unknown: a caller's address lies inside its call, and is no place to begin. */
 static struct elf_segment extent_around(const struct survey *survey, uint64_t address)
 {
 	for (size_t i = 0; i < survey->extents->len; i++) {
@@ -18,7 +17,7 @@ static struct elf_segment extent_around(const struct survey *survey, uint64_t ad
 		if (address - extent.address < extent.size && extent.size <= MAX_FUNCTION_BYTES)
 			return extent;
 	}
-	return (struct elf_segment){ .address = address, .size = BYTES_WITHOUT_SYMBOL };
+	return (struct elf_segment){ .address = address };
 }
 
 static uint64_t end_of(const GArray *code)
@@ -72,15 +71,8 @@ GArray *code_around(struct pool *pool, const struct survey *survey, const GArray
 {
 	GArray *code = pool_array(pool, struct instruction, 0);
 	GStringChunk *texts = pool_strings(pool);
-	const struct disassembler *disassembler = NULL;
+	const struct disassembler *disassembler = disassembler_new(pool, survey->machine, problem);
 
-	if (!survey)
-		*problem = "it has no build ID to recognise it by; link it with --build-id";
-	else if (!survey->machine)
-		*problem = "no readable file there has the recorded build ID; put that build back, "
-			   "or name a folder that has it with --debug-dir";
-	else
-		disassembler = disassembler_new(pool, survey->machine, problem);
 	for (size_t i = 0; disassembler && i < addresses->len; i++) {
 		uint64_t address = g_array_index(addresses, uint64_t, i);
 
@@ -90,7 +82,8 @@ GArray *code_around(struct pool *pool, const struct survey *survey, const GArray
 	if (code->len)
 		add_names(pool, code, survey);
 	else if (disassembler)
-		*problem = "that file has no code at the recorded addresses";
+		*problem =
+			"nothing in it says where that code begins; keep its symbols, or install its debug file";
 	return code;
 }
 

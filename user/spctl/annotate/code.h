@@ -18,7 +18,7 @@ struct instruction {
 #define instruction_at(code, i) (&g_array_index(code, struct instruction, i))
 
 /*
- * By address. @addresses is sorted, and holds uint64_t. @survey may be NULL. Sets @problem if
+ * By address. @addresses is sorted, and holds uint64_t. @survey has a binary. Sets @problem if
  * there are no instructions.
  */
 GArray *code_around(struct pool *pool, const struct survey *survey, const GArray *addresses,

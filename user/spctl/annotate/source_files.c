@@ -71,9 +71,13 @@ const struct survey *source_files_survey(struct source_files *files, uint32_t id
 	const struct profile *profile = files->profile;
 	const struct profile_mapping *mapping = profile_mapping_at(profile, id);
 	g_autoptr(symbol_batch) batch = NULL;
-	struct symbol_file file = { .rights = files->rights };
+	struct elf_segment code = { mapping->offset, mapping->start,
+				    mapping->limit - mapping->start };
+	struct symbol_file file = { .segments = &code,
+				    .segment_count = 1,
+				    .rights = files->rights };
 
-	if (files->surveys[id] || !id || !*mapping->build_id)
+	if (files->surveys[id] || !id)
 		return files->surveys[id];
 	file.path = raw_path(files, mapping->path);
 	file.id = build_id_of(mapping);
@@ -81,7 +85,8 @@ const struct survey *source_files_survey(struct source_files *files, uint32_t id
 	for (uint32_t i = 1; i < profile->locations->len; i++)
 		if (profile_location_at(profile, i)->mapping == id)
 			symbol_batch_add(batch, profile_location_at(profile, i)->link_address, i);
-	return files->surveys[id] = survey_file(files->pool, &file, batch);
+	return files->surveys[id] = survey_file(
+		       files->pool, &file, profile->start_epoch_ns + profile->duration_ns, batch);
 }
 
 static uint32_t find_last_line(const struct profile *profile, uint32_t mapping, const char *name)

@@ -55,5 +55,5 @@ static inline const char *source_file_line(const struct source_file *file, uint3
 /* One word, such as "verified". */
 const char *source_state_name(enum source_state state);
 
-/* What is known of @mapping's binary; NULL if it has no build ID to recognise it by. */
+/* What is known of @mapping's binary; NULL for mapping 0. */
 const struct survey *source_files_survey(struct source_files *files, uint32_t mapping);

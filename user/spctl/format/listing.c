@@ -149,16 +149,23 @@ bool listing_shows_instructions(const struct listing *listing, const struct sect
 GPtrArray *listing_warnings(const struct listing *listing, const struct section *section)
 {
 	GPtrArray *warnings = g_ptr_array_new_with_free_func(g_free);
-	const char *binary =
-		profile_mapping_at(listing->annotation->profile, section->mapping)->path;
+	const struct profile_mapping *binary =
+		profile_mapping_at(listing->annotation->profile, section->mapping);
 
 	if (section->source->warning)
 		g_ptr_array_add(warnings, g_strdup(section->source->warning));
 	if (section->why_no_code && listing_shows_instructions(listing, section))
-		g_ptr_array_add(warnings, g_strdup_printf("no instructions for %s: %s", binary,
-							  section->why_no_code));
+		g_ptr_array_add(warnings, g_strdup_printf("no instructions for %s: %s",
+							  binary->path, section->why_no_code));
 	else if (listing->with_instructions && !spot_at(section, 0)->address)
 		g_ptr_array_add(warnings,
 				g_strdup("no instructions: the recording has only its lines"));
+	if (spot_at(section, 0)->text && !*binary->build_id &&
+	    listing_shows_instructions(listing, section))
+		g_ptr_array_add(
+			warnings,
+			g_strdup_printf(
+				"%s has no build ID, so only its size and age say that it is the one that ran",
+				binary->path));
 	return warnings;
 }

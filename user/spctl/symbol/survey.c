@@ -3,6 +3,7 @@
 #include "symbol/survey.h"
 
 #include <dwarf.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -18,12 +19,26 @@ struct errand {
 	const struct symbol_batch *batch;
 };
 
+/* The code that one unwind rule covers begins with an instruction, as a symbol's does. */
+static struct elf_symbol find_unwind_row(Dwarf_CFI *cfi, uint64_t address)
+{
+	Dwarf_Addr start = 0, end = 0;
+	Dwarf_Frame *frame;
+
+	if (cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0) {
+		dwarf_frame_info(frame, &start, &end, NULL);
+		free(frame);
+	}
+	return (struct elf_symbol){ .start = start, .size = end - start };
+}
+
 static void list_extents(const struct errand *errand, GVariantBuilder *extents)
 {
 	const struct sources *sources = errand->survey->sources;
 	const struct elf_image *binary = sources->binary.image;
 	size_t count = errand->batch->queries->len;
 	g_autofree struct elf_symbol *symbols = g_new0(struct elf_symbol, count + 1);
+	Dwarf_CFI *cfi = binary ? dwarf_getcfi_elf(elf_image_libelf(binary)) : NULL;
 
 	if (!binary)
 		return;
@@ -31,9 +46,12 @@ static void list_extents(const struct errand *errand, GVariantBuilder *extents)
 	symtab_search(sections_unpack_symbols(binary), errand->batch, symbols);
 	if (sources->debug.image)
 		symtab_search(elf_image_libelf(sources->debug.image), errand->batch, symbols);
-	for (size_t i = 0; i < count; i++)
+	for (size_t i = 0; i < count; i++) {
+		if (!symbols[i].size)
+			symbols[i] = find_unwind_row(cfi, symbol_query(errand->batch, i)->address);
 		if (symbols[i].size && (!i || symbols[i].start != symbols[i - 1].start))
 			g_variant_builder_add(extents, "(tt)", symbols[i].start, symbols[i].size);
+	}
 }
 
 static bool holds_any(Dwarf_Die *unit, const struct symbol_batch *batch)
@@ -133,19 +151,39 @@ static bool receive_findings(FILE *in, void *context)
 	return true;
 }
 
-static void describe_binary(struct survey *survey, int fd)
+static uint64_t changed_ns(int fd)
 {
 	struct stat status;
+
+	return fstat(fd, &status)
+		       ? 0
+		       : status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
+}
+
+static void describe_binary(struct survey *survey, int fd)
+{
 	Elf64_Ehdr header;
 
 	if (pread(fd, &header, sizeof(header), 0) == sizeof(header))
 		survey->machine = header.e_machine;
-	if (!fstat(fd, &status))
-		survey->built_ns =
-			status.st_mtim.tv_sec * UINT64_C(1000000000) + status.st_mtim.tv_nsec;
+	survey->built_ns = changed_ns(fd);
 }
 
-struct survey *survey_file(struct pool *pool, const struct symbol_file *file,
+static void locate_by_layout(struct sources *sources, const struct symbol_file *file,
+			     uint64_t recorded_ns)
+{
+	struct located binary = located_from(open_regular(ON_HOST(&file->rights), file->path));
+	const struct elf_image *image = binary.image;
+
+	if (image && (image->build_id_size || !image->segment_count ||
+		      memcmp(image->segments, file->segments, sizeof(*file->segments)) != 0 ||
+		      changed_ns(binary.fd) > recorded_ns))
+		located_close(&binary);
+	*sources = (struct sources){ binary, NOT_LOCATED, NOT_LOCATED,
+				     NULL,   file->path,  file->rights };
+}
+
+struct survey *survey_file(struct pool *pool, const struct symbol_file *file, uint64_t recorded_ns,
 			   struct symbol_batch *batch)
 {
 	struct survey *survey = pool_new0(pool, struct survey, 1);
@@ -154,7 +192,10 @@ struct survey *survey_file(struct pool *pool, const struct symbol_file *file,
 
 	survey->files = pool_hash_table(pool, g_str_hash, g_str_equal, NULL, g_free);
 	survey->extents = pool_array(pool, struct elf_segment, 0);
-	sources_locate(sources, file, &batch->problem);
+	if (file->id.size)
+		sources_locate(sources, file, &batch->problem);
+	else
+		locate_by_layout(sources, file, recorded_ns);
 	survey->sources = pool_own(pool, sources, sources_close);
 	if (!sources->binary.image)
 		sources->binary = locate_binary_on_servers(&file->id);

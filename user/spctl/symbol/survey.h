@@ -14,15 +14,19 @@ struct survey {
 	uint16_t machine;  /* EM_X86_64 and so on; EM_NONE if only a debug file was found */
 	uint64_t built_ns; /* when the binary last changed, since the epoch; or 0 */
 	GHashTable *files; /* struct compiled_file, by the name that frames have for it */
-	GArray *extents;   /* struct elf_segment, of the symbols that hold the addresses */
+	GArray *extents; /* struct elf_segment, of the functions, or parts, that hold the addresses
+			  */
 	struct sources *sources;
 };
 
 /*
  * Looks at the functions and the units that hold @batch's addresses, which are those of symbols
  * and not offsets. It forks, and may wait for debuginfod. What is not found stays empty.
+ *
+ * A file without a build ID, as Go has long made them, must have the first segment of @file, and
+ * must not have changed since @recorded_ns.
  */
-struct survey *survey_file(struct pool *pool, const struct symbol_file *file,
+struct survey *survey_file(struct pool *pool, const struct symbol_file *file, uint64_t recorded_ns,
 			   struct symbol_batch *batch);
 
 /* Returns how many of the @size bytes at @address it has read. */
