@@ -9,9 +9,13 @@
 static void add_weights(struct json *json, const struct annotation *annotation,
 			struct weights weights)
 {
+	char percent[G_ASCII_DTOSTR_BUF_SIZE];
+
 	json_number(json, "total", weights.total);
 	json_number(json, "self", weights.self);
-	json_decimal(json, "percent", listing_percent(annotation, weights.total) * 100 + 0.5, 2);
+	json_literal(json, "percent",
+		     g_ascii_formatd(percent, sizeof(percent), "%.2f",
+				     listing_percent(annotation, weights.total)));
 }
 
 static void add_text_if_any(struct json *json, const char *key, const char *text)
