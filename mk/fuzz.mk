@@ -13,7 +13,7 @@ FUZZED_PATTERNS := $(addprefix user/,common/host/elf_file.c \
 	$(addprefix spctl/,elf/*.c symbol/dwarf/lines.c unwind/cfi/expression.c unwind/cfi/frame_*.c runtime/go/module.c runtime/go/table.c runtime/jit/*.c \
 	$(addprefix spool/,checkpoint.c event.c reader.c samples.c waits.c decode/*.c) \
 	$(addprefix variable/,definition.c plan.c set.c sql.c syntax/*.c) \
-	spans/track.c ucx/import.c profile/spans/*.c format/text/spans.c format/export/ucx.c))
+	spans/track.c ucx/import.c import/*.c import/perf/*.c profile/spans/*.c format/text/spans.c format/export/ucx.c))
 FUZZED := $(foreach pattern,$(FUZZED_PATTERNS),$(or $(wildcard $(pattern)),$(error no $(pattern) to fuzz)))
 
 $(BUILD)/obj/fuzz/%.o: %.c | $(PROTO_SOURCES)

@@ -144,3 +144,25 @@ gate() {
 	done
 	fails 1 'cannot open' spctl diff a.spool none.spool --fail-above 20%
 }
+
+@test "under the chance of sampling, equal runs pass and twice the threshold fails" {
+	python3 - <<-'END'
+		import collections, random
+		random.seed(1)
+		weights = {f"main;f{i}": 1 / (i + 1) for i in range(30)}
+		def write(name, mean, extra=0):
+		    counts = collections.Counter(random.choices(list(weights), list(weights.values()),
+		                                                k=round(random.gauss(mean, mean ** 0.5))))
+		    counts["main;f5"] += round(random.gauss(extra, extra ** 0.5))
+		    open(name, "w").writelines(f"{stack} {count}\n" for stack, count in counts.items())
+		for i in range(100):
+		    write(f"{i}.a", 400), write(f"{i}.b", 400), write(f"{i}.slow", 400, 160)
+	END
+	local alarms=0 misses=0
+	for i in {0..99}; do
+		spctl diff "$i.a" "$i.b" --fail-above 20% >/dev/null || ((++alarms))
+		spctl diff "$i.a" "$i.slow" --fail-above 20% >/dev/null || (($? != 3)) && ((++misses))
+	done
+	echo "$alarms alarms, $misses misses"
+	((alarms <= 1 && misses == 0))
+}

@@ -8,6 +8,7 @@
 #include "base/sort.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "import/import.h"
 #include "output/output.h"
 #include "profile/build/build.h"
 #include "spool/folder.h"
@@ -30,6 +31,7 @@ struct recording {
 	bool growing;		/* the newest in its folder, and still open */
 	uint64_t next_start_ns; /* of the file after an open one; otherwise 0 */
 	bool unreadable;
+	bool held;	     /* it is from a stream or was imported, and cannot be read again */
 	bool named;	     /* its spool has been through resolve_names() */
 	struct spool *spool; /* while it is loaded */
 };
@@ -104,15 +106,17 @@ static void add(struct input *input, const struct recording *recording)
 	g_ptr_array_add(input->recordings, g_memdup2(recording, sizeof(*recording)));
 }
 
-/* Adds the spools that @reader has left. Those of a stream cannot be read again later. */
+/* Adds the spools that @reader has left. */
 static bool add_rest(struct input *input, struct spool_reader *reader, const char *path,
-		     bool in_folder, GError **error)
+		     bool in_folder, bool is_imported, GError **error)
 {
-	bool is_stream = !g_file_test(path, G_FILE_TEST_IS_REGULAR);
+	bool is_stream =
+		is_imported || !strcmp(path, "-") || !g_file_test(path, G_FILE_TEST_IS_REGULAR);
 
 	while (spool_reader_has_more(reader)) {
 		struct recording recording = { .offset = spool_reader_offset(reader),
-					       .in_folder = in_folder };
+					       .in_folder = in_folder,
+					       .held = is_stream };
 		GError *problem = NULL;
 		g_autoptr(spool_t) spool = spool_reader_next(
 			reader, is_stream ? SPOOL_WHOLE : SPOOL_INFO_ONLY, &problem);
@@ -138,14 +142,15 @@ static bool add_file(struct input *input, const char *path, bool in_folder, GErr
 	g_autoptr(spool_reader_t) reader = NULL;
 	GError *problem = NULL;
 	struct stat status;
+	bool is_imported;
 
 	if (stat(path, &status) == 0 && !is_new_file(input, &status))
 		return true;
-	reader = spool_reader_open(path, 0, &problem);
+	reader = import_open_reader(path, &is_imported, &problem);
 	if (!reader)
 		return do_without(input, &(struct recording){ .in_folder = in_folder }, problem,
 				  error);
-	return add_rest(input, reader, path, in_folder, error);
+	return add_rest(input, reader, path, in_folder, is_imported, error);
 }
 
 static struct spool *read_spool(struct input *input, struct recording *recording, GError **error)
@@ -166,7 +171,7 @@ static struct spool *read_spool(struct input *input, struct recording *recording
 	/* Its name told only of the first. */
 	if (recording->rotated && !recording->joined && spool_reader_has_more(reader)) {
 		recording->joined = true;
-		add_rest(input, reader, recording->path, true, NULL);
+		add_rest(input, reader, recording->path, true, false, NULL);
 	}
 	return spool;
 }
@@ -311,7 +316,7 @@ static bool load(struct input *input, struct recording *recording, GError **erro
 /* A lone spool is kept for as long as it is @wanted, and one from a pipe always. */
 static void unload(const struct input *input, struct recording *recording, bool wanted)
 {
-	if (recording->spool && !(wanted && input->recordings->len == 1) &&
+	if (recording->spool && !(wanted && input->recordings->len == 1) && !recording->held &&
 	    g_file_test(recording->path, G_FILE_TEST_IS_REGULAR))
 		g_clear_pointer(&recording->spool, spool_free);
 }

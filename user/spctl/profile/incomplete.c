@@ -13,6 +13,14 @@ bool spool_is_from_perf(const struct spool *spool)
 
 static const char *usual_advice(const struct spool *spool, uint32_t root)
 {
+	bool is_imported = !strcmp(spool->info.source, SPOOL_SOURCE_PERF_DATA);
+
+	if (root == SPOOL_ROOT_STACK_SIZE && is_imported)
+		return "deeper than perf's copy; use `perf record --call-graph dwarf,65528`";
+	if (root == SPOOL_ROOT_FRAME_POINTERS && is_imported)
+		return "`perf record -g` can skip callers unnoticed; use `--call-graph dwarf`";
+	if (root == SPOOL_ROOT_FILE_UNREADABLE && is_imported)
+		return "the binary that ran was not found; name its folder with --debug-dir, and import again";
 	if (root == SPOOL_ROOT_STACK_SIZE && spool_is_from_perf(spool))
 		return "deeper than the copy, which --source perf holds to 64 KiB; record through the module";
 	if (root == SPOOL_ROOT_FOREIGN_STACK && spool_is_from_perf(spool))

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/message.h"
+#include "import/import.h"
 #include "naming/resolve.h"
 #include "outbox.h"
 
@@ -307,7 +308,7 @@ static enum result deliver(struct delivery *delivery, struct parcel *parcel)
 	enum result result = RESULT_UNREADABLE;
 
 	/* Once open it gets a try, or a full folder could take each spool just before its turn. */
-	reader = spool_reader_open(parcel->path, 0, &error);
+	reader = import_open_reader(parcel->path, NULL, &error);
 	if (reader)
 		server_refresh(&delivery->uploader.server, delivery->patience_us ?: INT64_MAX);
 	else

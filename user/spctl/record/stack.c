@@ -5,6 +5,7 @@
 #include "record/paths.h"
 #include "record/recent.h"
 #include "record/rules.h"
+#include "spool/walk_root.h"
 #include "unwind/walk.h"
 
 #define MAX_FRAMES (STACKPULSE_MAX_KERNEL_FRAMES + STACKPULSE_MAX_USER_FRAMES + UNWIND_MAX_FRAMES)
@@ -76,32 +77,6 @@ static enum spool_root why_not_copied(const struct stackpulse_sample_record *rec
 		return SPOOL_ROOT_FOREIGN_STACK;
 	return record->stack_end == STACKPULSE_END_CAP ? SPOOL_ROOT_STACK_SIZE
 						       : SPOOL_ROOT_STACK_UNREADABLE;
-}
-
-static enum spool_root root_of(enum unwind_end end, const struct stackpulse_sample_record *record)
-{
-	switch (end) {
-	case UNWIND_ROOT:
-		return SPOOL_ROOT_COMPLETE;
-	case UNWIND_GUESSED_ROOT:
-		return SPOOL_ROOT_GUESSED;
-	case UNWIND_NOT_COPIED:
-		return why_not_copied(record);
-	case UNWIND_OTHER_STACK:
-		return SPOOL_ROOT_FOREIGN_STACK;
-	case UNWIND_NO_INFO:
-		return SPOOL_ROOT_NO_UNWIND_INFO;
-	case UNWIND_UNMAPPED:
-		return SPOOL_ROOT_UNMAPPED;
-	case UNWIND_RETURN_PROBE:
-		return SPOOL_ROOT_RETURN_PROBE;
-	case UNWIND_OVER_BUDGET:
-		return SPOOL_ROOT_OVER_BUDGET;
-	case UNWIND_FILE_UNREADABLE:
-		return SPOOL_ROOT_FILE_UNREADABLE;
-	default:
-		return SPOOL_ROOT_BAD_UNWIND_INFO;
-	}
 }
 
 /* @registers are the interrupted frame's or, after @walked frames, those of a caller. */
@@ -237,8 +212,9 @@ static enum spool_root unwind_user(struct stacks *stacks, const struct stackpuls
 	/* The mappings that are in doubt are left out, so a stack that is whole has met none. */
 	if (sample->mappings_in_doubt && end != UNWIND_ROOT && end != UNWIND_OVER_BUDGET)
 		return SPOOL_ROOT_MAPPINGS_LOST;
-	return record->walk_end == STACKPULSE_WALK_FRAME_POINTERS ? SPOOL_ROOT_FRAME_POINTERS
-								  : root_of(end, record);
+	return record->walk_end == STACKPULSE_WALK_FRAME_POINTERS
+		       ? SPOOL_ROOT_FRAME_POINTERS
+		       : spool_root_of_walk(end, why_not_copied(record));
 }
 
 /* Sets @parent to the node of the leaf's caller. Returns 0 if a mapping is not known. */

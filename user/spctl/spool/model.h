@@ -14,8 +14,10 @@ struct spool_tag {
 	const char *value;
 };
 
+#define SPOOL_SOURCE_PERF_DATA "perf.data"
+
 struct spool_info {
-	const char *source;  /* "module" or "perf" */
+	const char *source;  /* "module" or "perf", or the format that it was imported from */
 	const char *event;   /* as -e names it: "cpu-clock", "page-faults:u" */
 	uint64_t period;     /* events between samples */
 	uint64_t sample_ns;  /* CPU time that a sample stands for; 0 if the event is not time */
@@ -72,7 +74,8 @@ enum spool_root {
 		15,		 /* its process had added more call paths than a report can hold */
 	SPOOL_ROOT_DAMAGED = 16, /* never stored: the callers lay in a damaged chunk */
 	SPOOL_ROOT_OVER_BUDGET =
-		17, /* its process had used up its memory or time in the recorder */
+		17,		    /* its process had used up its memory or time in the recorder */
+	SPOOL_ROOT_NO_CALLERS = 18, /* another tool recorded none that can be used */
 	SPOOL_ROOT_COUNT,
 };
 

@@ -9,7 +9,8 @@
 #include "spool/decode/scan.h"
 #include "spool/layout.h"
 
-#define REMEDY "name a file written by `spctl record` or `spctl attach`"
+#define REMEDY \
+	"name a file written by `spctl record` or `spctl attach`, or a perf.data, pprof or folded file"
 
 struct spool_reader {
 	char *path;
@@ -36,6 +37,7 @@ struct spool *spool_new(void)
 	for (enum codec_id id = 0; id < CODEC_COUNT; id++)
 		spool->events[id] = pool_own(pool, g_array_new(FALSE, TRUE, event_codecs[id]->size),
 					     g_array_unref);
+	spool->extra_weights = pool_array(pool, uint64_t, 0);
 	spool->notes = pool_list(pool, NULL);
 	spool->strings = pool_strings(pool);
 	return spool;
@@ -62,10 +64,29 @@ static bool check_beginning(struct spool_reader *reader, GError **error)
 	return true;
 }
 
+static struct spool_reader *begin_reading(const char *name, int fd, uint64_t offset,
+					  struct buffer *head, GError **error)
+{
+	g_autoptr(spool_reader_t) reader = g_new0(struct spool_reader, 1);
+
+	reader->path = g_strdup(name);
+	scanner_init(&reader->scanner, fd, offset);
+	if (head) {
+		reader->scanner.window = *head;
+		*head = (struct buffer){ 0 };
+	}
+	scanner_next(&reader->scanner, &reader->piece);
+	return check_beginning(reader, error) ? g_steal_pointer(&reader) : NULL;
+}
+
+struct spool_reader *spool_reader_new(const char *name, int fd, struct buffer *head, GError **error)
+{
+	return begin_reading(name, fd, 0, head, error);
+}
+
 struct spool_reader *spool_reader_open(const char *path, uint64_t offset, GError **error)
 {
 	int fd = open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
-	g_autoptr(spool_reader_t) reader = NULL;
 
 	if (fd < 0) {
 		const char *remedy =
@@ -77,11 +98,7 @@ struct spool_reader *spool_reader_open(const char *path, uint64_t offset, GError
 			    g_strerror(errno), remedy);
 		return NULL;
 	}
-	reader = g_new0(struct spool_reader, 1);
-	reader->path = g_strdup(path);
-	scanner_init(&reader->scanner, fd, offset);
-	scanner_next(&reader->scanner, &reader->piece);
-	return check_beginning(reader, error) ? g_steal_pointer(&reader) : NULL;
+	return begin_reading(path, fd, offset, NULL, error);
 }
 
 void spool_reader_close(struct spool_reader *reader)

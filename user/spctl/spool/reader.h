@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "base/batch.h"
+#include "base/buffer.h"
 #include "base/pool.h"
 #include "spool/event.h"
 #include "spool/model.h"
@@ -83,6 +84,8 @@ typedef struct spool {
 	GArray *lines;		     /* struct symbol_line */
 	GArray *labels;		     /* struct spool_label */
 	GArray *events[CODEC_COUNT]; /* each in about the order of their ends */
+	GArray *extra_weights; /* uint64_t, by sample, modulo 2^64; it ends with the last that has
+				  any */
 	GPtrArray *notes;
 
 	char *damage;	/* NULL for a whole file, and otherwise a warning for the user */
@@ -123,6 +126,9 @@ typedef struct spool_reader spool_reader_t;
 
 /* @offset is 0, or what spool_reader_offset() has given for the same file. */
 struct spool_reader *spool_reader_open(const char *path, uint64_t offset, GError **error);
+/* Takes @fd, and what @head has of it already, unless that is NULL. @name is for messages. */
+struct spool_reader *spool_reader_new(const char *name, int fd, struct buffer *head,
+				      GError **error);
 void spool_reader_close(struct spool_reader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(spool_reader_t, spool_reader_close)
 

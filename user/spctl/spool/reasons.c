@@ -38,6 +38,8 @@ const struct spool_reason spool_roots[SPOOL_ROOT_COUNT + 1] = {
 	[SPOOL_ROOT_DAMAGED] = { "damaged", DAMAGE_REASON },
 	[SPOOL_ROOT_OVER_BUDGET] = { "over budget",
 				     "the process or its user cost the recorder too much memory or time; record fewer of its processes, or lower -F" },
+	[SPOOL_ROOT_NO_CALLERS] = { "no callers",
+				    "perf recorded none, or stacks of another architecture; use `perf record --call-graph dwarf`, and import on that architecture" },
 	[SPOOL_ROOT_COUNT] = { "unknown", LATER_REASON },
 };
 

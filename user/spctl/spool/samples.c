@@ -3,6 +3,16 @@
 #include "spool/decode/decode.h"
 #include "spool/tally.h"
 
+static void decode_weight(struct spool *spool, struct cursor *weights)
+{
+	uint64_t extra = cursor_difference(weights);
+
+	if (!extra)
+		return;
+	g_array_set_size(spool->extra_weights, spool_count(spool, CODEC_SAMPLES));
+	g_array_append_val(spool->extra_weights, extra);
+}
+
 static void decode_sample(struct decoder *decoder, struct cursor *streams)
 {
 	struct spool *spool = decoder->spool;
@@ -17,6 +27,8 @@ static void decode_sample(struct decoder *decoder, struct cursor *streams)
 					&decoder->highest_node);
 	sample.labels = cursor_reference(&streams[STREAM_SAMPLE_LABELS], spool->label_sets->len,
 					 &decoder->highest_labels);
+	if (streams[STREAM_SAMPLE_WEIGHTS].left)
+		decode_weight(spool, &streams[STREAM_SAMPLE_WEIGHTS]);
 	g_array_append_val(spool->events[CODEC_SAMPLES], sample);
 }
 
@@ -30,10 +42,13 @@ static void weigh_sample(const struct spool *spool, const void *element, struct 
 			 struct spool_event *event)
 {
 	const struct spool_sample *sample = element;
+	size_t index = sample - spool_sample_at(spool, 0);
 
 	event->parts[0] =
 		(struct event_part){ EVENT_CPU, sample->time_ns,
 				     .weight = spool->info.sample_ns ?: spool->info.period };
+	if (index < spool->extra_weights->len)
+		event->parts[0].weight += g_array_index(spool->extra_weights, uint64_t, index);
 	event->part_count = sample->time_ns >= range.from_ns && sample->time_ns < range.to_ns;
 	event->estimated = spool->info.time_estimated;
 }

@@ -57,7 +57,7 @@ struct spool_writer {
 	uint32_t highest_node;
 	struct table stack_caches[SPOOL_ROOT_COUNT]; /* spare a search for each frame */
 	struct recent_thread recent_threads[RECENT_THREADS];
-	uint64_t sample_ns;
+	uint64_t sample_ns, usual_weight;
 	uint64_t clocks[SPOOL_CLOCKS];
 	uint64_t clocks_based_in[SPOOL_CLOCKS];
 	struct wait_coder waits;
@@ -141,6 +141,7 @@ struct spool_writer *spool_writer_new(int fd, const char *name, const struct spo
 	writer->files = g_hash_table_new_full(NULL, NULL, NULL, free_written_file);
 	node_table_init(&writer->nodes, MAX_NODE_SLOTS);
 	writer->sample_ns = info->sample_ns;
+	writer->usual_weight = info->sample_ns ?: info->period;
 	for (int i = 0; i < SPOOL_CLOCKS; i++)
 		writer->clocks[i] = info->start_ns;
 	add_info(writer, info);
@@ -451,6 +452,14 @@ void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sa
 	buffer_put_reference(&streams[STREAM_SAMPLE_STACKS], sample->stack, &writer->highest_node);
 	buffer_put_reference(&streams[STREAM_SAMPLE_LABELS], sample->labels,
 			     &writer->labels.highest_referenced);
+}
+
+void spool_add_weighted_sample(struct spool_writer *writer, const struct spool_sample *sample,
+			       uint64_t weight)
+{
+	spool_add_sample(writer, sample);
+	buffer_put_difference(&writer->streams[STREAM_SAMPLE_WEIGHTS],
+			      weight - writer->usual_weight);
 }
 
 void spool_add_wait(struct spool_writer *writer, const struct spool_wait *wait)

@@ -41,6 +41,10 @@ uint32_t spool_intern_labels(struct spool_writer *writer, enum spool_label_state
 uint32_t spool_add_labels(struct spool_writer *writer, const struct spool_label *labels,
 			  size_t count);
 void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sample);
+/* For one that may stand for more or less than the period. A spool uses only one of the two calls.
+ */
+void spool_add_weighted_sample(struct spool_writer *writer, const struct spool_sample *sample,
+			       uint64_t weight);
 void spool_add_wait(struct spool_writer *writer, const struct spool_wait *wait);
 
 /*

@@ -62,8 +62,11 @@ bool symbol_name_file(struct symbol_batch *batch, const struct symbol_file *file
 
 	progress_of_naming(file->path);
 	sources_locate(&sources, file, &batch->problem);
-	if (sources.debug.image || (sources.binary.image && !file->needs_debug_file))
-		named = name_from(batch, &sources, &layout);
+	/* An import that did not find the binary has stored no segments. */
+	if ((sources.debug.image || (sources.binary.image && !file->needs_debug_file)) &&
+	    (file->segment_count || sources.binary.image))
+		named = name_from(batch, &sources,
+				  file->segment_count ? &layout : sources.binary.image);
 	sources_close(&sources);
 	progress_of_naming(NULL);
 	return named;

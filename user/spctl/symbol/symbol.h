@@ -46,6 +46,12 @@ struct symbol_source {
 void symbol_open_debug_file(struct symbol_source *source, const struct elf_image *image,
 			    int root_fd);
 
+/*
+ * Opens the binary with the build ID @id, at @path or in the debug folders, or returns -1. For a
+ * NULL @id, any regular file at @path will do.
+ */
+int symbol_open_binary(const char *path, const struct symbol_build_id *id);
+
 /* Whether a debug folder has a file with this build ID. */
 bool symbol_debug_dirs_have(const struct symbol_build_id *id);
 

@@ -111,9 +111,6 @@ static bool read_header(struct import *import, struct part file)
 {
 	uint32_t version = 0;
 
-	if (file.left >= strlen(SPOOL_MAGIC) &&
-	    !memcmp(file.next, SPOOL_MAGIC, strlen(SPOOL_MAGIC)))
-		return refuse(import, "it is a spool already; give it to `spctl report`");
 	if (file.left >= sizeof(version))
 		memcpy(&version, file.next, sizeof(version));
 	if (version != 2 && version != 3)

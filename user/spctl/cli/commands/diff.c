@@ -246,6 +246,18 @@ static void set_up_comparison(struct diff *diff)
 			 a->event, b->event);
 }
 
+/* Folded stacks do not say how long they took. */
+static bool has_basis(const struct comparison *comparison, GError **error)
+{
+	for (int side = 0; comparison->basis == BASIS_RATE && side < SIDES; side++)
+		if (!comparison->sides[side]->coverage.ns)
+			return spool_error(
+				error,
+				"side %c has no duration, and so no rate; add --compare total or share",
+				'A' + side);
+	return true;
+}
+
 static void write_diff(const void *subject, FILE *out)
 {
 	const struct diff *diff = subject;
@@ -270,6 +282,8 @@ int command_diff(struct arguments *arguments)
 	if (!load_sides(&diff, arguments->output, &error))
 		return report_fail(error);
 	set_up_comparison(&diff);
+	if (!has_basis(&diff.comparison, &error))
+		return report_fail(error);
 	if (arguments->fail_above)
 		diff.comparison.gate = gate_judge(pool, &diff.comparison, diff.threshold);
 	if (!report_write(arguments->output, &diff.a.profile->view, write_diff, &diff, &error))

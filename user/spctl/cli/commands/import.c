@@ -1,42 +1,54 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* spctl import */
 #include <errno.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "cli/cli.h"
+#include "cli/options/report.h"
 #include "format/format.h"
+#include "import/import.h"
 #include "output/output.h"
-#include "ucx/import.h"
 
-static bool import(const char *path, const char *spool_path, GError **error)
+static bool import(struct import_input *input, struct import_request request,
+		   struct import_summary *summary, GError **error)
 {
-	g_autofree char *bytes = NULL;
 	struct output *output;
-	size_t size;
 	bool ok;
 
-	if (!g_file_get_contents(path, &bytes, &size, error)) {
-		int cause = errno;
-
-		g_clear_error(error);
-		g_set_error(error, G_FILE_ERROR, g_file_error_from_errno(cause),
-			    "cannot read %s: %s; name a file that UCX_PROFILE_FILE named", path,
-			    g_strerror(cause));
-		return false;
-	}
 	signal(SIGXFSZ, SIG_IGN);
-	output = output_open(spool_path, error);
-	ok = output && ucx_import(bytes, size, path, output_fd(output), spool_path, error) &&
-	     output_publish(output, error);
+	output = output_open(request.output, error);
+	if (!output)
+		return false;
+	request.fd = output_fd(output);
+	ok = import_profile(input, &request, summary, error) && output_publish(output, error);
 	output_close(output);
 	return ok;
+}
+
+static void summarise(const char *name, const char *spool_path,
+		      const struct import_summary *summary)
+{
+	if (summary->missing_binaries)
+		msg_warn("%u of the binaries that ran were not found; `spctl report` lists them, "
+			 "and --debug-dir names a folder that has them",
+			 summary->missing_binaries);
+	if (summary->has_spans)
+		msg_say("Imported %s into %s; `spctl report --format spans` shows it", name,
+			spool_path);
+	else
+		msg_say("Imported %" PRIu64 " samples of %s into %s; `spctl report` shows them",
+			summary->samples, name, spool_path);
 }
 
 int command_import(struct arguments *arguments)
 {
 	g_autoptr(GError) error = NULL;
+	g_autoptr(import_input_t) input = NULL;
+	struct import_summary summary;
 	const char *path, *spool_path;
 
 	if (!*arguments->words)
@@ -51,8 +63,19 @@ int command_import(struct arguments *arguments)
 			spool_path);
 	if (output_would_replace(spool_path, path))
 		return msg_misuse("-o %s would replace %s; choose another name", spool_path, path);
-	if (!import(path, spool_path, &error))
+	if (!strcmp(path, "-") && isatty(STDIN_FILENO))
+		return msg_misuse(
+			"standard input is a terminal; try `perf record -o - COMMAND | spctl import -`");
+	if (!report_options_debug_dirs(arguments->debug_dirs))
+		return EXIT_MISUSE;
+	input = import_input_open(path);
+	if (!input)
+		return msg_fail("cannot read %s: %s; name a profile that can be read", path,
+				g_strerror(errno));
+	if (!import(input,
+		    (struct import_request){ .event = arguments->event, .output = spool_path },
+		    &summary, &error))
 		return msg_fail("%s", error->message);
-	msg_say("Imported %s into %s; `spctl report --format spans` shows it", path, spool_path);
+	summarise(input->name, spool_path, &summary);
 	return EXIT_SUCCESS;
 }

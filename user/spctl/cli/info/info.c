@@ -7,6 +7,7 @@
 
 #include "cli/cli.h"
 #include "cli/report_input.h"
+#include "import/import.h"
 #include "profile/build/build.h"
 
 #define COUNTER(field) #field, offsetof(struct spool_counters, field)
@@ -145,6 +146,6 @@ int command_info(struct arguments *arguments)
 		return EXIT_MISUSE;
 	if (g_file_test(path, G_FILE_TEST_IS_DIR))
 		return describe_folder(path, arguments->json);
-	reader = spool_reader_open(path, 0, &error);
+	reader = import_open_reader(path, NULL, &error);
 	return reader ? describe_all(reader, arguments->json) : msg_fail("%s", error->message);
 }

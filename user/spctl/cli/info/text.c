@@ -35,6 +35,9 @@ static void print_event(const struct spool *spool)
 
 	if (!strcmp(info->source, "ucx"))
 		print_row("Event", "none: it holds the spans of a UCX profile");
+	else if (spool->extra_weights->len)
+		print_row("Event", "%s, source %s; each sample has its own weight", info->event,
+			  info->source);
 	else if (info->sample_ns)
 		print_row("Event", "%s, source %s; a sample stands for %s%.3f ms of CPU time",
 			  info->event, info->source, info->time_estimated ? "an estimated " : "",
@@ -62,8 +65,11 @@ static void print_setting(const struct spool *spool)
 	const struct spool_info *info = &spool->info;
 	g_autofree char *start = info_start_time(spool);
 
-	print_row("Command", "%s", info->command);
-	print_row("Host", "%s, Linux %s, %s", info->host, info->kernel, info->arch);
+	/* Some imported formats tell neither. */
+	if (*info->command)
+		print_row("Command", "%s", info->command);
+	if (*info->host)
+		print_row("Host", "%s, Linux %s, %s", info->host, info->kernel, info->arch);
 	for (size_t i = 0; i < info->tag_count; i++)
 		print_row(i ? "" : "Tags", "%s=%s", info->tags[i].key, info->tags[i].value);
 	print_row("Time", "%.2f s from %s", spool_duration_ns(spool) / 1e9, start);

@@ -13,7 +13,7 @@
 #include "symbol/symbol.h"
 #include "units.h"
 
-static bool add_debug_dirs(char **dirs)
+bool report_options_debug_dirs(char **dirs)
 {
 	for (; dirs && *dirs; dirs++) {
 		DIR *folder = opendir(*dirs);
@@ -40,7 +40,7 @@ bool report_options_parse(struct arguments *options)
 			"a report would replace the recording %s, or pass for one; choose "
 			"another name",
 			options->output);
-	return add_debug_dirs(options->debug_dirs);
+	return report_options_debug_dirs(options->debug_dirs);
 }
 
 bool report_options_ending_misleads(const struct arguments *options)

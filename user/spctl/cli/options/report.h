@@ -39,3 +39,6 @@ int report_fail(const GError *error);
 
 /* Takes "20" and "20%". It says nothing of a misuse. */
 bool report_options_percent(const char *text, double *percent);
+
+/* Has names looked for in these. On misuse, says why and returns false. */
+bool report_options_debug_dirs(char **dirs);

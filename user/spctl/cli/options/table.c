@@ -213,6 +213,10 @@ static const struct command_option as_json[] = {
 
 static const struct command_option of_import[] = {
 	{ "output", 'o', VALUE(output), "FILE", "the spool (" DEFAULT_SPOOL ")" },
+	{ "event", 'e', VALUE(event), "NAME",
+	  "which of perf's events, or of pprof's sample types, to take" },
+	{ "debug-dir", 0, LIST(debug_dirs), "DIR",
+	  "look here for binaries and debug files; may be repeated" },
 	{ 0 },
 };
 
@@ -292,11 +296,14 @@ const struct command commands[] = {
 	  "Says what FILE (" DEFAULT_SPOOL ") or a folder holds, and what is missing and why.",
 	  { as_json } },
 
-	{ "import", command_import, "read a UCX profile into a recording", "FILE",
+	{ "import", command_import, "read perf.data, pprof, folded stacks or UCX into a recording", "FILE",
 	  "Examples:\n"
-	  "  spctl import ucx_host_1234.prof\n"
-	  "  spctl report --format spans\n\n"
-	  "Reads a UCX profile, of version 2 or 3, into a spool.",
+	  "  spctl import perf.data -o perf.spool\n"
+	  "  perf record -o - -g ./server | spctl import -\n"
+	  "  spctl import heap.pb.gz --event alloc_space\n"
+	  "  spctl import ucx_host_1234.prof\n\n"
+	  "Reads another tool's profile into a spool. FILE's contents tell its kind.\n"
+	  "`spctl report` and `spctl diff` also take such files directly.",
 	  { of_import } },
 
 	{ "push", command_push, "send recordings to Pyroscope, Parca or an OTLP endpoint",

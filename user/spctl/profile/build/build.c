@@ -133,6 +133,7 @@ static void add_description(struct builder *builder, struct spool_map *map)
 			      spool->info.start_ns + spool_duration_ns(spool) + map->shift_ns);
 	builder->has_tracks |= spool->tracks->len > 1;
 	add_period(builder->profile, &spool->info);
+	builder->profile->periods_differ |= spool->extra_weights->len > 0;
 	builder->profile->kinds |= spool_kinds(spool);
 	builder->profile->spool_count++;
 	losses->lacks_end |= spool->damage && spool->faults.lacks_end;

@@ -88,3 +88,16 @@ void located_close(struct located *file)
 	sp_close(file->fd);
 	*file = NOT_LOCATED;
 }
+
+int symbol_open_binary(const char *path, const struct symbol_build_id *id)
+{
+	struct located file;
+
+	if (!id)
+		return open_regular(AS_OPERATOR, path);
+	file = locate_file(AS_OPERATOR, path, id);
+	if (!file.image)
+		file = locate_in_debug_dirs(id, true);
+	elf_image_close(file.image);
+	return file.fd;
+}

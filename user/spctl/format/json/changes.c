@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* The changes between two profiles, for programs. */
 #include "base/json.h"
-#include "changes.h"
-#include "columns.h"
+#include "format/text/changes.h"
+#include "format/text/columns.h"
 
 static void put_amounts(struct json *json, const struct difference *difference)
 {
