@@ -46,6 +46,7 @@ static void add_spot(struct part *part, struct spot *spot)
 	if (!section) {
 		section = pool_new0(part->pool, struct section, 1);
 		section->mapping = part->mapping;
+		section->in_kernel = part->line->kind == FRAME_KERNEL;
 		section->file = spot->place.file;
 		section->source = source_files_get(annotation->files, part->mapping, section->file);
 		section->why_no_code = part->why_no_code;
@@ -122,7 +123,7 @@ static GArray *find_code(struct part *part)
 	const struct survey *survey = NULL;
 
 	if (part->line->kind == FRAME_KERNEL)
-		part->why_no_code = "the kernel's code is not read";
+		part->why_no_code = "only the kernel's names and addresses are read";
 	for (size_t i = 0; part->line->kind == FRAME_NATIVE && i < part->locations->len; i++) {
 		uint32_t id = g_array_index(part->locations, uint32_t, i);
 

@@ -34,6 +34,7 @@ struct spot {
 /* What of the function lies in one build and one source file. */
 struct section {
 	uint32_t mapping;
+	bool in_kernel;
 	const char *file;
 	const struct source_file *source;
 	const char *why_no_code; /* NULL if its spots are instructions, or it has no machine code */

@@ -152,7 +152,7 @@ GPtrArray *listing_warnings(const struct listing *listing, const struct section 
 	const struct profile_mapping *binary =
 		profile_mapping_at(listing->annotation->profile, section->mapping);
 
-	if (section->source->warning)
+	if (section->source->warning && !section->in_kernel)
 		g_ptr_array_add(warnings, g_strdup(section->source->warning));
 	if (section->why_no_code && listing_shows_instructions(listing, section))
 		g_ptr_array_add(warnings, g_strdup_printf("no instructions for %s: %s",
