@@ -31,6 +31,7 @@ static void free_rings(struct sp_capture *capture)
 	for_each_ring(capture, number, cpu) {
 		sp_ring_destroy(&cpu->ring);
 		kvfree(cpu->walker);
+		kvfree(cpu->known_objects);
 		kfree(cpu->waits);
 		kfree(cpu);
 	}
@@ -79,6 +80,11 @@ static int allocate_rings(struct sp_capture *capture)
 		sp_sample_init(cpu);
 		err = sp_ring_init(&cpu->ring, number, ring_size_on(capture, number),
 				   settings->watermark, &capture->readers);
+		if (!err) {
+			cpu->known_objects = kvzalloc_node(sizeof(*cpu->known_objects),
+							   GFP_KERNEL_ACCOUNT, cpu_to_node(number));
+			err = cpu->known_objects ? 0 : -ENOMEM;
+		}
 		if (!err && sp_walks_by_rules(settings)) {
 			cpu->walker = sp_walker_create(&capture->rules, cpu_to_node(number));
 			err = cpu->walker ? 0 : -ENOMEM;

@@ -8,6 +8,7 @@
 #include "counters/clock.h"
 #include "counters/event.h"
 #include "counters/jitter.h"
+#include "read/stack_reads.h"
 #include "ring.h"
 #include "sample.h"
 #include "stack/rules.h"
@@ -46,6 +47,7 @@ struct sp_cpu {
 	s64 events_left; /* until a software counter's next sample */
 	u64 throttled;
 	struct sp_walker *walker; /* NULL unless stacks are walked by rules */
+	struct sp_known_objects *known_objects;
 	struct sp_deferred deferred;
 	struct sp_cpu_waits *waits; /* NULL unless they are recorded */
 };

@@ -14,6 +14,7 @@
 #include "compat.h"
 #include "memory.h"
 #include "read/read.h"
+#include "read/stack_reads.h"
 #include "stack/mappings.h"
 #include "stack/return_probes.h"
 #include "stack/stack.h"
@@ -100,17 +101,27 @@ static struct stackpulse_registers *add_registers(struct sp_draft *draft, u32 ty
 	return registers;
 }
 
+static __always_inline const struct sp_recipes *recipes_of(const struct sp_member *member,
+							   enum sp_recipe_set set)
+{
+	return member ? rcu_dereference(member->recipes[set]) : NULL;
+}
+
 /* Walks as far as it can. Returns whether the reader needs a copy to go on from @sp. */
 static __always_inline bool walk_stack(struct sp_cpu *cpu, struct sp_draft *draft,
 				       struct stackpulse_sample_record *sample,
 				       const struct sp_thread *thread,
-				       const struct sp_code_map *code_map,
+				       const struct sp_member *member,
 				       struct stackpulse_registers **registers, unsigned long *sp)
 {
+	const struct sp_code_map *code_map = member ? rcu_dereference(member->code_map) : NULL;
+	const struct sp_recipes *recipes = recipes_of(member, SP_STACK_RECIPES);
 	const struct sp_settings *settings = &cpu->capture->settings;
 	struct stackpulse_registers *leaf;
 	unsigned int walked = 0;
 
+	if (recipes && thread->memory)
+		sp_read_with_stack(draft, sample, recipes, thread, cpu->known_objects);
 	if (settings->unwind == STACKPULSE_UNWIND_FRAME_POINTERS) {
 		sample->walk_end = STACKPULSE_WALK_FRAME_POINTERS;
 		sp_walk_frame_pointers(draft, thread);
@@ -122,6 +133,9 @@ static __always_inline bool walk_stack(struct sp_cpu *cpu, struct sp_draft *draf
 		sample->flags |= STACKPULSE_SAMPLE_MAPPINGS_HOLD;
 	if (cpu->walker)
 		walked = sp_walk(cpu->walker, draft, code_map, thread, &sample->walk_end);
+	if (recipes && walked)
+		sp_walk_add_caller_sps(cpu->walker, draft,
+				       walked - (sample->walk_end == STACKPULSE_WALK_ROOT));
 	*registers = NULL;
 	*sp = user_stack_pointer(thread->regs);
 	if (sample->walk_end != STACKPULSE_WALK_ROOT) {
@@ -157,7 +171,7 @@ static __always_inline void add_labels(struct sp_draft *draft,
 				       const struct sp_hit *hit, struct sp_thread *thread,
 				       const struct sp_member *member)
 {
-	const struct sp_recipes *recipes = member ? rcu_dereference(member->recipes) : NULL;
+	const struct sp_recipes *recipes = recipes_of(member, SP_PLAIN_RECIPES);
 
 	sample->source_count = hit->sources.count;
 	sample->label_tag = hit->sources.tag;
@@ -194,15 +208,15 @@ static __always_inline void add_user_state(struct sp_cpu *cpu, struct sp_draft *
 	sp_thread_init(&thread, task, user);
 	thread.memory = sp_memory_open(&memory) ? &memory : NULL;
 	add_labels(draft, sample, hit, &thread, member);
-	needs_copy = with_stack &&
-		     walk_stack(cpu, draft, sample, &thread,
-				member ? rcu_dereference(member->code_map) : NULL, &registers, &sp);
+	needs_copy = with_stack && walk_stack(cpu, draft, sample, &thread, member, &registers, &sp);
 	/* A long copy opens it for a page at a time, so that a worker takes interrupts between. */
 	if (thread.memory)
 		sp_memory_close(&memory);
 	thread.memory = NULL;
 	if (needs_copy)
 		copy_stack(&cpu->capture->settings, draft, sample, &thread, registers, sp);
+	if (unlikely(draft->overflowed))
+		sp_known_objects_take_back(cpu->known_objects);
 }
 
 void sp_sample_add_user_state(struct sp_cpu *cpu, struct sp_draft *draft,

@@ -4,7 +4,7 @@
 KERNEL_RELEASE ?= $(shell uname -r)
 KERNEL_BUILD ?= /lib/modules/$(KERNEL_RELEASE)/build
 
-MODULE_SOURCES := kmod/Kbuild $(addprefix include/stackpulse/,abi.h step.h version.h) \
+MODULE_SOURCES := kmod/Kbuild $(addprefix include/stackpulse/,abi.h fingerprint.h step.h version.h) \
 	$(filter-out kmod/counters/test_nmi.c %.mod.c,$(wildcard kmod/*.[ch] kmod/*/*.[ch]))
 MODULE_FOLDER = $(BUILD)/module/$(KERNEL_RELEASE)
 

@@ -51,9 +51,12 @@
 #define STACKPULSE_MAX_WAIT_RATE 100000
 #define STACKPULSE_MAX_RECIPES 32
 #define STACKPULSE_MAX_LOADS 8
-#define STACKPULSE_MAX_FIELDS 4
-#define STACKPULSE_MAX_NODES 1024	     /* all lists of one process's recipes */
-#define STACKPULSE_MAX_READ_BYTES (16 << 10) /* all their sizes */
+#define STACKPULSE_MAX_NODES 4096	     /* all lists of one set of recipes */
+#define STACKPULSE_MAX_READ_BYTES (16 << 10) /* the sizes of all its other recipes */
+#define STACKPULSE_MAX_NODE_OFFSET 248
+#define STACKPULSE_MAX_TEXT 256
+#define STACKPULSE_MAX_NEW_OBJECTS 64	       /* that one event describes, or fewer... */
+#define STACKPULSE_MAX_OBJECT_BYTES (32 << 10) /* ...once their results are so long */
 
 /*
  * Control
@@ -170,6 +173,8 @@ enum stackpulse_command {
 	 * as for SET_LABELS. EINVAL: a recipe is malformed. E2BIG: together they are past a limit.
 	 */
 	STACKPULSE_CMD_SET_RECIPES = 17,
+	/* Likewise for a second set, which is followed with the stack and may have lists. */
+	STACKPULSE_CMD_SET_STACK_RECIPES = 18,
 };
 
 enum stackpulse_attribute {
@@ -315,6 +320,7 @@ enum stackpulse_label_access {
 	STACKPULSE_ACCESS_MUSL_DTV = 3,
 	STACKPULSE_ACCESS_REGISTER = 4, /* it is the register whose DWARF number is OFFSET */
 	STACKPULSE_ACCESS_ADDRESS = 5,	/* it is at OFFSET; for recipes only */
+	STACKPULSE_ACCESS_OBJECT = 6,	/* it is at OFFSET in a list's new object */
 };
 
 /*
@@ -323,10 +329,11 @@ enum stackpulse_label_access {
  * A recipe says how to get from a variable to some of the process's memory. Each of a member's
  * recipes is followed for each of its samples, waits and wakings, and gives one result. There
  * are none if the event has no user state, or came as the CPU was changing its address space.
+ * Stack recipes are not followed for wakings, and their flags may leave a result out.
  *
  * The place is at first the root's. Each load takes the pointer at the place, and moves the place
  * to its offset from where that points. What lies at the last place is copied, as the shape says.
- * Meanwhile the ring needs room for twice the size, or the event is lost.
+ * Except for a list, the ring meanwhile needs room for twice the size, or the event is lost.
  */
 struct stackpulse_root {
 	/* These are as the STACKPULSE_SOURCE_A_* of the same names, and 0 where they have no use.
@@ -343,13 +350,49 @@ enum stackpulse_shape {
 	STACKPULSE_SHAPE_BYTES = 1,   /* size bytes */
 	STACKPULSE_SHAPE_STRING = 2,  /* the bytes before a NUL */
 	STACKPULSE_SHAPE_COUNTED = 3, /* as many bytes as its length says */
-	STACKPULSE_SHAPE_LIST = 4,    /* each node's fields, with no padding, from the place on */
+	STACKPULSE_SHAPE_LIST = 4,    /* a struct stackpulse_node for each, from the place on */
 };
 
-struct stackpulse_field {
-	__s16 offset; /* in the node */
-	__u16 size;   /* 0 after the last field */
+#define STACKPULSE_NODE_WORDS 2
+#define STACKPULSE_OBJECT_MARKS 3
+#define STACKPULSE_OBJECT_TEXTS 2
+
+/*
+ * Each node may point to an object that outlives it, as a call does to its function. The memory of
+ * an object can be reused, so it is known by a fingerprint: see <stackpulse/fingerprint.h>.
+ *
+ * An object is new if this CPU has not lately met its fingerprint in this image. All recipes of
+ * ACCESS_OBJECT are then followed for it, and their results come after the list's, in the order of
+ * the nodes. Each offset here is at most STACKPULSE_MAX_NODE_OFFSET.
+ */
+struct stackpulse_list {
+	__u64 type; /* what an object has at type_offset, or else it is none; 0 for anything */
+	/* In a node. */
+	__u16 next_offset; /* of the pointer to the next one, or NULL */
+	__u16 word_offsets[STACKPULSE_NODE_WORDS];
+	__u16 object_offset;
+	/* In an object. */
+	__u16 type_offset;
+	__u16 mark_offsets[STACKPULSE_OBJECT_MARKS]; /* of words that stay as long as it does */
+	__u16 text_offsets[STACKPULSE_OBJECT_TEXTS]; /* of pointers that lead to its strings */
+	__u16 text_start;			     /* from there to an aligned C string */
+	__u8 text_count;
+	__u8 has_objects; /* 0 or 1 */
 };
+
+/* Without has_objects, it ends before @object. */
+struct stackpulse_node {
+	__u64 address;
+	__u64 words[STACKPULSE_NODE_WORDS];
+	__u64 object;	   /* without the pointer's low three bits, which may be a tag */
+	__u64 fingerprint; /* 0 if there is no object, or it could not be read */
+};
+
+#define STACKPULSE_OBJECT_IS_NEW 1ULL /* in a fingerprint, of which it is no part */
+
+/* Only for stack recipes, and not those of ACCESS_OBJECT. */
+#define STACKPULSE_RECIPE_FOR_WAITS (1U << 0) /* it is not followed for samples */
+#define STACKPULSE_RECIPE_OTHERWISE (1U << 1) /* only if the last result was READ_NULL */
 
 /* What the shape has no use for is 0. */
 struct stackpulse_recipe {
@@ -363,9 +406,9 @@ struct stackpulse_recipe {
 	 */
 	__s32 length_offset;
 	__u8 length_after;
-	__u8 length_size;  /* 1, 2, 4 or 8 */
-	__s16 next_offset; /* in a node, of the pointer to the next one, or NULL */
-	struct stackpulse_field fields[STACKPULSE_MAX_FIELDS];
+	__u8 length_size; /* 1, 2, 4 or 8 */
+	__u16 flags;	  /* STACKPULSE_RECIPE_* */
+	struct stackpulse_list list;
 };
 
 enum stackpulse_read_end {
@@ -376,7 +419,7 @@ enum stackpulse_read_end {
 	 */
 	STACKPULSE_READ_FAULT = 3,
 	STACKPULSE_READ_NO_ROOT = 4, /* the guard did not hold, or the DTV could not be read */
-	/* The way, or what it led to, was not the same when read again. A list is read once. */
+	/* The way, or what it led to, was not the same when read again. Never for a list. */
 	STACKPULSE_READ_CHANGED = 5,
 };
 
@@ -709,6 +752,10 @@ enum stackpulse_section_type {
 	STACKPULSE_SECTION_RETURN_PROBES = 11,
 	/* The recipes' LABEL_TAG as a __u64, then a struct stackpulse_result for each, in order. */
 	STACKPULSE_SECTION_RESULTS = 12,
+	STACKPULSE_SECTION_STACK_RESULTS = 13, /* likewise for the stack recipes */
+	/* With stack recipes, __u64s: the stack pointer of each user frame's caller, but a root's.
+	 */
+	STACKPULSE_SECTION_CALLER_SPS = 14,
 };
 
 /* @size bytes follow, then padding up to a multiple of 8. */

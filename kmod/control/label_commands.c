@@ -156,6 +156,9 @@ int sp_netlink_set_executable_labels(struct sp_capture *capture, struct genl_inf
 int sp_netlink_set_recipes(struct sp_capture *capture, struct genl_info *info)
 {
 	const struct nlattr *array = info->attrs[STACKPULSE_A_RECIPES];
+	enum sp_recipe_set set = info->genlhdr->cmd == STACKPULSE_CMD_SET_STACK_RECIPES
+					 ? SP_STACK_RECIPES
+					 : SP_PLAIN_RECIPES;
 	struct sp_recipes *recipes = NULL;
 	struct sp_identity identity;
 	const char *problem;
@@ -164,13 +167,13 @@ int sp_netlink_set_recipes(struct sp_capture *capture, struct genl_info *info)
 	if (err)
 		return err;
 	if (array && nla_len(array)) {
-		recipes = sp_recipes_create(nla_data(array), nla_len(array),
+		recipes = sp_recipes_create(set, nla_data(array), nla_len(array),
 					    u64_or_zero(info->attrs[STACKPULSE_A_LABEL_TAG]),
 					    &problem);
 		if (IS_ERR(recipes))
 			return sp_refuse(info, PTR_ERR(recipes), problem);
 	}
-	err = sp_targets_set_recipes(&capture->targets, &identity, recipes);
+	err = sp_targets_set_recipes(&capture->targets, &identity, set, recipes);
 	sp_recipes_put(recipes);
 	return sp_explain_process_error(info, err);
 }

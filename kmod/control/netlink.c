@@ -123,6 +123,7 @@ static int dispatch(struct sp_capture *capture, struct genl_info *info)
 	case STACKPULSE_CMD_SET_EXECUTABLE_LABELS:
 		return sp_netlink_set_executable_labels(capture, info);
 	case STACKPULSE_CMD_SET_RECIPES:
+	case STACKPULSE_CMD_SET_STACK_RECIPES:
 		return sp_netlink_set_recipes(capture, info);
 	case STACKPULSE_CMD_ADD_RULES:
 		return sp_netlink_add_rules(capture, info);
@@ -255,6 +256,7 @@ static const struct genl_ops operations[] = {
 	{ REQUEST(SET_LABELS, sp_labels) },
 	{ REQUEST(SET_EXECUTABLE_LABELS, sp_executable_labels) },
 	{ REQUEST(SET_RECIPES, sp_recipes) },
+	{ REQUEST(SET_STACK_RECIPES, sp_recipes) },
 	{ REQUEST(ADD_RULES, sp_rules) },
 	{ REQUEST(SET_MAPPINGS, sp_mappings) },
 	{ REQUEST(CUT_WAITS, cut) },

@@ -119,29 +119,6 @@ static __always_inline enum stackpulse_read_end copy_string(struct sp_memory *me
 	return length <= cap ? STACKPULSE_READ_WHOLE : STACKPULSE_READ_CAP;
 }
 
-static noinline enum stackpulse_read_end copy_list(struct sp_memory *memory,
-						   const struct stackpulse_recipe *recipe, u8 *to,
-						   u64 node, size_t *size)
-{
-	size_t i, node_size = sp_recipe_node_size(recipe);
-
-	for (*size = 0; *size + node_size <= recipe->size;) {
-		for (i = 0; i < STACKPULSE_MAX_FIELDS && recipe->fields[i].size; i++) {
-			const struct stackpulse_field *field = &recipe->fields[i];
-
-			if (!sp_memory_read_roughly(memory, to, node + field->offset, field->size))
-				return STACKPULSE_READ_FAULT;
-			to += field->size;
-		}
-		*size += node_size;
-		if (!sp_memory_read_word(memory, &node, node + recipe->next_offset))
-			return STACKPULSE_READ_FAULT;
-		if (!node)
-			return STACKPULSE_READ_WHOLE;
-	}
-	return STACKPULSE_READ_CAP;
-}
-
 /* @size is the most to copy, and becomes what was. */
 static __always_inline enum stackpulse_read_end
 copy_value(struct sp_memory *memory, u8 shape, u8 *to, struct stackpulse_fault at, size_t *size)
@@ -191,40 +168,47 @@ static __always_inline bool value_has_stayed(struct sp_memory *memory, const u8 
 		 ~(U64_MAX << (size - i) * BITS_PER_BYTE));
 }
 
+/* @object is for a root in one. */
+static __always_inline enum stackpulse_read_end go(const struct stackpulse_recipe *recipe,
+						   const struct sp_thread *thread, u64 object,
+						   struct way *way)
+{
+	if (object)
+		way->at.place = object + recipe->root.offset;
+	else if (unlikely(!sp_root_find(thread->memory, &recipe->root, thread, &way->at.place)))
+		return STACKPULSE_READ_NO_ROOT;
+	if (!way->at.place)
+		return STACKPULSE_READ_NULL;
+	if (recipe->root.access == STACKPULSE_ACCESS_REGISTER)
+		way->at.place += recipe->offsets[way->loads++];
+	return find_place(thread->memory, recipe, way);
+}
+
 /* Sets all of @result but its id. Twice the recipe's room follows it. */
 static __always_inline void follow(const struct stackpulse_recipe *recipe,
-				   const struct sp_thread *thread, struct stackpulse_result *result)
+				   const struct sp_thread *thread, u64 object,
+				   struct stackpulse_result *result)
 {
 	struct link links[STACKPULSE_MAX_LOADS + 1] __sp_uninitialized;
 	struct sp_memory *memory = thread->memory;
-	enum stackpulse_read_end end = STACKPULSE_READ_NULL;
 	struct way way = { .end = links };
-	size_t size = 0, listed;
+	enum stackpulse_read_end end = go(recipe, thread, object, &way);
 	u8 *to = (u8 *)(result + 1);
+	size_t size = 0;
 
-	if (unlikely(!sp_root_find(memory, &recipe->root, thread, &way.at.place))) {
-		end = STACKPULSE_READ_NO_ROOT;
-	} else if (way.at.place) {
-		if (recipe->root.access == STACKPULSE_ACCESS_REGISTER)
-			way.at.place += recipe->offsets[way.loads++];
-		end = find_place(memory, recipe, &way);
-	}
-	if (end == STACKPULSE_READ_WHOLE && recipe->shape == STACKPULSE_SHAPE_LIST) {
-		end = copy_list(memory, recipe, to, way.at.place, &listed);
-		size = listed;
-	} else if (end == STACKPULSE_READ_WHOLE) {
+	if (end == STACKPULSE_READ_WHOLE) {
 		size = recipe->size;
 		end = copy_value(memory, recipe->shape, to, way.at, &size);
 	}
 
 	if (unlikely(!way_has_stayed(memory, links, way.end) ||
-		     (end <= STACKPULSE_READ_CAP && recipe->shape != STACKPULSE_SHAPE_LIST &&
+		     (end <= STACKPULSE_READ_CAP &&
 		      !value_has_stayed(memory, to, to + ROOM(recipe), way.at.place,
 					size + (recipe->shape == STACKPULSE_SHAPE_STRING &&
 						end == STACKPULSE_READ_WHOLE))))) {
 		end = STACKPULSE_READ_CHANGED;
 		size = 0;
-	} else if (end == STACKPULSE_READ_FAULT && recipe->shape != STACKPULSE_SHAPE_LIST) {
+	} else if (end == STACKPULSE_READ_FAULT) {
 		size = sizeof(way.at);
 		*(struct stackpulse_fault *)to = way.at;
 	}
@@ -234,24 +218,52 @@ static __always_inline void follow(const struct stackpulse_recipe *recipe,
 	memset(to + size, 0, sizeof(u64));
 }
 
+static __always_inline struct stackpulse_result *add_result(struct sp_draft *draft,
+							    const struct stackpulse_recipe *recipe,
+							    const struct sp_thread *thread,
+							    u64 object)
+{
+	struct stackpulse_result *result;
+
+	result = sp_draft_extend(draft, sizeof(*result) + 2 * ROOM(recipe));
+	if (!result)
+		return NULL;
+	result->id = recipe->id;
+	follow(recipe, thread, object, result);
+	sp_draft_rewind(draft, (u8 *)(result + 1) + ALIGN(result->size, sizeof(u64)));
+	return result;
+}
+
+struct stackpulse_result *sp_read_one(struct sp_draft *draft,
+				      const struct stackpulse_recipe *recipe,
+				      const struct sp_thread *thread, u64 object)
+{
+	return add_result(draft, recipe, thread, object);
+}
+
+u64 sp_read_place(const struct stackpulse_recipe *recipe, const struct sp_thread *thread,
+		  struct stackpulse_result *result)
+{
+	struct link links[STACKPULSE_MAX_LOADS + 1] __sp_uninitialized;
+	struct way way = { .end = links };
+	enum stackpulse_read_end end = go(recipe, thread, 0, &way);
+
+	*result = (struct stackpulse_result){ .id = recipe->id, .end = end, .loads = way.loads };
+	return end == STACKPULSE_READ_WHOLE ? way.at.place : 0;
+}
+
 void sp_read_all(struct sp_draft *draft, const struct sp_recipes *recipes,
 		 const struct sp_thread *thread)
 {
 	const struct stackpulse_recipe *recipe = recipes->recipe, *end = recipe + recipes->count;
 	struct stackpulse_section *section;
-	struct stackpulse_result *result;
 
 	section = sp_section_open(draft, STACKPULSE_SECTION_RESULTS, sizeof(recipes->tag));
 	if (!section)
 		return;
 	*(u64 *)(section + 1) = recipes->tag;
-	for (; recipe < end; recipe++) {
-		result = sp_draft_extend(draft, sizeof(*result) + 2 * ROOM(recipe));
-		if (!result)
+	for (; recipe < end; recipe++)
+		if (!add_result(draft, recipe, thread, 0))
 			return;
-		result->id = recipe->id;
-		follow(recipe, thread, result);
-		sp_draft_rewind(draft, (u8 *)(result + 1) + ALIGN(result->size, sizeof(u64)));
-	}
 	sp_section_close(draft, section);
 }

@@ -7,6 +7,7 @@
 #include <linux/string.h>
 
 #include "arch/arch.h"
+#include "list.h"
 #include "recipes.h"
 
 static const char *check_root(const struct stackpulse_recipe *recipe)
@@ -21,6 +22,11 @@ static const char *check_root(const struct stackpulse_recipe *recipe)
 	case STACKPULSE_ACCESS_GLIBC_DTV:
 	case STACKPULSE_ACCESS_MUSL_DTV:
 		return root->module ? NULL : "a DTV needs a module id from 1";
+	case STACKPULSE_ACCESS_OBJECT:
+		if (root->guard_address || root->module || recipe->flags ||
+		    recipe->shape == STACKPULSE_SHAPE_LIST)
+			return "what is read of an object has no guard, module id, flags or list";
+		return NULL;
 	case STACKPULSE_ACCESS_REGISTER:
 		if (root->offset < 0 || root->offset >= SP_ARCH_REGISTERS)
 			return "this architecture has no such register";
@@ -58,52 +64,67 @@ static const char *check_length(const struct stackpulse_recipe *recipe)
 	return recipe->length_after > recipe->load_count ? "the length is past the loads" : NULL;
 }
 
-static const char *check_fields(const struct stackpulse_recipe *recipe)
+static bool are_near(const u16 *offsets, size_t count)
 {
-	unsigned int count = 0;
-
-	if (recipe->shape == STACKPULSE_SHAPE_LIST) {
-		while (count < STACKPULSE_MAX_FIELDS && recipe->fields[count].size)
-			count++;
-		if (!count || sp_recipe_node_size(recipe) > recipe->size)
-			return "a list needs a field, and room for one node";
-	} else if (recipe->next_offset) {
-		return "only a list has a next node";
-	}
-	if (memchr_inv(recipe->fields + count, 0,
-		       (STACKPULSE_MAX_FIELDS - count) * sizeof(*recipe->fields)))
-		return "only a list has fields, and they come first";
-	return NULL;
+	while (count--)
+		if (*offsets++ > STACKPULSE_MAX_NODE_OFFSET)
+			return false;
+	return true;
 }
 
-static const char *check_recipe(const struct stackpulse_recipe *recipe)
+static const char *check_list(const struct stackpulse_recipe *recipe)
+{
+	const struct stackpulse_list *list = &recipe->list;
+
+	if (recipe->shape != STACKPULSE_SHAPE_LIST)
+		return memchr_inv(list, 0, sizeof(*list)) ? "only a list has nodes" : NULL;
+	if (max3(list->next_offset, list->object_offset, list->type_offset) >
+		    STACKPULSE_MAX_NODE_OFFSET ||
+	    list->text_start > STACKPULSE_MAX_NODE_OFFSET ||
+	    !are_near(list->word_offsets, STACKPULSE_NODE_WORDS) ||
+	    !are_near(list->mark_offsets, STACKPULSE_OBJECT_MARKS) ||
+	    !are_near(list->text_offsets, STACKPULSE_OBJECT_TEXTS))
+		return "an offset in a node or an object is at most 248";
+	if (list->has_objects > 1 || list->text_count > list->has_objects * STACKPULSE_OBJECT_TEXTS)
+		return "a node has at most one object, and that at most two texts";
+	return recipe->size < sp_list_node_size(list) ? "a list needs room for one node" : NULL;
+}
+
+static const char *check_recipe(enum sp_recipe_set set, const struct stackpulse_recipe *recipe)
 {
 	if (recipe->shape < STACKPULSE_SHAPE_BYTES || recipe->shape > STACKPULSE_SHAPE_LIST)
 		return "there is no such shape";
 	if (!recipe->size)
 		return "a recipe needs a size";
-	return check_root(recipe) ?: check_loads(recipe) ?: check_length(recipe) ?: check_fields(recipe);
+	if (recipe->flags & ~(STACKPULSE_RECIPE_FOR_WAITS | STACKPULSE_RECIPE_OTHERWISE))
+		return "there is no such flag";
+	if (set != SP_STACK_RECIPES && (recipe->flags || recipe->shape == STACKPULSE_SHAPE_LIST ||
+					recipe->root.access == STACKPULSE_ACCESS_OBJECT))
+		return "only stack recipes have flags, lists and objects";
+	return check_root(recipe) ?: check_loads(recipe) ?: check_length(recipe) ?: check_list(recipe);
 }
 
-static int check_all(const struct sp_recipes *recipes, const char **problem)
+static int check_all(enum sp_recipe_set set, const struct sp_recipes *recipes, const char **problem)
 {
 	size_t i, bytes = 0, nodes = 0;
 
 	for (i = 0; i < recipes->count; i++) {
 		const struct stackpulse_recipe *recipe = &recipes->recipe[i];
 
-		*problem = check_recipe(recipe);
+		*problem = check_recipe(set, recipe);
 		if (*problem)
 			return -EINVAL;
-		bytes += recipe->size;
 		if (recipe->shape == STACKPULSE_SHAPE_LIST)
-			nodes += recipe->size / sp_recipe_node_size(recipe);
+			nodes += recipe->size / sp_list_node_size(&recipe->list);
+		else
+			bytes += recipe->size;
 	}
-	*problem = "a process's recipes copy at most 16 KiB and 1024 nodes";
+	*problem = "a set of recipes copies at most 16 KiB, and 4096 nodes";
 	return bytes > STACKPULSE_MAX_READ_BYTES || nodes > STACKPULSE_MAX_NODES ? -E2BIG : 0;
 }
 
-struct sp_recipes *sp_recipes_create(const void *bytes, size_t size, u64 tag, const char **problem)
+struct sp_recipes *sp_recipes_create(enum sp_recipe_set set, const void *bytes, size_t size,
+				     u64 tag, const char **problem)
 {
 	size_t count = size / sizeof(struct stackpulse_recipe);
 	struct sp_recipes *recipes;
@@ -122,7 +143,7 @@ struct sp_recipes *sp_recipes_create(const void *bytes, size_t size, u64 tag, co
 	recipes->count = count;
 	recipes->tag = tag;
 	memcpy(recipes->recipe, bytes, size);
-	err = check_all(recipes, problem);
+	err = check_all(set, recipes, problem);
 	if (err) {
 		kfree(recipes);
 		return ERR_PTR(err);

@@ -6,6 +6,13 @@
 #include <linux/types.h>
 #include <stackpulse/abi.h>
 
+/* A member has one of each. */
+enum sp_recipe_set {
+	SP_PLAIN_RECIPES,
+	SP_STACK_RECIPES,
+	SP_RECIPE_SETS
+};
+
 /* They never change, so a forked child shares its parent's. The handler needs only RCU. */
 struct sp_recipes {
 	refcount_t members;
@@ -16,20 +23,11 @@ struct sp_recipes {
 };
 
 /* From @size bytes that need no alignment. Sets @problem if it returns an error. */
-struct sp_recipes *sp_recipes_create(const void *bytes, size_t size, u64 tag, const char **problem);
+struct sp_recipes *sp_recipes_create(enum sp_recipe_set set, const void *bytes, size_t size,
+				     u64 tag, const char **problem);
 
 /* These take NULL too, and may be called under a raw lock. */
 struct sp_recipes *sp_recipes_get(struct sp_recipes *recipes);
 void sp_recipes_put(struct sp_recipes *recipes);
-
-/* The bytes that one node of a list gives. */
-static inline size_t sp_recipe_node_size(const struct stackpulse_recipe *recipe)
-{
-	size_t i, size = 0;
-
-	for (i = 0; i < STACKPULSE_MAX_FIELDS; i++)
-		size += recipe->fields[i].size;
-	return size;
-}
 
 #endif

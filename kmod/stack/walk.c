@@ -440,6 +440,19 @@ unsigned int sp_walk(struct sp_walker *walker, struct sp_draft *draft,
 	return walker->count;
 }
 
+void sp_walk_add_caller_sps(const struct sp_walker *walker, struct sp_draft *draft,
+			    unsigned int count)
+{
+	size_t size = count * sizeof(*walker->caller_sps);
+	struct stackpulse_section *section;
+
+	section = sp_section_open(draft, STACKPULSE_SECTION_CALLER_SPS, size);
+	if (!section)
+		return;
+	memcpy(section + 1, walker->caller_sps, size);
+	sp_section_close(draft, section);
+}
+
 static noinline unsigned int follow_frame_records(struct sp_memory *memory,
 						  struct stackpulse_cursor cursor, u64 *frames,
 						  unsigned int room)

@@ -22,6 +22,10 @@ struct sp_walker *sp_walker_create(struct sp_rules *rules, int node);
 unsigned int sp_walk(struct sp_walker *walker, struct sp_draft *draft,
 		     const struct sp_code_map *map, const struct sp_thread *thread, u8 *end);
 
+/* Adds the section for the first @count frames of the last walk. */
+void sp_walk_add_caller_sps(const struct sp_walker *walker, struct sp_draft *draft,
+			    unsigned int count);
+
 /* Turns the interrupted @registers into those of the first frame not walked. Returns its SP. */
 u64 sp_walk_hand_over(struct sp_walker *walker, struct stackpulse_registers *registers);
 

@@ -41,7 +41,7 @@ static void on_fork(void *data, struct task_struct *forker, struct task_struct *
 		child->charged_ns = 0;
 	if (parent && child) {
 		sp_member_set_sources(child, &parent->sources);
-		sp_member_set_recipes(child, rcu_dereference(parent->recipes));
+		sp_member_inherit_recipes(child, parent);
 	}
 	raw_spin_unlock_irqrestore(&targets->members.lock, irq_flags);
 	rcu_read_unlock();
@@ -69,7 +69,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	if (member) {
 		sp_member_set_sources(member, &sources);
 		sp_member_set_code_map(member, NULL);
-		sp_member_set_recipes(member, NULL);
+		sp_member_inherit_recipes(member, NULL);
 		member->identity.generation++;
 		WRITE_ONCE(member->cmdline_due, jiffies);
 	}

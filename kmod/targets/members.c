@@ -7,7 +7,6 @@
 #include <linux/timekeeping.h>
 
 #include "members.h"
-#include "read/recipes.h"
 #include "stack/mappings.h"
 
 int sp_members_init(struct sp_members *members, u32 capacity)
@@ -24,11 +23,13 @@ int sp_members_init(struct sp_members *members, u32 capacity)
 
 void sp_members_destroy(struct sp_members *members)
 {
-	u32 i;
+	u32 i, set;
 
 	for (i = 0; i < members->ever_used; i++) {
 		sp_code_map_retire(rcu_dereference_protected(members->pool[i].code_map, true));
-		sp_recipes_put(rcu_dereference_protected(members->pool[i].recipes, true));
+		for (set = 0; set < SP_RECIPE_SETS; set++)
+			sp_recipes_put(
+				rcu_dereference_protected(members->pool[i].recipes[set], true));
 	}
 	/* Members on their way back to the pool, and recipes. */
 	rcu_barrier();
@@ -84,7 +85,7 @@ void sp_member_remove(struct sp_member *member)
 {
 	lockdep_assert_held(&member->members->lock);
 	sp_member_set_code_map(member, NULL);
-	sp_member_set_recipes(member, NULL);
+	sp_member_inherit_recipes(member, NULL);
 	hlist_del_init_rcu(&member->node);
 	call_rcu(&member->rcu, recycle);
 }
@@ -102,8 +103,18 @@ void sp_member_set_code_map(struct sp_member *member, struct sp_code_map *code_m
 					       lockdep_is_held(&member->members->lock)));
 }
 
-void sp_member_set_recipes(struct sp_member *member, struct sp_recipes *recipes)
+void sp_member_set_recipes(struct sp_member *member, enum sp_recipe_set set,
+			   struct sp_recipes *recipes)
 {
-	sp_recipes_put(rcu_replace_pointer(member->recipes, sp_recipes_get(recipes),
+	sp_recipes_put(rcu_replace_pointer(member->recipes[set], sp_recipes_get(recipes),
 					   lockdep_is_held(&member->members->lock)));
+}
+
+void sp_member_inherit_recipes(struct sp_member *member, const struct sp_member *parent)
+{
+	enum sp_recipe_set set;
+
+	for (set = 0; set < SP_RECIPE_SETS; set++)
+		sp_member_set_recipes(member, set,
+				      parent ? rcu_dereference(parent->recipes[set]) : NULL);
 }

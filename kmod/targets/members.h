@@ -10,9 +10,9 @@
 #include <linux/spinlock.h>
 
 #include "labels/labels.h"
+#include "read/recipes.h"
 
 struct sp_code_map;
-struct sp_recipes;
 
 /* One program image in one process. */
 struct sp_identity {
@@ -40,7 +40,7 @@ struct sp_member {
 	u32 flags;
 	struct sp_identity identity;
 	struct sp_code_map __rcu *code_map;
-	struct sp_recipes __rcu *recipes;
+	struct sp_recipes __rcu *recipes[SP_RECIPE_SETS];
 	seqcount_raw_spinlock_t sources_seq;
 	struct sp_label_sources sources;
 	u64 joined_ns;
@@ -91,7 +91,10 @@ void sp_member_set_sources(struct sp_member *member, const struct sp_label_sourc
 /* Takes @code_map over, which may be NULL. */
 void sp_member_set_code_map(struct sp_member *member, struct sp_code_map *code_map);
 /* Takes a reference of its own to @recipes, which may be NULL. */
-void sp_member_set_recipes(struct sp_member *member, struct sp_recipes *recipes);
+void sp_member_set_recipes(struct sp_member *member, enum sp_recipe_set set,
+			   struct sp_recipes *recipes);
+/* Gives it all of @parent's, or none if that is NULL. */
+void sp_member_inherit_recipes(struct sp_member *member, const struct sp_member *parent);
 
 /* Needs the lock or RCU. Safe in NMI. */
 static inline struct sp_member *sp_members_find(struct sp_members *members, const void *key)

@@ -297,13 +297,13 @@ int sp_targets_set_code_map(struct sp_targets *targets, const struct sp_identity
 }
 
 int sp_targets_set_recipes(struct sp_targets *targets, const struct sp_identity *identity,
-			   struct sp_recipes *recipes)
+			   enum sp_recipe_set set, struct sp_recipes *recipes)
 {
 	struct sp_member *member = lock_member(targets, identity->pid, NULL);
 	int err = check_image(member, identity);
 
 	if (!err)
-		sp_member_set_recipes(member, recipes);
+		sp_member_set_recipes(member, set, recipes);
 	unlock_member(targets);
 	return err;
 }

@@ -55,7 +55,7 @@ int sp_targets_set_labels(struct sp_targets *targets, const struct sp_identity *
 int sp_targets_set_code_map(struct sp_targets *targets, const struct sp_identity *identity,
 			    struct sp_code_map *code_map);
 int sp_targets_set_recipes(struct sp_targets *targets, const struct sp_identity *identity,
-			   struct sp_recipes *recipes);
+			   enum sp_recipe_set set, struct sp_recipes *recipes);
 
 /* Needs the members' lock. Adds @task's process, as a target if @flags say so. May return NULL. */
 struct sp_member *sp_targets_adopt(struct sp_targets *targets, struct task_struct *task, u32 flags);

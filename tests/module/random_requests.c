@@ -9,7 +9,7 @@
 #define REQUESTS 100000
 #define THREADS 4
 #define REQUESTS_PER_CLOSE 500
-#define COMMANDS (STACKPULSE_CMD_SET_RECIPES + 1)
+#define COMMANDS (STACKPULSE_CMD_SET_STACK_RECIPES + 1)
 
 static unsigned int requests_each;
 static int captures[3], files[3];
@@ -46,7 +46,7 @@ static struct nl_msg *random_labels(uint64_t *generator, int capture, pid_t pid)
 			      random_next(generator) % ARRAY_SIZE(sources));
 }
 
-static struct nl_msg *random_recipes(uint64_t *generator, int capture, pid_t pid)
+static struct nl_msg *random_recipes(uint64_t *generator, uint8_t command, int capture, pid_t pid)
 {
 	struct identity identity = { .pid = pid, .cookie = random_next(generator) % 4 };
 	const struct stackpulse_recipe recipe = {
@@ -56,7 +56,7 @@ static struct nl_msg *random_recipes(uint64_t *generator, int capture, pid_t pid
 		.load_count = random_next(generator) % 4,
 	};
 
-	return recipes_request(capture, identity, &recipe,
+	return recipes_request(capture, command, identity, &recipe,
 			       random_next(generator) % 2 * sizeof(recipe));
 }
 
@@ -95,8 +95,8 @@ static struct nl_msg *well_formed(uint64_t *generator, uint8_t number)
 		return random_configure(generator, capture);
 	if (number == STACKPULSE_CMD_SET_LABELS)
 		return random_labels(generator, capture, pid);
-	if (number == STACKPULSE_CMD_SET_RECIPES)
-		return random_recipes(generator, capture, pid);
+	if (number == STACKPULSE_CMD_SET_RECIPES || number == STACKPULSE_CMD_SET_STACK_RECIPES)
+		return random_recipes(generator, number, capture, pid);
 	if (number == STACKPULSE_CMD_ATTACH_NAME)
 		return random_name(generator, capture);
 	if (number == STACKPULSE_CMD_LIST_TARGETS)

@@ -1,17 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Recipes: what each shape gives, how each can end, who has them, and which are refused. */
-#include <pthread.h>
-
 #include "support/capture.h"
 #include "support/machine.h"
+#include "support/maze.h"
 #include "support/process.h"
 #include "support/program.h"
 #include "support/sample.h"
 
 #define TAG 0x1122334455667788
 #define RANDOM_ROUNDS 200
-#define AT(object) .root = { .access = STACKPULSE_ACCESS_ADDRESS, .offset = (intptr_t)(object) }
-#define SHAPE(name, bytes) .shape = STACKPULSE_SHAPE_##name, .size = (bytes)
 #define SAMPLE_WITH(recipes) sample_with(spin, NULL, recipes, ARRAY_SIZE(recipes))
 
 #ifdef __x86_64__
@@ -29,20 +26,12 @@ struct node {
 
 static __thread struct node *own;
 
-/* Pages that a target inherits, between two that it cannot read. */
-static char *fenced_pages(size_t count)
-{
-	char *start = mmap(NULL, (count + 2) * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-
-	assert_int_equal(mprotect(start + PAGE, count * PAGE, PROT_READ | PROT_WRITE), 0);
-	return memset(start + PAGE, 'x', count * PAGE);
-}
-
 static int set_recipes(int capture, pid_t pid, const struct stackpulse_recipe *recipes,
 		       size_t count)
 {
 	struct nl_msg *request =
-		recipes_request(capture, identify(capture, pid), recipes, count * sizeof(*recipes));
+		recipes_request(capture, STACKPULSE_CMD_SET_RECIPES, identify(capture, pid),
+				recipes, count * sizeof(*recipes));
 
 	nla_put_u64(request, STACKPULSE_A_LABEL_TAG, TAG);
 	return submit(request);
@@ -182,28 +171,6 @@ TEST(a_length_at_a_pages_end_and_a_pointer_across_two_are_read)
 	assert_result(SAMPLE_WITH(recipes)->results[0], STACKPULSE_READ_WHOLE, "xxxx", 4);
 }
 
-TEST(a_list_ends_at_null_at_a_fault_or_at_its_size)
-{
-	struct node ends = { 2, NULL, NULL, 20 }, wild = { 3, (void *)kernel_address(), NULL, 30 };
-	struct node ring = { 4, &ring, NULL, 40 };
-	const struct node heads[] = { { 1, &ends, NULL, 10 },
-				      { 1, &wild, NULL, 10 },
-				      { 1, &ring, NULL, 10 } };
-	struct stackpulse_recipe recipes[ARRAY_SIZE(heads)];
-	const struct sample *sample;
-
-	for (size_t i = 0; i < ARRAY_SIZE(heads); i++)
-		recipes[i] = (struct stackpulse_recipe){
-			AT(&heads[i]), SHAPE(LIST, 7), .next_offset = offsetof(struct node, next),
-			.fields = { { offsetof(struct node, length), 1 }, { 0, 1 } }
-		};
-	sample = SAMPLE_WITH(recipes);
-	assert_result(sample->results[0], STACKPULSE_READ_WHOLE, (uint8_t[]){ 10, 1, 20, 2 }, 4);
-	assert_result(sample->results[1], STACKPULSE_READ_FAULT, (uint8_t[]){ 10, 1, 30, 3 }, 4);
-	assert_result(sample->results[2], STACKPULSE_READ_CAP, (uint8_t[]){ 10, 1, 40, 4, 40, 4 },
-		      6);
-}
-
 TEST(a_register_is_a_root_and_a_guard_must_hold)
 {
 	uint64_t word = 42;
@@ -259,8 +226,9 @@ TEST(fork_inherits_recipes_and_exec_or_an_empty_list_drops_them)
 			child = (pid_t)sample->record->pid;
 		}
 	}
-	assert_refused(submit(recipes_request(capture, before, &recipe, sizeof(recipe))), ESTALE,
-		       "");
+	assert_refused(submit(recipes_request(capture, STACKPULSE_CMD_SET_RECIPES, before, &recipe,
+					      sizeof(recipe))),
+		       ESTALE, "");
 	assert_int_equal(set_recipes(capture, child, &recipe, 0), 0);
 	dropped_at = settle(capture);
 	do
@@ -280,6 +248,10 @@ TEST(malformed_and_excessive_recipes_are_refused)
 		{ { AT(0), .size = 1, .shape = 5 }, EINVAL, "shape" },
 		{ { AT(0), SHAPE(BYTES, 0) }, EINVAL, "size" },
 		{ { SHAPE(BYTES, 1) }, EINVAL, "access" },
+		{ { AT(0), SHAPE(LIST, 40) }, EINVAL, "only stack recipes" },
+		{ { .root.access = STACKPULSE_ACCESS_OBJECT, SHAPE(BYTES, 1) },
+		  EINVAL,
+		  "only stack recipes" },
 		{ { AT(0), SHAPE(BYTES, 1), .load_count = 9 }, EINVAL, "8 loads" },
 		{ { AT(0), SHAPE(BYTES, 1), .offsets[7] = 1 }, EINVAL, "no load" },
 		{ { AT(0), SHAPE(BYTES, 1), .length_size = 1 }, EINVAL, "only counted" },
@@ -287,11 +259,6 @@ TEST(malformed_and_excessive_recipes_are_refused)
 		{ { AT(0), SHAPE(COUNTED, 1), .length_size = 8, .length_after = 1 },
 		  EINVAL,
 		  "past" },
-		{ { AT(0), SHAPE(LIST, 8) }, EINVAL, "a field" },
-		{ { AT(0), SHAPE(LIST, 8), .fields = { { 0, 9 } } }, EINVAL, "one node" },
-		{ { AT(0), SHAPE(LIST, 8), .fields = { { 0, 1 }, { 0 }, { 0, 1 } } },
-		  EINVAL,
-		  "first" },
 		{ { .root.access = STACKPULSE_ACCESS_MUSL_DTV, SHAPE(BYTES, 1) },
 		  EINVAL,
 		  "module" },
@@ -303,9 +270,6 @@ TEST(malformed_and_excessive_recipes_are_refused)
 		  EINVAL,
 		  "no such register" },
 		{ { AT(0), SHAPE(BYTES, STACKPULSE_MAX_READ_BYTES + 1) }, E2BIG, "16 KiB" },
-		{ { AT(0), SHAPE(LIST, STACKPULSE_MAX_NODES + 1), .fields = { { 0, 1 } } },
-		  E2BIG,
-		  "nodes" },
 	};
 	static const struct stackpulse_recipe many[STACKPULSE_MAX_RECIPES + 1];
 	pid_t target = spawn_ready(doze, NULL);
@@ -315,49 +279,9 @@ TEST(malformed_and_excessive_recipes_are_refused)
 		assert_refused(set_recipes(capture, target, &cases[i].recipe, 1), cases[i].error,
 			       cases[i].words);
 	assert_refused(set_recipes(capture, target, many, ARRAY_SIZE(many)), E2BIG, "32");
-	assert_refused(submit(recipes_request(capture, identify(capture, target), many, 8)), EINVAL,
-		       "whole");
-}
-
-#define MAZE_PAGES 8
-
-static uint64_t random_pointer(uint64_t *generator, const char *maze, uint64_t kernel)
-{
-	const uint64_t near = (uintptr_t)maze + random_next(generator) % (MAZE_PAGES * PAGE);
-	const uint64_t choices[] = {
-		near, near,   near,  near & -8ULL,	near & -8ULL,
-		0,    kernel, -1ULL, near ^ 1ULL << 63, random_next(generator)
-	};
-
-	return RANDOM_OF(generator, choices);
-}
-
-struct maze {
-	char *pages;
-	uint64_t generator, kernel;
-};
-
-/* Rewires its pointers and drops its pages, while the first thread is sampled. */
-static void *rewire(void *argument)
-{
-	struct maze *maze = argument;
-
-	for (unsigned int round = 0;; round++) {
-		uint64_t *page = (uint64_t *)(maze->pages + round % MAZE_PAGES * PAGE);
-
-		madvise(page, PAGE, MADV_DONTNEED);
-		for (size_t i = 0; i < PAGE / sizeof(*page); i++)
-			page[i] = random_pointer(&maze->generator, maze->pages, maze->kernel);
-	}
-	return NULL;
-}
-
-static void spin_in_maze(void *maze)
-{
-	pthread_t thread;
-
-	assert_int_equal(pthread_create(&thread, NULL, rewire, maze), 0);
-	spin(NULL);
+	assert_refused(submit(recipes_request(capture, STACKPULSE_CMD_SET_RECIPES,
+					      identify(capture, target), many, 8)),
+		       EINVAL, "whole");
 }
 
 static struct stackpulse_recipe random_recipe(struct maze *maze)
@@ -365,7 +289,7 @@ static struct stackpulse_recipe random_recipe(struct maze *maze)
 	uint64_t *generator = &maze->generator;
 	struct stackpulse_recipe recipe = {
 		AT(random_pointer(generator, maze->pages, maze->kernel) & -8ULL),
-		.shape = 1 + random_next(generator) % STACKPULSE_SHAPE_LIST,
+		.shape = 1 + random_next(generator) % STACKPULSE_SHAPE_COUNTED,
 		.size = 32 + random_next(generator) % 481,
 		.load_count = random_next(generator) % (STACKPULSE_MAX_LOADS + 1) >>
 			      random_next(generator) % 3,
@@ -379,9 +303,6 @@ static struct stackpulse_recipe random_recipe(struct maze *maze)
 		recipe.length_after = random_next(generator) % (recipe.load_count + 1);
 		recipe.length_offset = (int)(random_next(generator) % 256) - 128;
 	}
-	for (size_t i = 0; recipe.shape == STACKPULSE_SHAPE_LIST && i < 2; i++)
-		recipe.fields[i] = (struct stackpulse_field){ (int8_t)random_next(generator),
-							      8 + random_next(generator) % 9 };
 	return recipe;
 }
 
@@ -419,7 +340,6 @@ int main(void)
 		LISTED(loads_lead_from_a_thread_local_to_a_value_a_null_or_a_fault),
 		LISTED(counted_bytes_take_their_length_from_the_way),
 		LISTED(a_length_at_a_pages_end_and_a_pointer_across_two_are_read),
-		LISTED(a_list_ends_at_null_at_a_fault_or_at_its_size),
 		LISTED(a_register_is_a_root_and_a_guard_must_hold),
 		LISTED(fork_inherits_recipes_and_exec_or_an_empty_list_drops_them),
 		LISTED(malformed_and_excessive_recipes_are_refused),

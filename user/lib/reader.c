@@ -243,6 +243,10 @@ static const struct stackpulse_sample *complete_sample(struct stackpulse *captur
 	    sp_variables_on_sample(&capture->processes, process, &capture->sample) &&
 	    !process->pending)
 		sp_process_make_pending(&capture->processes, process);
+	if (process->interpreter.address &&
+	    sp_interpreter_on_sample(&capture->processes, process, &capture->sample) &&
+	    !process->pending)
+		sp_process_make_pending(&capture->processes, process);
 	/* What a process takes up changes only through slow work, or with its command line. */
 	if (work.charged_at || work.refused || capture->sample.cmdline)
 		sp_process_end_work(&capture->processes, &work, sampled);

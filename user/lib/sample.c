@@ -63,18 +63,19 @@ static bool parse_segment(struct sp_sample *sample, struct cursor contents)
 	return true;
 }
 
-static bool parse_results(struct sp_sample *sample, struct cursor contents)
+static bool parse_results(struct cursor contents, uint64_t *tag, const uint8_t **bytes,
+			  size_t *size)
 {
-	const uint64_t *tag = take(&contents, sizeof(*tag), 8);
+	const uint64_t *first = take(&contents, sizeof(*first), 8);
 	size_t at = 0;
 
 	while (at + sizeof(struct stackpulse_result) <= contents.left)
 		at += sp_result_size((const void *)(contents.next + at));
-	if (!tag || at != contents.left)
+	if (!first || at != contents.left)
 		return false;
-	sample->results_tag = *tag;
-	sample->results.bytes = contents.next;
-	sample->results.size = contents.left;
+	*tag = *first;
+	*bytes = contents.next;
+	*size = contents.left;
 	return true;
 }
 
@@ -98,7 +99,15 @@ static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor
 	case STACKPULSE_SECTION_LABELS:
 		return parse_labels(sample, contents);
 	case STACKPULSE_SECTION_RESULTS:
-		return parse_results(sample, contents);
+		return parse_results(contents, &sample->results_tag, &sample->results.bytes,
+				     &sample->results.size);
+	case STACKPULSE_SECTION_STACK_RESULTS:
+		return parse_results(contents, &(uint64_t){ 0 }, &sample->interpreter.results,
+				     &sample->interpreter.results_size);
+	case STACKPULSE_SECTION_CALLER_SPS:
+		sample->interpreter.caller_sps = (const void *)contents.next;
+		sample->interpreter.caller_sp_count = contents.left / sizeof(uint64_t);
+		return true;
 	case STACKPULSE_SECTION_STACK:
 		return parse_segment(sample, contents);
 	case STACKPULSE_SECTION_RESUME_POINT:
@@ -138,7 +147,8 @@ void sp_sample_init(struct sp_sample *sample, const struct stackpulse_sample_rec
 	sample->otel_context = NULL;
 	sample->cmdline = NULL;
 	sample->label_pieces = NULL;
-	sample->results_tag = sample->results.size = 0;
+	sample->results_tag = sample->results.size = sample->interpreter.caller_sp_count = 0;
+	sample->interpreter.build = sample->interpreter.results = NULL;
 }
 
 bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *record)

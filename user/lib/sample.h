@@ -6,7 +6,7 @@
 
 #include <stackpulse/stackpulse.h>
 
-#include "common/variables.h"
+#include "common/interpreters.h"
 #include "lib/labels/untouched.h"
 
 /* Every other page of the largest stack may be absent, and other stacks add pieces. */
@@ -27,6 +27,7 @@ struct sp_sample {
 	size_t label_pieces_size;
 	struct sp_results results;
 	uint64_t results_tag; /* 0 if there are none */
+	struct sp_interpreter interpreter;
 	struct sp_past_memory past;
 	/* What the pieces are put together in. */
 	char joined_labels[STACKPULSE_MAX_LABEL_BYTES];

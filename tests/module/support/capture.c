@@ -53,10 +53,10 @@ static struct nl_msg *request_about(int capture, uint8_t number, struct identity
 	return request;
 }
 
-struct nl_msg *recipes_request(int capture, struct identity identity, const void *recipes,
-			       size_t size)
+struct nl_msg *recipes_request(int capture, uint8_t command, struct identity identity,
+			       const void *recipes, size_t size)
 {
-	struct nl_msg *request = request_about(capture, STACKPULSE_CMD_SET_RECIPES, identity);
+	struct nl_msg *request = request_about(capture, command, identity);
 
 	assert_int_equal(nla_put(request, STACKPULSE_A_RECIPES, (int)size, recipes), 0);
 	return request;

@@ -38,8 +38,8 @@ extern const struct settings usual;
 struct nl_msg *configure_request(int capture, const struct settings *settings);
 struct nl_msg *labels_request(int capture, struct identity identity, const struct source *sources,
 			      size_t count);
-struct nl_msg *recipes_request(int capture, struct identity identity, const void *recipes,
-			       size_t size);
+struct nl_msg *recipes_request(int capture, uint8_t command, struct identity identity,
+			       const void *recipes, size_t size);
 /* With no @name or a negative @folder, that attribute is left out. */
 struct nl_msg *name_request(int capture, uint32_t kind, const char *name, int folder,
 			    uint32_t flags);

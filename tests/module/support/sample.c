@@ -90,7 +90,7 @@ static void parse_results(struct sample *sample, const uint64_t *tag, size_t siz
 	while (at < end) {
 		const struct stackpulse_result *result = (const void *)at;
 
-		assert_true(sample->result_count < STACKPULSE_MAX_RECIPES);
+		assert_true(sample->result_count < ARRAY_SIZE(sample->results));
 		assert_in_range(result->end, 0, STACKPULSE_READ_CHANGED);
 		sample->results[sample->result_count++] = result;
 		at = skip_padding(at + sizeof(*result) + result->size, 8);
@@ -113,6 +113,7 @@ static void parse_section(struct sample *sample, const struct stackpulse_section
 		parse_labels(sample, contents, section->size);
 		break;
 	case STACKPULSE_SECTION_RESULTS:
+	case STACKPULSE_SECTION_STACK_RESULTS:
 		parse_results(sample, contents, section->size);
 		break;
 	case STACKPULSE_SECTION_OTEL_CONTEXT:

@@ -36,7 +36,8 @@ struct sample {
 	const struct stackpulse_label_pieces *label_pieces;
 	size_t label_pieces_size;
 	uint64_t results_tag;
-	const struct stackpulse_result *results[STACKPULSE_MAX_RECIPES];
+	const struct stackpulse_result
+		*results[STACKPULSE_MAX_RECIPES * (1 + STACKPULSE_MAX_NEW_OBJECTS)];
 	size_t result_count;
 };
 

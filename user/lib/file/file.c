@@ -449,6 +449,7 @@ void sp_files_remove(struct sp_files *files, struct sp_file **link)
 	sp_user_data_clear(&file->user);
 	if (file->variables)
 		file->variables->release(file->variables);
+	free(file->interpreter);
 	if (file->public.fd >= 0)
 		sp_discard_file(file->public.fd);
 	sp_claim_release(&file->claim);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include <stackpulse/stackpulse.h>
@@ -27,6 +28,8 @@ struct sp_file {
 	struct sp_load_segments segments;
 	struct sp_label_symbol labels;
 	struct sp_file_variables *variables; /* NULL until they are asked for */
+	void *interpreter;		     /* as the client describes it; NULL if it is none */
+	bool was_examined;		     /* for that */
 	struct sp_linking linking;
 	bool may_be_copy; /* it is no program or library, but memory that code was written to */
 	bool on_overlayfs;
@@ -84,4 +87,10 @@ static inline void sp_keep(void *key)
 static inline struct sp_file *sp_file_of(const struct stackpulse_mapping *mapping)
 {
 	return (struct sp_file *)mapping->file;
+}
+
+/* Rather than a library, in a process that runs @exe. */
+static inline bool sp_file_is_program(const struct sp_file *file, const char *exe)
+{
+	return file->labels.is_executable || !strcmp(file->public.path, exe);
 }

@@ -14,7 +14,6 @@
 #include "lib/process/snapshot.h"
 #include "pieces.h"
 
-#define LOADER_ATTEMPTS 20
 /* About a quarter of a second. After that, samples prompt the reading of a process context. */
 #define OTEL_ATTEMPTS 28
 #define FIRST_RECHECK (4 * NS_PER_MS)
@@ -213,7 +212,7 @@ int sp_labels_register(struct sp_processes *processes, struct sp_process *proces
 		.tid = snapshot.tid,
 		.space = &snapshot.loaded,
 		.exe = snapshot.exe,
-		.may_be_loading = process->attempts < LOADER_ATTEMPTS,
+		.may_be_loading = process->attempts < SP_LOADER_ATTEMPTS,
 		.report = warn_once,
 		.data = (void *)options,
 	};

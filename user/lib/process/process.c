@@ -120,6 +120,7 @@ static void begin_image(struct sp_process *process)
 	process->cmdline_due = process->unreliable_until = 0;
 	sp_labels_clear(&process->labels);
 	process->variables = (struct sp_process_variables){ 0 };
+	process->interpreter = (struct sp_process_interpreter){ 0 };
 	process->identity.cookie = 0;
 	process->public.image = 0;
 	process->stale = process->leader_exited = process->reaped = process->unseen_exec = false;
@@ -221,6 +222,8 @@ static void apply_map(struct sp_processes *processes, struct sp_process *process
 	if (processes->variables && !file->may_be_copy &&
 	    sp_variables_on_map(processes, process, file, change->time))
 		sp_process_make_pending(processes, process);
+	if (!file->may_be_copy && sp_interpreter_on_map(processes, process, &mapping))
+		sp_process_make_pending(processes, process);
 }
 
 static void apply_fork(struct sp_processes *processes, const struct sp_change *change)
@@ -258,6 +261,8 @@ static void apply_fork(struct sp_processes *processes, const struct sp_change *c
 	if (sp_processes_have_labels(processes) && sp_labels_on_fork(child, parent, change->time))
 		sp_process_make_pending(processes, child);
 	if (sp_variables_on_fork(child, parent, change->time))
+		sp_process_make_pending(processes, child);
+	if (sp_interpreter_on_fork(child, parent, change->time))
 		sp_process_make_pending(processes, child);
 	sp_process_charge(processes, child);
 }
@@ -339,14 +344,17 @@ static int scan(struct sp_processes *processes, struct sp_process *process)
 		sp_process_make_pending(processes, process);
 	if (processes->variables && sp_variables_on_scan(processes, process))
 		sp_process_make_pending(processes, process);
+	if (sp_interpreter_on_scan(processes, process))
+		sp_process_make_pending(processes, process);
 	return 0;
 }
 
-/* Neither kind may have to wait for the other. */
-static int register_labels(struct sp_processes *processes, struct sp_process *process)
+/* No kind may have to wait for another. */
+static int register_reads(struct sp_processes *processes, struct sp_process *process)
 {
-	int err = sp_variables_register(processes, process);
+	int err = sp_interpreter_register(processes, process);
 
+	err = sp_variables_register(processes, process) ?: err;
 	return sp_labels_register(processes, process) ?: err;
 }
 
@@ -359,7 +367,7 @@ static void update(struct sp_processes *processes, struct sp_process *process)
 	sp_process_begin_work(&work, process);
 	err = process->stale ? scan(processes, process) : 0;
 	if (!err && process->pending && sp_processes_have_labels(processes))
-		err = register_labels(processes, process);
+		err = register_reads(processes, process);
 	sp_process_end_work(processes, &work, process);
 	if (!err || err == -ESRCH || process->evicted) {
 		clear_pending(process);

@@ -6,6 +6,7 @@
  */
 #pragma once
 
+#include <sys/param.h>
 #include <sys/queue.h>
 
 #include "common/clock.h"
@@ -15,10 +16,14 @@
 #include "lib/labels/untouched.h"
 #include "lib/source/sideband.h"
 #include "lib/source/source.h"
+#include "lib/variables/interpreter.h"
 #include "lib/variables/registry.h"
 #include "moved_code.h"
 #include "space.h"
 #include "thread.h"
+
+/* Of a pending process. Until then, a library may be mapped but not yet relocated. */
+#define SP_LOADER_ATTEMPTS 20
 
 /* What a source that walks stacks was last told of a process's mappings. */
 struct sp_shared_mappings {
@@ -44,6 +49,7 @@ struct sp_process {
 	struct sp_moved_code moved;
 	struct sp_process_labels labels;
 	struct sp_process_variables variables;
+	struct sp_process_interpreter interpreter;
 	struct sp_shared_mappings shared;
 	struct sp_identity identity; /* of the image that @space describes */
 	uint64_t scanned_at;	     /* older changes are in @space already */
@@ -81,7 +87,8 @@ struct sp_process {
 struct sp_processes {
 	const struct sp_source *source;
 	const struct stackpulse_options *options;
-	const struct sp_variable_client *variables; /* NULL unless some are wanted */
+	const struct sp_variable_client *variables;	  /* NULL unless some are wanted */
+	const struct sp_interpreter_client *interpreters; /* likewise */
 	int64_t clock_offset;
 	struct sp_files files;
 	void *by_pid; /* a tsearch() tree */
@@ -161,4 +168,10 @@ static inline bool sp_processes_have_labels(const struct sp_processes *processes
 static inline uint64_t sp_processes_now(const struct sp_processes *processes)
 {
 	return sp_clock_read(CLOCK_MONOTONIC) - processes->clock_offset;
+}
+
+/* How long to wait before registering anew, when that has not helped so many times. */
+static inline uint64_t sp_recheck_delay(unsigned int rechecks)
+{
+	return 4 * NS_PER_MS << MIN(rechecks, 10);
 }

@@ -75,6 +75,8 @@ struct sp_source_ops {
 				     uint64_t tag);
 	int (*set_recipes)(void *state, const struct sp_identity *identity,
 			   const struct sp_recipes *recipes, uint64_t tag);
+	int (*set_stack_recipes)(void *state, const struct sp_identity *identity,
+				 const struct sp_recipes *recipes);
 	/* With CAN_WALK. A miss is a sample that shows the shared mappings to be incomplete. */
 	int (*add_rules)(void *state, const struct stackpulse_range *ranges, size_t count,
 			 struct stackpulse_error *error);

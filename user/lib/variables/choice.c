@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "choice.h"
 
-#include <string.h>
 #include <strings.h>
 
 #include "lib/discover/label_search.h"
@@ -51,9 +50,7 @@ static uint32_t choose_among(const struct chooser *chooser, uint32_t keys, bool 
 		struct sp_file *file = sp_file_starting_at(chooser->loaded, i);
 		const struct sp_file_variables *variables;
 
-		if (!file || !file->inode ||
-		    executables != (file->labels.is_executable ||
-				    !strcmp(file->public.path, chooser->exe)))
+		if (!file || !file->inode || executables != sp_file_is_program(file, chooser->exe))
 			continue;
 		variables = variables_of(chooser, file, executables);
 		some_unknown |= !variables;

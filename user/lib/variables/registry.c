@@ -14,10 +14,7 @@
 #define TAG_GUARDED (1ULL << 62)
 #define TAG_TIME (TAG_GUARDED - 1)
 
-#define LOADER_ATTEMPTS 20
 #define REVIEW_INTERVAL NS_PER_SECOND
-#define FIRST_RECHECK (4 * NS_PER_MS)
-#define MAX_RECHECK_SHIFT 10
 
 void sp_capture_want_variables(struct stackpulse *capture, const struct sp_variable_client *client)
 {
@@ -103,7 +100,7 @@ int sp_variables_register(struct sp_processes *processes, struct sp_process *pro
 {
 	struct sp_process_variables *variables = &process->variables;
 	uint64_t tag = sp_processes_now(processes);
-	bool may_be_loading = process->attempts < LOADER_ATTEMPTS, has_all;
+	bool may_be_loading = process->attempts < SP_LOADER_ATTEMPTS, has_all;
 	struct sp_snapshot snapshot;
 	struct sp_recipes recipes;
 	struct sp_choice choice;
@@ -150,9 +147,8 @@ static bool has_lost_root(const struct sp_results *results)
 /* A guard that fails is the only sign of a dlclose. */
 static bool recheck(struct sp_process_variables *variables, uint64_t time)
 {
-	uint64_t delay = FIRST_RECHECK << MIN(variables->rechecks, MAX_RECHECK_SHIFT);
-
-	if (variables->is_due || time < variables->registered_at + delay)
+	if (variables->is_due ||
+	    time < variables->registered_at + sp_recheck_delay(variables->rechecks))
 		return false;
 	variables->rechecks++;
 	variables->is_due = true;

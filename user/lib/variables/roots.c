@@ -109,9 +109,9 @@ static const char *find_thread_local(struct stackpulse_root *root, struct sp_elf
 	       "program's, or a global";
 }
 
-static const char *find_root(struct stackpulse_root *root, const struct sp_snapshot *snapshot,
-			     const struct stackpulse_mapping *mapping,
-			     const struct sp_variable *variable, bool of_library)
+const char *sp_find_root(struct stackpulse_root *root, const struct sp_snapshot *snapshot,
+			 const struct stackpulse_mapping *mapping,
+			 const struct sp_variable *variable, bool of_library)
 {
 	const struct sp_file *file = sp_file_of(mapping);
 	uint64_t bias = sp_bias_of(mapping);
@@ -149,7 +149,7 @@ bool sp_find_roots(struct sp_recipes *recipes, const struct sp_choice *choice,
 		if (!mapping)
 			continue;
 		variable = &sp_file_of(mapping)->variables->variables[key];
-		problem = find_root(&root, snapshot, mapping, variable, of_library);
+		problem = sp_find_root(&root, snapshot, mapping, variable, of_library);
 		if (problem && !may_be_loading)
 			sp_report_variable(client, sp_file_of(mapping), key, problem);
 		has_all &= !problem;

@@ -120,6 +120,8 @@ void print_summary(const struct session *session, const char *spool_path, const 
 	if (!source_can(session->options->source, STACKPULSE_CAN_READ_LABELS))
 		msg_say("  --source %s gives no labels, and at most %u KiB of each stack",
 			source->name, (source->max_stack_size + 1023) / 1024);
+	if (recorder_advice(session->recorder))
+		msg_say("  %s", recorder_advice(session->recorder));
 	if (lost || totals->stacks->complete < totals->stacks->with_user_stack ||
 	    totals->labels->unknown || counters->throttled || counters->lost_mappings ||
 	    counters->untracked_processes || counters->unsampled_cpus)

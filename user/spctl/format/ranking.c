@@ -77,7 +77,7 @@ static uint32_t own_node(const struct ranking *ranking, const struct profile_row
 		uint8_t kind =
 			profile_line_at(ranking->profile, ranking->steps[id].first_line)->kind;
 
-		if (kind == FRAME_NATIVE || kind == FRAME_JIT)
+		if (kind == FRAME_NATIVE || kind == FRAME_JIT || kind == FRAME_INTERPRETED)
 			return id;
 	}
 	return row->stack;

@@ -27,6 +27,7 @@ enum frame_kind {
 	FRAME_JIT,
 	FRAME_INCOMPLETE, /* the root [incomplete: REASON] */
 	FRAME_MARKER,	  /* any other that is not code, such as [no user stack] */
+	FRAME_INTERPRETED,
 };
 
 struct profile_line {

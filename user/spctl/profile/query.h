@@ -87,6 +87,7 @@ typedef struct query {
 	uint64_t from_epoch_ns; /* 0 without --from */
 	uint64_t to_epoch_ns;	/* UINT64_MAX without --to; the moment itself is left out */
 	const struct metric *metric;
+	bool show_interpreter;
 	bool unfold;	/* unlabelled waits keep their stacks */
 	unsigned needs; /* enum needs */
 	struct query_term

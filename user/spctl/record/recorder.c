@@ -11,7 +11,7 @@ struct recorder {
 	struct recorder_totals totals;
 	struct labels *labels;
 	uint64_t spool_number;
-	GHashTable *wakers;
+	struct wakers wakers;
 };
 
 struct recorder *recorder_new(struct spool_writer *writer, const struct label_choice *choice,
@@ -21,7 +21,7 @@ struct recorder *recorder_new(struct spool_writer *writer, const struct label_ch
 
 	recorder->writer = writer;
 	recorder->spool_number = 1;
-	recorder->wakers = wakers_new();
+	wakers_init(&recorder->wakers);
 	recorder->labels = labels_new(writer, choice);
 	recorder->totals.labels = labels_totals(recorder->labels);
 	recorder->code = code_new(writer);
@@ -39,7 +39,7 @@ void recorder_free(struct recorder *recorder)
 	runtimes_stop(recorder->runtimes);
 	code_free(recorder->code);
 	labels_free(recorder->labels);
-	g_hash_table_unref(recorder->wakers);
+	wakers_clear(&recorder->wakers);
 	g_free(recorder);
 }
 
@@ -70,14 +70,16 @@ static G_GNUC_NO_INLINE void add_wait_or_waker(struct recorder *recorder,
 		.thread = intern_thread(recorder, sample),
 		.labels = labels_intern_uncounted(recorder->labels, sample),
 	};
+	uint32_t holder;
 
+	wakers_see(&recorder->wakers, sample->record, &ids);
 	if (sample->record->header.type == STACKPULSE_RECORD_WAKING) {
-		wakers_note(recorder->wakers, (const void *)sample->record, &ids);
+		wakers_note(&recorder->wakers, (const void *)sample->record, &ids);
 		return;
 	}
-	ids.stack = stacks_intern_uncounted(recorder->stacks, sample);
-	totals->waited_ns +=
-		waits_store(recorder->writer, recorder->wakers, (const void *)sample->record, &ids);
+	ids.stack = stacks_intern_wait(recorder->stacks, sample, &holder);
+	totals->waited_ns += waits_store(recorder->writer, &recorder->wakers,
+					 (const void *)sample->record, &ids, holder);
 	totals->waits++;
 }
 
@@ -93,6 +95,8 @@ static void add_sample(struct recorder *recorder, const struct stackpulse_sample
 
 	spool_add_sample(recorder->writer, &entry);
 	recorder->totals.samples++;
+	if (recorder->totals.waits)
+		wakers_see(&recorder->wakers, sample->record, &entry);
 }
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample)
@@ -131,7 +135,8 @@ void recorder_next_spool(struct recorder *recorder, struct spool_writer *writer)
 	recorder->writer = writer;
 	recorder->spool_number++;
 	labels_next_spool(recorder->labels, writer);
-	g_hash_table_remove_all(recorder->wakers);
+	wakers_clear(&recorder->wakers);
+	wakers_init(&recorder->wakers);
 	stacks_next_spool(recorder->stacks, writer);
 	for_each_runtime(runtime, recorder->runtimes)
 		runtime->operations->next_spool(runtime->recorder, writer);
@@ -146,4 +151,9 @@ const struct recorder_totals *recorder_totals(const struct recorder *recorder)
 const char *recorder_suggested_set(const struct recorder *recorder)
 {
 	return code_suggested_set(recorder->code);
+}
+
+const char *recorder_advice(const struct recorder *recorder)
+{
+	return stacks_advice(recorder->stacks);
 }

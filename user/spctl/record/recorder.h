@@ -40,3 +40,6 @@ const struct recorder_totals *recorder_totals(const struct recorder *recorder);
 
 /* The shipped label set for a program that was sampled, or NULL. */
 const char *recorder_suggested_set(const struct recorder *recorder);
+
+/* NULL, or why an interpreter that was sampled has no frames of its own. */
+const char *recorder_advice(const struct recorder *recorder);

@@ -104,6 +104,7 @@ bool session_open(struct session *session, struct stackpulse_options *options, G
 	}
 	if (!session_check(result, &cause, error))
 		return false;
+	sp_capture_want_interpreters(session->capture, &runtime_interpreters);
 	if (session->wanted) {
 		session->finder = finder_new(session->wanted, session_warn, session);
 		sp_capture_want_variables(session->capture, finder_client(session->finder));

@@ -2,13 +2,14 @@
 #include "record/stack.h"
 
 #include "base/memo.h"
+#include "record/interpreted.h"
 #include "record/paths.h"
 #include "record/recent.h"
 #include "record/rules.h"
 #include "spool/walk_root.h"
 #include "unwind/walk.h"
 
-#define MAX_FRAMES (STACKPULSE_MAX_KERNEL_FRAMES + STACKPULSE_MAX_USER_FRAMES + UNWIND_MAX_FRAMES)
+#define MAX_FRAMES (STACKPULSE_MAX_KERNEL_FRAMES + INTERPRETED_NATIVE_FRAMES + STACKPULSE_MAX_NODES)
 
 struct stacks {
 	struct spool_writer *writer;
@@ -20,9 +21,11 @@ struct stacks {
 	uint32_t complete_root;
 	struct paths paths;
 	struct stack_totals totals;
+	struct interpreted interpreted;
 
 	/* For the sample at hand. */
 	const struct stackpulse_process *process;
+	struct unwind_trail trail;
 	struct unwind_site *sites[UNWIND_MAX_FRAMES]; /* of the last walk */
 	uint32_t frames[MAX_FRAMES];
 	uint32_t frames_from_leaf[UNWIND_MAX_FRAMES]; /* the second opinion */
@@ -35,7 +38,7 @@ struct stacks *stacks_new(struct spool_writer *writer, struct code *code,
 
 	stacks->writer = writer;
 	stacks->code = code;
-	stacks->runtimes = runtimes;
+	stacks->runtimes = stacks->interpreted.runtimes = runtimes;
 	rules_init(&stacks->rules);
 	stacks->recent = g_new0(struct recent_stack, RECENT_STACKS);
 	memo_init(&stacks->walked);
@@ -46,6 +49,7 @@ void stacks_free(struct stacks *stacks)
 {
 	rules_clear(&stacks->rules);
 	g_free(stacks->recent);
+	g_free(stacks->interpreted.advice);
 	memo_release(&stacks->walked);
 	g_free(stacks);
 }
@@ -65,7 +69,8 @@ static bool find_mapping(void *data, uint64_t address, struct unwind_mapping *re
 	if (result->file)
 		return true;
 	for_each_runtime(runtime, stacks->runtimes)
-		if (runtime->operations->find(runtime->recorder, mapping, address, result))
+		if (runtime->operations->find &&
+		    runtime->operations->find(runtime->recorder, mapping, address, result))
 			return true;
 	*result = (struct unwind_mapping){ 0 };
 	return false;
@@ -103,6 +108,8 @@ static enum unwind_end walk_copy(struct stacks *stacks, const struct stackpulse_
 	input.return_probe_count = sample->return_probe_count;
 	input.find_mapping = find_mapping;
 	input.data = stacks;
+	input.trail =
+		frames == stacks->frames_from_leaf ? (struct unwind_trail){ 0 } : stacks->trail;
 	return unwind_walk(&input, stacks->sites, frames, count);
 }
 
@@ -287,15 +294,31 @@ static G_GNUC_NO_INLINE uint32_t add_kernel_frames(struct stacks *stacks,
 	return spool_extend_stack(stacks->writer, user_node, stacks->frames, count, NULL);
 }
 
+static enum spool_root unwind_interpreted(struct stacks *stacks,
+					  const struct stackpulse_sample *sample, uint32_t *frames,
+					  size_t *count)
+{
+	struct interpreted *interpreted = &stacks->interpreted;
+	enum spool_root root;
+
+	stacks->trail = interpreted_trail(interpreted, sample);
+	/* If no walk begins, the leaf may still be named. */
+	stacks->trail.pcs[0] = 0;
+	root = unwind_user(stacks, sample, interpreted->native, count);
+	stacks->trail = (struct unwind_trail){ 0 };
+	return interpreted_merge(interpreted, sample, root, frames, count);
+}
+
 static G_GNUC_NO_INLINE uint32_t intern_unwound(struct stacks *stacks,
 						const struct stackpulse_sample *sample, bool is_cut,
-						enum spool_root *root)
+						bool is_interpreted, enum spool_root *root)
 {
 	size_t kernel_count = MIN(sample->kernel_frame_count, STACKPULSE_MAX_KERNEL_FRAMES),
 	       user_count;
 
 	name_kernel_frames(stacks, sample, kernel_count);
-	*root = unwind_user(stacks, sample, stacks->frames + kernel_count, &user_count);
+	*root = (is_interpreted ? unwind_interpreted : unwind_user)(
+		stacks, sample, stacks->frames + kernel_count, &user_count);
 	if (is_cut && user_count > PATHS_KEPT_FRAMES) {
 		*root = SPOOL_ROOT_MANY_PATHS;
 		user_count = PATHS_KEPT_FRAMES;
@@ -311,17 +334,20 @@ uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sa
 	enum spool_root root = SPOOL_ROOT_COMPLETE;
 	bool is_cut = G_UNLIKELY(nodes > PATHS_FREE_NODES) &&
 		      paths_are_spent(&stacks->paths, record->pid, record->header.time);
+	bool is_interpreted = G_UNLIKELY(sp_sample_interpreter(sample)) &&
+			      interpreted_begin(&stacks->interpreted, sample, stacks->writer);
 
 	stacks->process = sample->process;
 	unwind_cache_trim();
 	for_each_runtime(runtime, stacks->runtimes)
-		runtime->operations->begin_sample(runtime->recorder, sample);
+		if (runtime->operations->begin_sample)
+			runtime->operations->begin_sample(runtime->recorder, sample);
 
 	if (walked && !sample->mappings_in_doubt && !sample->leaf_registers && !is_cut &&
-	    sample->process->image)
+	    !is_interpreted && sample->process->image)
 		node = intern_walked(stacks, sample);
 	if (!node)
-		node = intern_unwound(stacks, sample, is_cut, &root);
+		node = intern_unwound(stacks, sample, is_cut, is_interpreted, &root);
 	else if (sample->kernel_frame_count)
 		node = add_kernel_frames(stacks, sample, node);
 	if (G_UNLIKELY(nodes > PATHS_FREE_NODES) && !is_cut)
@@ -333,11 +359,15 @@ uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sa
 	return node;
 }
 
-uint32_t stacks_intern_uncounted(struct stacks *stacks, const struct stackpulse_sample *sample)
+uint32_t stacks_intern_wait(struct stacks *stacks, const struct stackpulse_sample *sample,
+			    uint32_t *holder)
 {
 	struct stack_totals before = stacks->totals;
-	uint32_t node = stacks_intern(stacks, sample);
+	uint32_t node;
 
+	stacks->interpreted.holder = 0;
+	node = stacks_intern(stacks, sample);
+	*holder = stacks->interpreted.holder;
 	before.compared = stacks->totals.compared;
 	before.differences = stacks->totals.differences;
 	stacks->totals = before;
@@ -354,10 +384,16 @@ const struct stack_totals *stacks_totals(const struct stacks *stacks)
 	return &stacks->totals;
 }
 
+const char *stacks_advice(const struct stacks *stacks)
+{
+	return stacks->interpreted.advice;
+}
+
 void stacks_next_spool(struct stacks *stacks, struct spool_writer *writer)
 {
 	stacks->writer = writer;
 	stacks->complete_root = 0;
+	stacks->interpreted.is_noted = false;
 	memo_forget(&stacks->walked);
 	for (size_t i = 0; i < RECENT_STACKS; i++)
 		stacks->recent[i].count = 0;

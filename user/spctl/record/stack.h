@@ -25,12 +25,16 @@ void stacks_free(struct stacks *stacks);
 
 /* Returns the stack's id. */
 uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample);
-/* For a wait, which counts only among the stacks that were compared. */
-uint32_t stacks_intern_uncounted(struct stacks *stacks, const struct stackpulse_sample *sample);
+/* It counts only among the stacks that were compared. @holder is as in struct merged_stack. */
+uint32_t stacks_intern_wait(struct stacks *stacks, const struct stackpulse_sample *sample,
+			    uint32_t *holder);
 
 /* Hands the module the rules that the samples since the last call have needed. */
 void stacks_send_rules(struct stacks *stacks, struct stackpulse *capture);
 
 const struct stack_totals *stacks_totals(const struct stacks *stacks);
+
+/* NULL, or why an interpreter that was sampled has no frames of its own. */
+const char *stacks_advice(const struct stacks *stacks);
 
 void stacks_next_spool(struct stacks *stacks, struct spool_writer *writer);

@@ -9,32 +9,53 @@ struct waker {
 	uint32_t labels;
 };
 
-GHashTable *wakers_new(void)
+void wakers_init(struct wakers *wakers)
 {
-	return g_hash_table_new_full(NULL, NULL, NULL, g_free);
+	*wakers = (struct wakers){ .by_woken = g_hash_table_new_full(NULL, NULL, NULL, g_free) };
 }
 
-void wakers_note(GHashTable *wakers, const struct stackpulse_waking_record *record,
+void wakers_clear(struct wakers *wakers)
+{
+	g_hash_table_unref(wakers->by_woken);
+}
+
+void wakers_note(struct wakers *wakers, const struct stackpulse_waking_record *record,
 		 const struct spool_sample *ids)
 {
 	struct waker waker = { record->woken_ns, ids->thread, ids->labels };
 
-	g_hash_table_insert(wakers, GUINT_TO_POINTER(record->woken_tid),
+	g_hash_table_insert(wakers->by_woken, GUINT_TO_POINTER(record->woken_tid),
 			    g_memdup2(&waker, sizeof(waker)));
 }
 
-static void take_waker(GHashTable *wakers, const struct stackpulse_wait_record *record,
+static void take_waker(struct wakers *wakers, const struct stackpulse_wait_record *record,
 		       struct spool_wait *wait)
 {
 	g_autofree struct waker *waker = NULL;
 
-	g_hash_table_steal_extended(wakers, GUINT_TO_POINTER(record->sample.tid), NULL,
+	g_hash_table_steal_extended(wakers->by_woken, GUINT_TO_POINTER(record->sample.tid), NULL,
 				    (void **)&waker);
 	/* It may be that of an earlier wait, which was lost. */
 	if (waker && waker->woken_ns == wait->sample.time_ns + wait->blocked_ns) {
 		wait->waker_thread = waker->thread;
 		wait->waker_labels = waker->labels;
 	}
+}
+
+/* Its labels are known only if it was seen on a CPU during the wait. */
+static void take_holder(struct spool_writer *writer, const struct wakers *wakers, uint32_t tid,
+			struct spool_wait *wait)
+{
+	const struct recent_thread_event *holder = &wakers->recent[tid % WAKERS_RECENT_THREADS];
+
+	wait->flags &= ~SPOOL_WAIT_INTERRUPT;
+	if (holder->tid != tid)
+		return;
+	wait->waker_thread = holder->thread;
+	wait->waker_labels =
+		holder->running_ns >= wait->sample.time_ns
+			? holder->labels
+			: spool_intern_labels(writer, SPOOL_LABELS_UNREADABLE, NULL, 0);
 }
 
 static uint32_t flags_of(uint32_t flags)
@@ -53,8 +74,9 @@ static uint64_t store(struct spool_writer *writer, const struct spool_wait *wait
 	return spool_wait_charge(wait, wait->blocked_ns + wait->runnable_ns);
 }
 
-uint64_t waits_store(struct spool_writer *writer, GHashTable *wakers,
-		     const struct stackpulse_wait_record *record, const struct spool_sample *ids)
+uint64_t waits_store(struct spool_writer *writer, struct wakers *wakers,
+		     const struct stackpulse_wait_record *record, const struct spool_sample *ids,
+		     uint32_t holder)
 {
 	const struct stackpulse_wait *times = &record->wait;
 	struct spool_wait wait = {
@@ -67,6 +89,8 @@ uint64_t waits_store(struct spool_writer *writer, GHashTable *wakers,
 	uint64_t charged;
 
 	take_waker(wakers, record, &wait);
+	if (holder && (wait.flags & SPOOL_WAIT_INTERRUPT))
+		take_holder(writer, wakers, holder, &wait);
 	if (times->blocked_weight == times->runnable_weight)
 		return store(writer, &wait);
 

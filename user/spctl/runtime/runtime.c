@@ -29,3 +29,31 @@ const struct runtime_tables *runtime_open_tables(const struct elf_image *image, 
 	}
 	return NULL;
 }
+
+const struct runtime *runtime_of_frames(const char *path)
+{
+	for (const struct runtime *const *runtime = runtime_table; *runtime; runtime++)
+		if (!g_strcmp0((*runtime)->frames_file, path))
+			return *runtime;
+	return NULL;
+}
+
+static void *examine(int fd)
+{
+	struct interpreter_build *build = NULL;
+
+	for (const struct runtime *const *runtime = runtime_table; *runtime && !build; runtime++)
+		if ((*runtime)->interpreter)
+			build = (*runtime)->interpreter->examine(fd);
+	return build;
+}
+
+static bool find_recipes(const void *described, const struct sp_interpreter_site *site,
+			 struct sp_recipes *recipes)
+{
+	const struct interpreter_build *build = described;
+
+	return *build->problem || build->runtime->interpreter->find_recipes(build, site, recipes);
+}
+
+const struct sp_interpreter_client runtime_interpreters = { examine, find_recipes };

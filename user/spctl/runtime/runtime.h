@@ -8,6 +8,7 @@
 #include <glib.h>
 #include <stackpulse/stackpulse.h>
 
+#include "common/interpreters.h"
 #include "unwind/state.h"
 
 struct elf_image;
@@ -24,7 +25,7 @@ struct walk;
 
 /*
  * For binaries that describe their code in tables of their own, which come before CFI and DWARF.
- * Here and in the next, no operation may be NULL.
+ * Here and below, no operation may be NULL unless it says so.
  */
 struct runtime_tables {
 	/* NULL unless @image, which outlives the result, has them. */
@@ -48,7 +49,7 @@ struct runtime_recorder {
 	void *(*create)(struct spool_writer *writer, struct spans *spans);
 	void (*destroy)(void *recorder);
 
-	/* Is told of every sample, before that is unwound. */
+	/* Is told of every sample, before that is unwound. This and the next may both be NULL. */
 	void (*begin_sample)(void *recorder, const struct stackpulse_sample *sample);
 	/* The rules and frame at @address, until the next sample. False if it is not its code. */
 	bool (*find)(void *recorder, const struct stackpulse_mapping *mapping, uint64_t address,
@@ -61,6 +62,43 @@ struct runtime_recorder {
 	void (*next_spool)(void *recorder, struct spool_writer *writer);
 };
 
+/* The start of a runtime's own description of a file. g_free() frees all of it. */
+struct interpreter_build {
+	const struct runtime *runtime;
+	char problem[128]; /* empty, or why its frames cannot be read, and the remedy */
+};
+
+/* A sample's user frames, leaf first. */
+struct native_stack {
+	const struct stackpulse_process *process;
+	const uint32_t *frames;
+	const uint64_t *addresses;
+	size_t count;
+	const uint64_t *caller_sps; /* of the first few, and never of the last */
+	size_t caller_sp_count;
+	bool is_whole;
+};
+
+#define UNKNOWN_HOLDER UINT32_MAX
+
+struct merged_stack {
+	uint32_t *frames; /* with room for the native ones, and STACKPULSE_MAX_NODES more */
+	size_t count;
+	bool is_whole;	 /* none of the interpreter's is missing or unnamed */
+	uint32_t holder; /* for a wait for the interpreter's own lock: the tid that had it */
+};
+
+/* For a language whose frames are not on the native stack. It needs a runtime_recorder too. */
+struct runtime_interpreter {
+	/* As in struct sp_interpreter_client. The second gets no build that has a problem. */
+	struct interpreter_build *(*examine)(int fd);
+	bool (*find_recipes)(const struct interpreter_build *build,
+			     const struct sp_interpreter_site *site, struct sp_recipes *recipes);
+	/* For each sample of such a build, once it is unwound. */
+	void (*merge)(void *recorder, const struct stackpulse_sample *sample,
+		      const struct native_stack *native, struct merged_stack *merged);
+};
+
 /* When a perf map gets its lines. */
 enum map_promptness {
 	JIT_MAP_MAY_LAG,
@@ -70,9 +108,17 @@ enum map_promptness {
 };
 
 struct runtime {
-	/* Either may be NULL. */
+	/* Any may be NULL. */
 	const struct runtime_tables *tables;
 	const struct runtime_recorder *recorder;
+	const struct runtime_interpreter *interpreter;
+
+	/* With an interpreter. */
+	const char *language;
+	const char *frames_file; /* the path of its frames' file in a spool */
+	const char *frame_type;	 /* OpenTelemetry's name for them */
+	/* Of its functions, to tell them apart where it is linked into another program. */
+	const char *own_prefixes[3];
 
 	/* Patterns for the names of its program and its libraries. With any, set all below. */
 	const char *files[4]; /* up to three: the last stays NULL */
@@ -93,6 +139,12 @@ extern const struct runtime *const runtime_table[];
 
 /* The runtime that the program or library at @path is, or NULL. */
 const struct runtime *runtime_of_file(const char *path);
+
+/* The runtime whose frames_file is @path, or NULL. */
+const struct runtime *runtime_of_frames(const char *path);
+
+/* Lets the library find the interpreters of them all. */
+extern const struct sp_interpreter_client runtime_interpreters;
 
 /* Returns the reader of @image's own tables, and opens them as *@tables; or NULL. */
 const struct runtime_tables *runtime_open_tables(const struct elf_image *image, void **tables);

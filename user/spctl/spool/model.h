@@ -76,6 +76,7 @@ enum spool_root {
 	SPOOL_ROOT_OVER_BUDGET =
 		17,		    /* its process had used up its memory or time in the recorder */
 	SPOOL_ROOT_NO_CALLERS = 18, /* another tool recorded none that can be used */
+	SPOOL_ROOT_INTERPRETER = 19, /* the native frames are whole, but not the interpreter's */
 	SPOOL_ROOT_COUNT,
 };
 

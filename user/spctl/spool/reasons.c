@@ -40,6 +40,8 @@ const struct spool_reason spool_roots[SPOOL_ROOT_COUNT + 1] = {
 				     "the process or its user cost the recorder too much memory or time; record fewer of its processes, or lower -F" },
 	[SPOOL_ROOT_NO_CALLERS] = { "no callers",
 				    "perf recorded none, or stacks of another architecture; use `perf record --call-graph dwarf`, and import on that architecture" },
+	[SPOOL_ROOT_INTERPRETER] = { "interpreter frames",
+				     "an interpreter's own frames were not yet located, were being changed, or were over 1,600; record for longer" },
 	[SPOOL_ROOT_COUNT] = { "unknown", LATER_REASON },
 };
 

@@ -228,6 +228,10 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 			break;
 		}
 		callee_address = address;
+		if (input->trail.pcs) {
+			input->trail.pcs[count] = cursor.pc;
+			input->trail.sps[count] = cursor.sp;
+		}
 		walk->sites[count] = site;
 		frames[count++] = site->frame;
 

@@ -19,6 +19,11 @@ struct unwind_cursor {
 	uint64_t pc, sp, fp; /* fp is 0 where it is not known */
 };
 
+/* For each frame, its instruction and stack pointers. */
+struct unwind_trail {
+	uint64_t *pcs, *sps;
+};
+
 struct unwind_input {
 	struct unwind_registers registers;
 	bool in_call; /* they are a caller's, and the instruction pointer is a return address */
@@ -31,6 +36,7 @@ struct unwind_input {
 	size_t return_probe_count;
 	bool (*find_mapping)(void *data, uint64_t address, struct unwind_mapping *mapping);
 	void *data;
+	struct unwind_trail trail; /* NULLs unless it is wanted */
 };
 
 struct unwind_site;

@@ -35,6 +35,8 @@ int sp_control_set_labels(void *control, const struct sp_identity *identity,
 			  const struct sp_label_sources *sources, uint64_t tag);
 int sp_control_set_recipes(void *control, const struct sp_identity *identity,
 			   const struct sp_recipes *recipes, uint64_t tag);
+int sp_control_set_stack_recipes(void *control, const struct sp_identity *identity,
+				 const struct sp_recipes *recipes);
 int sp_control_set_executable_labels(void *control, int fd, const struct sp_label_sources *sources,
 				     uint64_t tag);
 

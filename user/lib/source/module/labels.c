@@ -60,14 +60,27 @@ int sp_control_set_executable_labels(void *control, int fd, const struct sp_labe
 	return sp_request_send(control, "register an executable's labels", NULL, NULL, NULL);
 }
 
-int sp_control_set_recipes(void *control, const struct sp_identity *identity,
-			   const struct sp_recipes *recipes, uint64_t tag)
+static int send_recipes(void *control, enum stackpulse_command command,
+			const struct sp_identity *identity, const struct sp_recipes *recipes,
+			uint64_t tag)
 {
-	struct nl_msg *message = sp_request_begin(control, STACKPULSE_CMD_SET_RECIPES);
+	struct nl_msg *message = sp_request_begin(control, command);
 
 	sp_request_put_identity(message, identity);
 	nla_put(message, STACKPULSE_A_RECIPES, (int)(recipes->count * sizeof(*recipes->recipe)),
 		recipes->recipe);
 	nla_put_u64(message, STACKPULSE_A_LABEL_TAG, tag);
 	return sp_request_send(control, "register recipes", NULL, NULL, NULL);
+}
+
+int sp_control_set_recipes(void *control, const struct sp_identity *identity,
+			   const struct sp_recipes *recipes, uint64_t tag)
+{
+	return send_recipes(control, STACKPULSE_CMD_SET_RECIPES, identity, recipes, tag);
+}
+
+int sp_control_set_stack_recipes(void *control, const struct sp_identity *identity,
+				 const struct sp_recipes *recipes)
+{
+	return send_recipes(control, STACKPULSE_CMD_SET_STACK_RECIPES, identity, recipes, 0);
 }

@@ -234,6 +234,7 @@ const struct sp_source_ops sp_module_source = {
 	.set_labels = sp_control_set_labels,
 	.set_executable_labels = sp_control_set_executable_labels,
 	.set_recipes = sp_control_set_recipes,
+	.set_stack_recipes = sp_control_set_stack_recipes,
 	.add_rules = sp_control_add_rules,
 	.on_walk_miss = sp_control_on_walk_miss,
 	.cut_waits = sp_control_cut_waits,

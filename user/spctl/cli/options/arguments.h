@@ -25,7 +25,7 @@ struct arguments {
 
 	char *format, *metric, *from, *to, *min_percent, *per, *slower_than, *window;
 	char **group_by, **where, **focus, **ignore, **debug_dirs;
-	gboolean unfold, inverted, json;
+	gboolean unfold, show_interpreter, inverted, json;
 	char *compare, **against, *against_from, *against_to, *fail_above;
 	char **source_maps, **source_dirs;
 	gboolean instructions;

@@ -61,6 +61,7 @@ struct query *report_options_query(const struct arguments *options, char **where
 		return NULL;
 	}
 	query->unfold = options->unfold;
+	query->show_interpreter = options->show_interpreter;
 	return g_steal_pointer(&query);
 }
 

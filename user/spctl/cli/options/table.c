@@ -152,6 +152,8 @@ static const struct command_option choosing[] = {
 	  "Take such frames out, and count their own time for the caller; may be repeated" },
 	{ "collapse", 0, LIST(collapse), "REGEX",
 	  "Count all that such a function calls as its own time; may be repeated" },
+	{ "show-interpreter", 0, FLAG(show_interpreter),
+	  "Show an interpreter's own frames among those of its language" },
 	{ "unfold", 0, FLAG(unfold), "Show the stacks of waits without labels" },
 	{ "min-percent", 0, VALUE(min_percent), "PERCENT",
 	  "Give no line to what is smaller than this" },

@@ -20,17 +20,19 @@ enum category {
 	JIT,
 	INCOMPLETE,
 	SPAN,
+	INTERPRETED,
 	CATEGORY_COUNT
 };
 
 static const char *const categories[CATEGORY_COUNT][2] = {
-	{ "Other", "grey" }, { "Native", "yellow" },  { "Kernel", "orange" },
-	{ "JIT", "green" },  { "Incomplete", "red" }, { "Span", "blue" },
+	{ "Other", "grey" },	     { "Native", "yellow" },  { "Kernel", "orange" },
+	{ "JIT", "green" },	     { "Incomplete", "red" }, { "Span", "blue" },
+	{ "Interpreted", "purple" },
 };
 
 static const enum category category_of_kind[] = {
 	[FRAME_NATIVE] = NATIVE,	 [FRAME_KERNEL] = KERNEL, [FRAME_JIT] = JIT,
-	[FRAME_INCOMPLETE] = INCOMPLETE, [FRAME_MARKER] = OTHER,
+	[FRAME_INCOMPLETE] = INCOMPLETE, [FRAME_MARKER] = OTHER,  [FRAME_INTERPRETED] = INTERPRETED,
 };
 
 /* Strings of the profile, each once. */

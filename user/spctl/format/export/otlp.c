@@ -6,6 +6,7 @@
 
 #include "otlp.pb-c.h"
 #include "packing.h"
+#include "runtime/runtime.h"
 
 enum table_name {
 	MAPPINGS,
@@ -101,12 +102,29 @@ static void fill_line(struct encoder *encoder, Otlp__Line *line, const struct pr
 	line->line = source->number;
 }
 
+/* NULL where OpenTelemetry has no name for it. */
+static const char *type_of(const struct profile *profile, const struct profile_location *location)
+{
+	switch (profile_line_at(profile, location->first_line)->kind) {
+	case FRAME_NATIVE:
+		return "native";
+	case FRAME_KERNEL:
+		return "kernel";
+	case FRAME_INTERPRETED:
+		return runtime_of_frames(profile_mapping_at(profile, location->mapping)->path)
+			->frame_type;
+	default:
+		return NULL;
+	}
+}
+
 static int32_t add_location(struct encoder *encoder, const struct profile_location *source)
 {
 	const struct profile_line *first = profile_line_at(encoder->profile, source->first_line);
 	g_autofree Otlp__Line *lines = g_new(Otlp__Line, source->line_count);
 	g_autofree Otlp__Line **pointers = pointers_to(lines, source->line_count, sizeof(*lines));
 	Otlp__Location location = OTLP__LOCATION__INIT;
+	const char *type = type_of(encoder->profile, source);
 	int32_t frame_type;
 
 	for (uint32_t i = 0; i < source->line_count; i++)
@@ -115,9 +133,8 @@ static int32_t add_location(struct encoder *encoder, const struct profile_locati
 	location.address = source->address;
 	location.n_lines = source->line_count;
 	location.lines = pointers;
-	if (first->kind == FRAME_NATIVE || first->kind == FRAME_KERNEL) {
-		frame_type = attribute_index(encoder, "profile.frame.type",
-					     first->kind == FRAME_KERNEL ? "kernel" : "native");
+	if (type) {
+		frame_type = attribute_index(encoder, "profile.frame.type", type);
 		location.n_attributes = 1;
 		location.attributes = &frame_type;
 	}

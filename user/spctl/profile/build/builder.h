@@ -105,6 +105,15 @@ void builder_add_spans(struct builder *builder, struct spool_map *map);
 void builder_add_coverage(struct builder *builder, const struct spool_map *map);
 void builder_add_events(struct builder *builder, const struct spool_map *map);
 
+enum frame_role {
+	ROLE_OTHER,
+	ROLE_INTERPRETED,
+	ROLE_INTERPRETER,
+};
+
+/* For each of @spool's frames; or NULL if none is interpreted. The caller frees it. */
+uint8_t *builder_find_roles(const struct spool *spool);
+
 /* @parent, which may be 0, with one more frame that is not code. */
 uint32_t builder_add_marker(struct builder *builder, uint32_t parent, const char *name);
 

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "builder.h"
+#include "runtime/runtime.h"
 
 #define FLAGS_KNOWN 0x100
 
@@ -41,7 +42,7 @@ static void add_line(struct builder *builder, uint32_t mapping, struct symbol_li
 				     .inlined = inlined };
 
 	/* Generated code has nothing but its file to tell namesakes apart. */
-	if (kind == FRAME_JIT && !source.identity.source)
+	if ((kind == FRAME_JIT || kind == FRAME_INTERPRETED) && !source.identity.source)
 		source.identity =
 			(struct symbol_identity){ .source = source.file, .flags = SYMBOL_PRIVATE };
 	line.identity = function_set_add(
@@ -112,6 +113,8 @@ static enum frame_kind kind_of_code(const struct spool_file *file)
 {
 	if (file->kind == SPOOL_FILE_KERNEL)
 		return FRAME_KERNEL;
+	if (file->kind == SPOOL_FILE_ANONYMOUS && runtime_of_frames(file->path))
+		return FRAME_INTERPRETED;
 	return spool_file_is_generated(file) ? FRAME_JIT : FRAME_NATIVE;
 }
 
@@ -229,6 +232,33 @@ static void add_nodes(struct builder *builder, struct spool_map *map, const uint
 	}
 }
 
+/* Only in the stacks that have its language's frames, since the others would have none left. */
+static void hide_interpreters(struct builder *builder, struct spool_map *map,
+			      const uint32_t *locations)
+{
+	const struct spool *spool = map->spool;
+	g_autofree uint8_t *roles = builder_find_roles(spool);
+	g_autofree uint32_t *without = roles ? g_new0(uint32_t, spool->nodes->len) : NULL;
+	g_autofree bool *is_interpreted = roles ? g_new0(bool, spool->nodes->len) : NULL;
+
+	for (uint32_t id = 1; roles && id < spool->nodes->len; id++) {
+		const struct spool_node *node = spool_node_at(spool, id);
+
+		if (!node->parent) {
+			without[id] = node->root == SPOOL_ROOT_COMPLETE ? 0 : map->stacks[id];
+			continue;
+		}
+		without[id] = roles[node->frame] == ROLE_INTERPRETER
+				      ? without[node->parent]
+				      : intern_node(builder, without[node->parent],
+						    locations[node->frame]);
+		is_interpreted[id] =
+			is_interpreted[node->parent] || roles[node->frame] == ROLE_INTERPRETED;
+		if (is_interpreted[id])
+			map->stacks[id] = without[id];
+	}
+}
+
 void builder_add_stacks(struct builder *builder, struct spool_map *map)
 {
 	const struct spool *spool = map->spool;
@@ -244,4 +274,6 @@ void builder_add_stacks(struct builder *builder, struct spool_map *map)
 		locations[id] = add_frame(builder, spool, &frame, mappings[frame.file]);
 	}
 	add_nodes(builder, map, locations);
+	if (!builder->query->show_interpreter)
+		hide_interpreters(builder, map, locations);
 }

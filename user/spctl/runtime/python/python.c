@@ -1,8 +1,188 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* CPython. */
-#include "runtime/runtime.h"
+/* CPython. Its own frames are read by the module, and merged here with the native ones. */
+#include <errno.h>
+#include <signal.h>
+
+#include "frames.h"
+#include "placing.h"
+
+/* What a crash may cost of the names, as of the samples. */
+#define TIDY_INTERVAL_US G_USEC_PER_SEC
+
+struct pythons {
+	GHashTable *processes; /* by pid */
+	struct python_process *last;
+	struct python_frames frames;
+	struct python_placing placing;
+	int64_t tidied_us;
+};
+
+static void *create(struct spool_writer *writer, G_GNUC_UNUSED struct spans *spans)
+{
+	struct pythons *pythons = g_new0(struct pythons, 1);
+
+	pythons->processes =
+		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)python_process_free);
+	python_frames_init(&pythons->frames, writer);
+	return pythons;
+}
+
+static void destroy(void *recorder)
+{
+	struct pythons *pythons = recorder;
+
+	g_hash_table_unref(pythons->processes);
+	python_frames_clear(&pythons->frames);
+	g_free(pythons);
+}
+
+static struct python_process *process_of(struct pythons *pythons,
+					 const struct stackpulse_process *sampled)
+{
+	void *key = GUINT_TO_POINTER(sampled->pid);
+
+	if (!pythons->last || pythons->last->image != sampled->image)
+		pythons->last = g_hash_table_lookup(pythons->processes, key);
+	if (!pythons->last || pythons->last->image != sampled->image) {
+		pythons->last = python_process_new(sampled);
+		g_hash_table_insert(pythons->processes, key, pythons->last);
+	}
+	return pythons->last;
+}
+
+/* The GIL's are the only futexes in _PyRuntime. Returns the frame that says so, or 0. */
+static uint32_t note_wait(struct pythons *pythons, const struct sp_interpreter *interpreter,
+			  const struct python_reading *reading, uint32_t tid, uint32_t *holder)
+{
+	const struct python_build *build = interpreter->build;
+
+	python_process_note_thread(pythons->last, reading->own_id, tid);
+	if (!python_range_has(build->runtime, reading->first_argument - interpreter->bias))
+		return 0;
+	if (reading->holder_id != reading->own_id)
+		*holder =
+			python_process_thread(pythons->last, reading->holder_id) ?: UNKNOWN_HOLDER;
+	return python_frames_named(&pythons->frames, "[waiting for the GIL]", "", 0);
+}
+
+static uint32_t *add_run(struct pythons *pythons, const struct python_layout *layout,
+			 const struct python_reading *reading, const struct python_run *run,
+			 uint32_t *next, struct merged_stack *merged)
+{
+	const struct stackpulse_node *node = reading->frames + run->first,
+				     *end = reading->frames + run->end;
+	struct python_process *process = pythons->last;
+
+	for (; node < end; node++) {
+		*next = python_frames_id(&pythons->frames, process, layout, node);
+		if (G_UNLIKELY(!*next)) {
+			merged->is_whole = false;
+			*next = python_frames_named(&pythons->frames, "[unknown Python function]",
+						    "", 0);
+		}
+		next += *next && *next != PYTHON_FRAME_NOT_BEGUN;
+	}
+	return next;
+}
+
+static void merge(void *recorder, const struct stackpulse_sample *sample,
+		  const struct native_stack *native, struct merged_stack *merged)
+{
+	const struct sp_interpreter *interpreter = sp_sample_interpreter(sample);
+	const struct python_layout *layout =
+		&((const struct python_build *)interpreter->build)->layout;
+	struct pythons *pythons = recorder;
+	const struct python_placing *placing = &pythons->placing;
+	struct python_reading reading;
+	uint32_t *next = merged->frames, marker = 0;
+	size_t done = 0;
+
+	python_parse_results(interpreter, &reading);
+	python_process_take_details(process_of(pythons, sample->process), layout, &reading);
+	merged->is_whole = python_place(&pythons->placing, interpreter, &reading, native);
+	if (!merged->is_whole) {
+		sp_sample_doubt_interpreter(sample);
+		pythons->placing.run_count = 0;
+	}
+	merged->is_whole &= reading.is_whole;
+	if (reading.own_id)
+		marker = note_wait(pythons, interpreter, &reading, sample->record->tid,
+				   &merged->holder);
+	for (; marker && done < placing->native_count &&
+	       !python_owns_frame(interpreter, native, done);
+	     done++)
+		*next++ = native->frames[done];
+	/* A thread that is preempted may have anything in that register. */
+	if (marker && done && sample->kernel_frame_count)
+		*next++ = marker;
+	else
+		merged->holder = 0;
+
+	for (size_t i = 0; i < placing->run_count; i++) {
+		for (size_t host = MIN(placing->runs[i].host, placing->native_count); done < host;
+		     done++)
+			*next++ = native->frames[done];
+		next = add_run(pythons, layout, &reading, &placing->runs[i], next, merged);
+	}
+	while (done < placing->native_count)
+		*next++ = native->frames[done++];
+	merged->count = next - merged->frames;
+}
+
+/* Its last samples come in the batch after it was seen to have ended. */
+static gboolean has_been_ended(G_GNUC_UNUSED void *pid, void *data, G_GNUC_UNUSED void *unused)
+{
+	struct python_process *process = data;
+	bool had_ended = process->has_ended;
+
+	process->has_ended = kill((pid_t)process->pid, 0) && errno == ESRCH;
+	return had_ended;
+}
+
+static bool write_names(void *recorder, GError **error)
+{
+	return python_frames_write(&((struct pythons *)recorder)->frames, error);
+}
+
+static bool release_ended(void *recorder, GError **error)
+{
+	struct pythons *pythons = recorder;
+	int64_t now_us = g_get_monotonic_time();
+
+	if (now_us < pythons->tidied_us + TIDY_INTERVAL_US)
+		return true;
+	pythons->tidied_us = now_us;
+	pythons->last = NULL;
+	g_hash_table_foreach_remove(pythons->processes, has_been_ended, NULL);
+	return write_names(pythons, error);
+}
+
+static void next_spool(void *recorder, struct spool_writer *writer)
+{
+	python_frames_next_spool(&((struct pythons *)recorder)->frames, writer);
+}
+
+static const struct runtime_recorder recorder_operations = {
+	.create = create,
+	.destroy = destroy,
+	.release_ended = release_ended,
+	.write_names = write_names,
+	.next_spool = next_spool,
+};
+
+static const struct runtime_interpreter interpreter_operations = {
+	.examine = python_examine,
+	.find_recipes = python_find_recipes,
+	.merge = merge,
+};
 
 const struct runtime runtime_python = {
+	.recorder = &recorder_operations,
+	.interpreter = &interpreter_operations,
+	.language = "Python",
+	.frames_file = "[python]",
+	.frame_type = "cpython",
+	.own_prefixes = { "Py", "_Py" },
 	.files = { "python", "python[0-9]*", "libpython*" },
 	.map_promptness = JIT_MAP_SEEMS_PROMPT, /* libraries with a JIT write to it too */
 	.if_cut =

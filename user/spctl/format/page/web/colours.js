@@ -58,6 +58,8 @@ class Colours {
 			return this.tint(196 + 22 * hash, strength);
 		case 'jit':
 			return this.tint(110 + 35 * hash, strength - 0.25);
+		case 'interpreted':
+			return this.tint(262 + 30 * hash, strength - 0.2);
 		case 'incomplete':
 			return this.tint(355, 0.4);
 		case 'marker':

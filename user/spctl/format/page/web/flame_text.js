@@ -7,6 +7,7 @@ const PLACES_SHOWN = 3;
 const KIND_NOTES = {
 	kernel: 'Kernel code',
 	jit: 'Generated at run time',
+	interpreted: 'Run by an interpreter',
 	incomplete: 'The outer frames of these stacks are missing or uncertain; spctl info says why',
 };
 
@@ -80,5 +81,5 @@ function showFlameKey({ model, colours }) {
 	else
 		fill(byId('flame-key'), kind('native'),
 			model.frames.inlined.includes(1) && item('i', colours.frame('native', '', true), 'inlined'),
-			kind('kernel'), kind('jit', 'JIT'), kind('incomplete'));
+			kind('kernel'), kind('jit', 'JIT'), kind('interpreted'), kind('incomplete'));
 }

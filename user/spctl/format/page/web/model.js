@@ -2,7 +2,7 @@
 /* The recording, as columns of numbers. */
 
 /** The order is that of enum frame_kind. */
-const FRAME_KINDS = ['native', 'kernel', 'jit', 'incomplete', 'marker'];
+const FRAME_KINDS = ['native', 'kernel', 'jit', 'incomplete', 'marker', 'interpreted'];
 
 /**
  * All stacks as one tree in depth-first order, so that what is called from a node is the range up

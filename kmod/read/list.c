@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/*
+ * Copies a linked list, and takes the fingerprints of its objects. The target chooses every
+ * pointer, so the list may be a cycle, and a string may have no end.
+ */
+#include <asm/word-at-a-time.h>
+#include <stackpulse/fingerprint.h>
+
+#include "list.h"
+#include "memory.h"
+#include "thread.h"
+
+/* A structure that begins this far into a page, or less, has all its words in that page. */
+#define LAST_START (PAGE_SIZE - STACKPULSE_MAX_NODE_OFFSET - sizeof(u64))
+#define OBJECT_TAG_BITS 7ULL
+
+/* The words that are read of a node, and of an object. */
+enum {
+	NODE_NEXT,
+	NODE_WORDS,
+	NODE_OBJECT = NODE_WORDS + STACKPULSE_NODE_WORDS,
+	NODE_COUNT
+};
+
+enum {
+	OBJECT_TYPE,
+	OBJECT_MARKS,
+	OBJECT_TEXTS = OBJECT_MARKS + STACKPULSE_OBJECT_MARKS,
+	OBJECT_COUNT = OBJECT_TEXTS + STACKPULSE_OBJECT_TEXTS
+};
+
+struct offsets {
+	u16 node[NODE_COUNT];
+	u16 object[OBJECT_COUNT];
+};
+
+static_assert(offsetof(struct stackpulse_list, text_start) ==
+	      offsetof(struct stackpulse_list, next_offset) + sizeof(struct offsets));
+
+/* Neighbouring nodes often have a string in common. */
+struct last_text {
+	u64 pointer;
+	u64 digest;
+};
+
+static noinline bool read_each(struct sp_memory *memory, u64 *to, u64 base, const u16 *offsets,
+			       unsigned int count)
+{
+	while (count--)
+		if (!sp_memory_read_word(memory, to++, base + *offsets++))
+			return false;
+	return true;
+}
+
+/* @page is the caller's own, so that the pages of other structures do not displace it. */
+static __always_inline bool read_words(struct sp_memory *memory, struct sp_page *page, u64 *to,
+				       u64 base, const u16 *offsets, const unsigned int count)
+{
+	size_t start = offset_in_page(base);
+	u64 slowly[OBJECT_COUNT] __sp_uninitialized;
+	const u8 *bytes;
+	unsigned int i;
+
+	if (unlikely(start > LAST_START) ||
+	    (page->number != base >> PAGE_SHIFT && !sp_memory_find_page(memory, page, base)))
+		goto slowly;
+	/* Even a mispredicted branch must not read the next page. */
+	bytes = page->bytes + array_index_nospec(start, LAST_START + 1);
+#pragma GCC unroll 6
+	for (i = 0; i < count; i++) {
+		u64 word; /* GCC 12 crashes on an array's element as an asm goto's output */
+
+		if (!sp_load_nofault(&word, bytes + offsets[i], sizeof(word)))
+			goto slowly;
+		to[i] = word;
+	}
+	if (likely(sp_page_has_stayed(page)))
+		return true;
+	page->number = SP_NO_PAGE;
+slowly:
+	/* Apart, so that the caller's words can stay in registers. */
+	if (!read_each(memory, slowly, base, offsets, count))
+		return false;
+#pragma GCC unroll 6
+	for (i = 0; i < count; i++)
+		to[i] = slowly[i];
+	return true;
+}
+
+static u64 digest_text(struct sp_memory *memory, u64 digest, u64 from)
+{
+	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	const u64 end = from + STACKPULSE_MAX_TEXT, word_offsets = PAGE_SIZE - sizeof(u64);
+	unsigned long zeros = 0;
+	struct sp_page *page;
+	u64 word;
+
+	if (!IS_ALIGNED(from, sizeof(u64)))
+		return 0;
+	while (!zeros && from != end) {
+		if (!sp_memory_page(memory, from, &page))
+			return 0;
+		do {
+			if (!sp_load_nofault(&word, page->bytes + (from & word_offsets),
+					     sizeof(word)))
+				return 0;
+			if (has_zero(word, &zeros, &constants))
+				word &= zero_bytemask(
+					create_zero_mask(prep_zero_mask(word, zeros, &constants)));
+			digest = stackpulse_mix(digest, word);
+			from += sizeof(word);
+		} while (!zeros && from != end && offset_in_page(from));
+		if (unlikely(!sp_page_has_stayed(page)) && !sp_memory_finds_again(memory, page))
+			return 0;
+	}
+	return digest;
+}
+
+static __always_inline u64 take_fingerprint(struct sp_memory *memory, struct sp_page *page,
+					    const struct stackpulse_list *list,
+					    const struct offsets *offsets, u64 object,
+					    struct last_text *last, const bool has_texts)
+{
+	u64 words[OBJECT_COUNT] __sp_uninitialized;
+	u64 texts = 0;
+	unsigned int i;
+
+	if (!object ||
+	    !read_words(memory, page, words, object, offsets->object,
+			has_texts ? OBJECT_COUNT : OBJECT_TEXTS) ||
+	    (words[OBJECT_TYPE] != list->type && list->type))
+		return 0;
+#pragma GCC unroll 2
+	for (i = 0; has_texts && i < STACKPULSE_OBJECT_TEXTS; i++) {
+		u64 pointer = words[OBJECT_TEXTS + i];
+
+		if (pointer != last[i].pointer && i < list->text_count)
+			last[i] = (struct last_text){
+				pointer, digest_text(memory, i + 1, pointer + list->text_start)
+			};
+		texts ^= last[i].digest;
+	}
+	return stackpulse_fingerprint(object, words + OBJECT_MARKS, texts);
+}
+
+static __always_inline enum stackpulse_read_end copy_nodes(struct sp_memory *memory,
+							   const struct stackpulse_list *list,
+							   u64 address, u8 *to, size_t *count,
+							   const bool has_texts)
+{
+	const struct offsets *offsets = (const void *)&list->next_offset;
+	struct sp_page node_page = { .number = SP_NO_PAGE }, object_page = node_page;
+	struct last_text last[STACKPULSE_OBJECT_TEXTS] = {};
+	enum stackpulse_read_end end = STACKPULSE_READ_CAP;
+	const size_t node_size = sp_list_node_size(list);
+	size_t left;
+
+	for (left = *count; left && address; left--, to += node_size) {
+		struct stackpulse_node *node = (struct stackpulse_node *)to;
+		u64 words[NODE_COUNT] __sp_uninitialized;
+		u64 object;
+
+		if (!read_words(memory, &node_page, words, address, offsets->node, NODE_COUNT)) {
+			end = STACKPULSE_READ_FAULT;
+			break;
+		}
+		node->address = address;
+		node->words[0] = words[NODE_WORDS];
+		node->words[1] = words[NODE_WORDS + 1];
+		address = words[NODE_NEXT];
+		if (!list->has_objects)
+			continue;
+		object = words[NODE_OBJECT] & ~OBJECT_TAG_BITS;
+		node->object = object;
+		node->fingerprint = take_fingerprint(memory, &object_page, list, offsets, object,
+						     last, has_texts);
+	}
+	*count -= left;
+	return address ? end : STACKPULSE_READ_WHOLE;
+}
+
+enum stackpulse_read_end sp_list_copy(const struct stackpulse_list *list,
+				      const struct sp_thread *thread, u64 address, void *to,
+				      size_t *count)
+{
+	if (list->text_count)
+		return copy_nodes(thread->memory, list, address, to, count, true);
+	return copy_nodes(thread->memory, list, address, to, count, false);
+}

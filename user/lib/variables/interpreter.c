@@ -1,0 +1,173 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "interpreter.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "lib/capture.h"
+#include "lib/discover/label_search.h"
+#include "roots.h"
+
+/* About a quarter of a second. After that, samples prompt the search. */
+#define STARTING_ATTEMPTS 28
+
+void sp_capture_want_interpreters(struct stackpulse *capture,
+				  const struct sp_interpreter_client *client)
+{
+	capture->processes.interpreters = client;
+}
+
+static bool is_interpreter(const struct sp_processes *processes, struct sp_file *file)
+{
+	if (!file->was_examined && file->inode && file->public.fd >= 0 && sp_work_allowed()) {
+		file->interpreter = processes->interpreters->examine(file->public.fd);
+		file->was_examined = file->interpreter || !sp_work_was_refused();
+	}
+	return file->interpreter;
+}
+
+static const struct stackpulse_mapping *mapping_in(const struct sp_space *loaded,
+						   const struct sp_process *process)
+{
+	const struct stackpulse_mapping *mapping =
+		sp_space_find(loaded, process->interpreter.address);
+
+	return mapping && sp_file_of(mapping)->interpreter ? mapping : NULL;
+}
+
+/* Any process may enter a named target, but only those that have are worth a search. */
+static bool adopt(struct sp_processes *processes, struct sp_process *process,
+		  const struct stackpulse_mapping *mapping)
+{
+	const struct stackpulse_mapping *known;
+
+	if (!processes->interpreters || !is_interpreter(processes, sp_file_of(mapping)))
+		return false;
+	known = mapping_in(&process->loaded, process);
+	if (known && known->file != mapping->file)
+		return false;
+	process->interpreter = (struct sp_process_interpreter){
+		.address = mapping->start,
+		.is_due = sp_processes_have_labels(processes) &&
+			  sp_processes_is_target(processes, process->public.pid),
+	};
+	return process->interpreter.is_due;
+}
+
+bool sp_interpreter_on_map(struct sp_processes *processes, struct sp_process *process,
+			   const struct stackpulse_mapping *mapping)
+{
+	if (!adopt(processes, process, mapping))
+		return false;
+	process->interpreter.is_starting = true;
+	return true;
+}
+
+bool sp_interpreter_on_fork(struct sp_process *child, const struct sp_process *parent,
+			    uint64_t time)
+{
+	/* It inherits only what was registered before the fork. */
+	child->interpreter = (struct sp_process_interpreter){
+		.address = parent->interpreter.address,
+		.is_due = parent->interpreter.is_due || parent->interpreter.looked_at > time,
+	};
+	return child->interpreter.is_due;
+}
+
+bool sp_interpreter_on_scan(struct sp_processes *processes, struct sp_process *process)
+{
+	process->interpreter = (struct sp_process_interpreter){ 0 };
+	for (size_t i = 0; i < process->loaded.count && !process->interpreter.address; i++)
+		adopt(processes, process, &process->loaded.mappings[i]);
+	return process->interpreter.is_due;
+}
+
+static bool find_recipes(const struct sp_processes *processes, const struct sp_snapshot *snapshot,
+			 const struct stackpulse_mapping *mapping, struct sp_recipes *recipes)
+{
+	const struct sp_file *file = sp_file_of(mapping);
+	struct sp_interpreter_site site = { .tid = snapshot->tid, .bias = sp_bias_of(mapping) };
+	bool of_library = !sp_file_is_program(file, snapshot->exe);
+
+	if (sp_find_root(&site.globals, snapshot, mapping, &(struct sp_variable){ 0 }, of_library))
+		return false;
+	if (!file->labels.has_tls ||
+	    sp_find_root(&site.thread_locals, snapshot, mapping,
+			 &(struct sp_variable){ .is_thread_local = true }, of_library))
+		site.thread_locals.access = 0;
+	recipes->count = 0;
+	return processes->interpreters->find_recipes(file->interpreter, &site, recipes);
+}
+
+/* The replayed mappings lag behind the process, which may have exec'd since; so look afresh. */
+int sp_interpreter_register(struct sp_processes *processes, struct sp_process *process)
+{
+	struct sp_process_interpreter *interpreter = &process->interpreter;
+	const struct stackpulse_mapping *mapping;
+	struct sp_snapshot snapshot;
+	struct sp_recipes recipes;
+	int err;
+
+	if (!interpreter->is_due)
+		return 0;
+	err = sp_snapshot_take(&snapshot, processes->source, &processes->files,
+			       process->public.pid);
+	if (err)
+		return err;
+	mapping = mapping_in(&snapshot.loaded, process);
+	if (mapping && find_recipes(processes, &snapshot, mapping, &recipes))
+		err = processes->source->ops->set_stack_recipes(processes->source->state,
+								&snapshot.identity, &recipes);
+	else if (mapping && interpreter->is_starting && process->attempts < STARTING_ATTEMPTS)
+		err = -EAGAIN;
+	sp_snapshot_clear(&snapshot);
+	interpreter->looked_at = sp_processes_now(processes);
+	interpreter->is_due = err;
+	return err;
+}
+
+static bool recheck(struct sp_process_interpreter *interpreter, uint64_t time)
+{
+	if (interpreter->is_due ||
+	    time < interpreter->looked_at + sp_recheck_delay(interpreter->rechecks))
+		return false;
+	interpreter->rechecks++;
+	interpreter->is_starting = false;
+	return interpreter->is_due = true;
+}
+
+bool sp_interpreter_on_sample(struct sp_processes *processes, struct sp_process *process,
+			      struct sp_sample *sample)
+{
+	const struct stackpulse_sample_record *record = sample->public.record;
+	const struct stackpulse_mapping *mapping =
+		sp_process_find_loaded(process, process->interpreter.address);
+	struct sp_interpreter *interpreter = &sample->interpreter;
+
+	if (!mapping || record->user_state != STACKPULSE_USER_TAKEN ||
+	    record->header.type == STACKPULSE_RECORD_WAKING)
+		return false;
+	interpreter->build = sp_file_of(mapping)->interpreter;
+	interpreter->file = mapping->file;
+	interpreter->bias = sp_bias_of(mapping);
+	interpreter->can_be_read = sp_processes_have_labels(processes);
+	return interpreter->can_be_read && !interpreter->results &&
+	       recheck(&process->interpreter, record->header.time);
+}
+
+const struct sp_interpreter *sp_sample_interpreter(const struct stackpulse_sample *sample)
+{
+	const struct sp_interpreter *interpreter = &((const struct sp_sample *)sample)->interpreter;
+
+	return interpreter->build ? interpreter : NULL;
+}
+
+void sp_sample_doubt_interpreter(const struct stackpulse_sample *sample)
+{
+	struct stackpulse *capture =
+		(struct stackpulse *)((const char *)sample - offsetof(struct stackpulse, sample));
+	struct sp_process *process = (struct sp_process *)sample->process;
+
+	if (recheck(&process->interpreter, sample->record->header.time) && !process->pending)
+		sp_process_make_pending(&capture->processes, process);
+}

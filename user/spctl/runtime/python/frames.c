@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "frames.h"
+
+#include "base/batch.h"
+#include "common/host/procfs.h"
+#include "lines.h"
+#include "spool/writer.h"
+
+#define INSTRUCTION_SIZE 2
+
+void python_frames_init(struct python_frames *frames, struct spool_writer *writer)
+{
+	*frames = (struct python_frames){ .writer = writer };
+	memo_init(&frames->by_position);
+	memo_init(&frames->by_name);
+}
+
+void python_frames_clear(struct python_frames *frames)
+{
+	memo_release(&frames->by_position);
+	memo_release(&frames->by_name);
+	g_clear_pointer(&frames->names, symbol_batch_free);
+}
+
+uint32_t python_frames_named(struct python_frames *frames, const char *function, const char *file,
+			     uint32_t line)
+{
+	struct memo *memo = &frames->by_name;
+	uint64_t print = memo_print(memo, memo_print(memo, line, file, strlen(file)), function,
+				    strlen(function));
+	uint32_t id = memo_recall(memo, print);
+
+	if (id || !sp_work_take_address())
+		return id;
+	if (!frames->file) {
+		frames->file = spool_add_file(
+			frames->writer, &(struct spool_file){ .kind = SPOOL_FILE_ANONYMOUS,
+							      .path = runtime_python.frames_file });
+		frames->names = symbol_batch_new();
+	}
+	id = spool_add_frame(frames->writer, frames->file, 0);
+	symbol_batch_add(frames->names, 0, id);
+	batch_add_line(frames->names, frames->names->queries->len - 1, function, file, line);
+	memo_note(memo, print, id);
+	return id;
+}
+
+/* False if the thread runs a copy of the instructions, and that cannot be found. */
+static bool find_index(const struct python_process *process, const struct python_layout *layout,
+		       const struct stackpulse_node *node, int64_t *index)
+{
+	uint64_t position = node->words[PYTHON_POSITION], start = node->object + layout->code_size;
+	uint32_t copy = layout->frame_copy ? node->words[PYTHON_KIND] >>
+						     layout->frame_copy % sizeof(uint64_t) * 8
+					   : 0;
+
+	if (copy)
+		start = sp_work_allowed()
+				? python_code_find_copy(layout, node,
+							sp_procfs_live_thread(process->pid), copy)
+				: 0;
+	if (layout->minor >= 11)
+		*index = (int64_t)(position - start) / INSTRUCTION_SIZE;
+	else
+		*index = (int32_t)position >> (layout->minor == 9);
+	return start;
+}
+
+uint32_t python_frames_add(struct python_frames *frames, uint64_t print,
+			   struct python_process *process, const struct python_layout *layout,
+			   const struct stackpulse_node *node)
+{
+	const struct python_code *code = python_process_code(process, layout, node);
+	uint32_t id = PYTHON_FRAME_NOT_BEGUN, line = 0;
+	int64_t index;
+	bool is_placed;
+
+	if (!code)
+		return 0;
+	is_placed = find_index(process, layout, node, &index);
+	if (!sp_work_allowed())
+		return 0;
+	/* The end of a cut table of 3.9 would pass for the last line. */
+	if (is_placed && index >= 0 && (code->has_all_lines || layout->minor > 9))
+		line = python_line_at(layout->minor, code->lines, code->lines_size,
+				      code->first_line, index);
+	if (!is_placed ||
+	    (index >= code->first_traced && (!code->length || (uint64_t)index < code->length)))
+		id = python_frames_named(frames, code->name, code->file, line);
+	if (id)
+		memo_note(&frames->by_position, print, id);
+	return id;
+}
+
+bool python_frames_write(struct python_frames *frames, GError **error)
+{
+	g_autoptr(symbol_batch) names = g_steal_pointer(&frames->names);
+	uint32_t file = frames->file;
+	bool written;
+
+	if (!file)
+		return true;
+	frames->file = 0;
+	written = spool_write_batch(frames->writer, file, names, error);
+	spool_forget_file(frames->writer, file);
+	return written;
+}
+
+void python_frames_next_spool(struct python_frames *frames, struct spool_writer *writer)
+{
+	python_frames_clear(frames);
+	python_frames_init(frames, writer);
+}
