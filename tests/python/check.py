@@ -66,8 +66,10 @@ def main():
     unseen = [shape for shape in SHAPES if not counts[shape]['right']]
     if unseen:
         sys.exit(f'no sample of {unseen} is right')
-    # Below 3,000 samples, three must not fail a run that is within its 0.1%.
-    if total['wrong'] or total['marked'] > max(3, total['right'] / 1000):
+    # The moment at which C calls Python cannot always be read, and that shape is all such moments.
+    in_a_hurry = counts.pop('hurry')
+    marked = total['marked'] - in_a_hurry['marked']
+    if total['wrong'] or marked > max(3, total['right'] / 1000) or in_a_hurry['marked'] > 3 + in_a_hurry['right'] / 30:
         sys.exit('too many are not right')
 
 

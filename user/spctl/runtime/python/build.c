@@ -11,7 +11,8 @@
 
 #define STATES_OFFSETS_FROM 13
 #define MAX_EVALUATION_SIZE (256 << 10)
-#define MAX_PROLOGUE_SIZE 208
+#define MIN_PROLOGUE_SIZE 96
+#define MAX_PROLOGUE_SIZE 256
 
 static const struct python_layout layouts[] = {
 #include "layouts.inc"
@@ -121,7 +122,7 @@ static ssize_t read_code(void *elf, void *bytes, size_t size, uint64_t address)
 	return sp_elf_read(elf, address, bytes, size) ? (ssize_t)size : -1;
 }
 
-/* It runs straight on, and ends before any of Python's instructions is begun. */
+/* After a check or two it runs straight on. What follows is also where Python's returns go. */
 static uint64_t measure_prologue(struct sp_elf *elf, uint64_t start)
 {
 	struct unwind_text text = {
@@ -132,7 +133,8 @@ static uint64_t measure_prologue(struct sp_elf *elf, uint64_t start)
 	for (uint64_t last = start;; last = machine.position) {
 		struct flow flow = unwind_arch_execute(&machine, &text);
 
-		if (flow.kind == FLOW_JUMP || flow.kind == FLOW_RETURN || flow.kind == FLOW_END)
+		if (flow.kind == FLOW_JUMP || flow.kind == FLOW_RETURN || flow.kind == FLOW_END ||
+		    (flow.kind == FLOW_BRANCH && last >= start + MIN_PROLOGUE_SIZE))
 			return last - start;
 	}
 }

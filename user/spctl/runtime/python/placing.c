@@ -208,6 +208,8 @@ static bool leave_out_entry(struct placer *placer)
 	struct python_run *run = placing->runs;
 
 	if (placing->run_count && !run->host) {
+		if (run->end - run->first > 1)
+			return false;
 		run->first = run->end;
 		run++;
 	}
