@@ -20,7 +20,7 @@
 
 #define STACKPULSE_DEVICE "/dev/stackpulse"
 #define STACKPULSE_GENL_NAME "stackpulse"
-#define STACKPULSE_GENL_VERSION 6 /* in every answer; the module takes requests of any */
+#define STACKPULSE_GENL_VERSION 7 /* in every answer; the module takes requests of any */
 
 /* Limits. Besides these, all rings together take at most a quarter of the machine's memory. */
 #define STACKPULSE_MAX_CAPTURES 32
@@ -57,6 +57,8 @@
 #define STACKPULSE_MAX_TEXT 256
 #define STACKPULSE_MAX_NEW_OBJECTS 64	       /* that one event describes, or fewer... */
 #define STACKPULSE_MAX_OBJECT_BYTES (32 << 10) /* ...once their results are so long */
+#define STACKPULSE_MAX_PROBES 1024
+#define STACKPULSE_MAX_ARGUMENTS 12
 
 /*
  * Control
@@ -76,7 +78,8 @@ enum stackpulse_command {
 	 * [RULE_MEMORY], [WAIT_RATE], [CPUS]
 	 * Makes a ring for each present CPU. Once only (EBUSY), but a failure changes nothing.
 	 * The CPUs that CPUS leaves out get no counter or timer, and a ring of one page unless
-	 * there is a WAIT_RATE: waits are recorded on all. EINVAL: it names no present CPU.
+	 * there is a WAIT_RATE or CAPTURE_PROBES: waits and hits are recorded on all. EINVAL: it
+	 * names no present CPU. Under CAPTURE_PROBES, EVENT may be left out, and no CPU is sampled.
 	 * EOPNOTSUPP: no such event here, or WAIT_RATE where irq_work raises no interrupt.
 	 * ENOSPC: the rings exceed the limit.
 	 */
@@ -175,6 +178,25 @@ enum stackpulse_command {
 	STACKPULSE_CMD_SET_RECIPES = 17,
 	/* Likewise for a second set, which is followed with the stack and may have lists. */
 	STACKPULSE_CMD_SET_STACK_RECIPES = 18,
+	/*
+	 * FILE, PROBE
+	 * Adds a probe in that file, which is open for reading: see Probes. EBADFD: the capture
+	 * lacks CAPTURE_PROBES. EEXIST: its id is taken. EINVAL: it is malformed or outside the
+	 * file, or another tracer gave that place another semaphore. EOPNOTSUPP: the kernel cannot
+	 * probe that file or instruction. E2BIG: there are STACKPULSE_MAX_PROBES already.
+	 */
+	STACKPULSE_CMD_ADD_PROBE = 19,
+	/*
+	 * PROBE_ID, answered by PROBE_COUNTS, which are final. ENOENT, here and below: there is no
+	 * such probe.
+	 */
+	STACKPULSE_CMD_REMOVE_PROBE = 20,
+	/*
+	 * PROBE_ID, [PROBE_ON], answered by PROBE_COUNTS
+	 * Switching off only sets a flag: each process loses the breakpoint as it next meets it.
+	 * Switching on puts them back before it returns.
+	 */
+	STACKPULSE_CMD_SWITCH_PROBE = 21,
 };
 
 enum stackpulse_attribute {
@@ -209,6 +231,10 @@ enum stackpulse_attribute {
 	STACKPULSE_A_TIME = 29,		 /* u64: on the records' clock */
 	STACKPULSE_A_CPUS = 30,		 /* bytes: CPU n is bit n % 8 of byte n / 8; default all */
 	STACKPULSE_A_RECIPES = 31,	 /* struct stackpulse_recipe, repeated */
+	STACKPULSE_A_PROBE = 32,	 /* struct stackpulse_probe */
+	STACKPULSE_A_PROBE_ID = 33,	 /* u32 */
+	STACKPULSE_A_PROBE_ON = 34,	 /* u32: 0 or 1; by default it stays as it is */
+	STACKPULSE_A_PROBE_COUNTS = 35,	 /* struct stackpulse_probe_counts */
 	__STACKPULSE_A_END
 };
 
@@ -219,6 +245,7 @@ enum stackpulse_attribute {
 #define STACKPULSE_CAPTURE_LABEL_PIECES (1U << 1) /* or a STACKPULSE_SECTION_LABEL_PIECES */
 /* Or a second stack's pieces, and a STACKPULSE_SECTION_RETURN_PROBES. */
 #define STACKPULSE_CAPTURE_WAY_BACK (1U << 2)
+#define STACKPULSE_CAPTURE_PROBES (1U << 3) /* it takes probes. EOPNOTSUPP: no CONFIG_UPROBES */
 
 enum stackpulse_unwind {
 	STACKPULSE_UNWIND_CLIENT = 0, /* the stack is copied */
@@ -437,6 +464,68 @@ struct stackpulse_fault {
 	__u64 length; /* if that comes before the place */
 };
 
+/*
+ * Probes
+ *
+ * A probe is a place in a file. A target's thread that is about to run the instruction there makes
+ * a hit, which is recorded as a sample is, with a STACKPULSE_SECTION_HIT. The sender must know that
+ * an instruction starts at the place: a breakpoint inside one breaks the targets.
+ *
+ * Only targets have the breakpoint, and only while the capture runs. START, STOP, ATTACH and DETACH
+ * see to that before they return, and a target has it from the moment at which it maps the file. A
+ * process that enters a named target without exec gets it at the next review. One that leaves it,
+ * or a target's child that is no target, loses it then or at its first hit, which is not recorded.
+ */
+#define STACKPULSE_PROBE_REVIEW_MS 250
+
+enum stackpulse_argument_kind {
+	STACKPULSE_ARGUMENT_UNKNOWN = 0,  /* it only keeps its place among the others */
+	STACKPULSE_ARGUMENT_CONSTANT = 1, /* offset */
+	STACKPULSE_ARGUMENT_REGISTER = 2, /* base */
+	STACKPULSE_ARGUMENT_MEMORY = 3,	  /* what is at base + index * scale + offset */
+};
+
+/* Its value is cut to @size bytes, and extended to 64 bits. */
+struct stackpulse_argument {
+	__s64 offset;
+	__u8 kind; /* enum stackpulse_argument_kind */
+	__u8 size; /* 1, 2, 4 or 8 */
+	__u8 is_signed;
+	__u8 base; /* these two are registers, in DWARF's numbering */
+	__u8 index;
+	__u8 scale;
+	__u8 reserved[2];
+};
+
+#define STACKPULSE_PROBE_LABELS (1U << 0) /* hits have labels, and the results of recipes */
+#define STACKPULSE_PROBE_STACK (1U << 1)  /* they have those and a stack */
+/* They are of type STACKPULSE_RECORD_SAMPLE, not _HIT, and count in the capture's COUNTERS. */
+#define STACKPULSE_PROBE_SAMPLES (1U << 2)
+#define STACKPULSE_PROBE_OFF (1U << 3) /* it starts switched off */
+
+struct stackpulse_probe {
+	__u64 offset;
+	/* 0, or the offset of a 16-bit counter that is raised wherever the breakpoint is. */
+	__u64 semaphore;
+	__u32 id;     /* the sender's own, echoed in its hits */
+	__u32 flags;  /* STACKPULSE_PROBE_* */
+	__u32 period; /* one hit in so many is taken, at random; 0 means 1 */
+	__u32 argument_count;
+	struct stackpulse_argument arguments[STACKPULSE_MAX_ARGUMENTS];
+};
+
+struct stackpulse_probe_counts {
+	__u64 recorded;
+	__u64 lost; /* taken, but the ring was full or in use */
+};
+
+/* Followed by a __u64 for each argument. */
+struct stackpulse_hit {
+	__u32 id;
+	__u32 valid; /* a bit for each argument; one that is unknown or on an absent page is 0 */
+	__u64 lost;  /* the probe's count so far, on all CPUs */
+};
+
 enum stackpulse_rule_kind {
 	STACKPULSE_RULE_FROM_SP = 0,
 	STACKPULSE_RULE_FROM_FP = 1,
@@ -583,6 +672,7 @@ enum stackpulse_record_type {
 	STACKPULSE_RECORD_LOST = 2,
 	STACKPULSE_RECORD_WAIT = 3,
 	STACKPULSE_RECORD_WAKING = 4,
+	STACKPULSE_RECORD_HIT = 5, /* a struct stackpulse_sample_record */
 };
 
 struct stackpulse_record {
@@ -608,6 +698,7 @@ enum stackpulse_user_state {
 	STACKPULSE_USER_32_BIT = 2,    /* not supported */
 	STACKPULSE_USER_SWITCHING = 3, /* the thread had moved on before it could be read */
 	STACKPULSE_USER_STRANGER = 4,  /* a waker that is no target; its cookie is 0 */
+	STACKPULSE_USER_NOT_ASKED = 5, /* a hit of a probe that wants neither labels nor a stack */
 };
 
 /* Under CUT and UNREADABLE the labels present are right, but others may be missing. */
@@ -756,6 +847,7 @@ enum stackpulse_section_type {
 	/* With stack recipes, __u64s: the stack pointer of each user frame's caller, but a root's.
 	 */
 	STACKPULSE_SECTION_CALLER_SPS = 14,
+	STACKPULSE_SECTION_HIT = 15, /* struct stackpulse_hit */
 };
 
 /* @size bytes follow, then padding up to a multiple of 8. */

@@ -13,7 +13,7 @@
  */
 #pragma once
 
-/* It is built beside spctl, and installed in the folder of the other libraries. */
+/* It is in the folder stackpulse, beside spctl in a build and under LIBDIR once installed. */
 #define SP_HEAP_LIBRARY "libstackpulse-heap.so"
 
 #define SP_HEAP_PROVIDER "otel_memory"
