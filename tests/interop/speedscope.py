@@ -8,12 +8,12 @@ import os
 import re
 import sys
 
-from browser import Browser
+from browser import Chromium
 
 SOFTWARE_WEBGL = ("--use-angle=swiftshader", "--enable-unsafe-swiftshader")
 
 
-def functions(browser: Browser, index: str, path: str) -> list[str]:
+def functions(browser: Chromium, index: str, path: str) -> list[str]:
     browser.visit(index)
     browser.wait(lambda: browser.driver.find_elements("id", "file"))[0].send_keys(path)
     browser.wait(lambda: browser.driver.title != "speedscope")
@@ -23,7 +23,7 @@ def functions(browser: Browser, index: str, path: str) -> list[str]:
                   for row in rows)
 
 
-with Browser(*SOFTWARE_WEBGL) as chromium:
+with Chromium(*SOFTWARE_WEBGL) as chromium:
     chromium.resize(800, 300)  # it draws every pixel in software
     for name in sys.argv[2:]:
         with open(f"{name}.seen", "w") as seen:

@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Debian's Chromium, headless, with no network, and the moves that a user of the page makes."""
+"""Debian's browsers, headless, with no network, and the moves that a user of the page makes."""
+import abc
 import pathlib
+from typing import TypeVar
 
 from selenium import webdriver
 from selenium.common.exceptions import StaleElementReferenceException
-from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.remote.webdriver import WebDriver
 from selenium.webdriver.support.ui import WebDriverWait
 
-FLAGS = [
+CHROMIUM_FLAGS = [
     "--headless",
     "--no-sandbox",  # which Chromium demands of root
     "--disable-dev-shm-usage",
@@ -17,26 +20,36 @@ FLAGS = [
 ]
 ROW = 19  # of the flame graph, in pixels
 
+AnyBrowser = TypeVar("AnyBrowser", bound="Browser")
 
-class Browser:
-    def __init__(self, *flags: str) -> None:
-        options = webdriver.ChromeOptions()
-        for flag in FLAGS + list(flags):
-            options.add_argument(flag)
-        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-        self.driver = webdriver.Chrome(service=Service("/usr/bin/chromedriver"), options=options)
+
+class Browser(abc.ABC):
+    def __init__(self, driver: WebDriver) -> None:
+        self.driver = driver
         self.driver.set_script_timeout(300)
         self.resize(1400, 900)
 
-    def __enter__(self) -> "Browser":
+    def __enter__(self: AnyBrowser) -> AnyBrowser:
         return self
 
     def __exit__(self, *_: object) -> None:
         self.driver.quit()
 
+    @abc.abstractmethod
     def resize(self, width: int, height: int) -> None:
-        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
-            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+        """Sets the size of the page, without the window's frame."""
+
+    @abc.abstractmethod
+    def hover(self, point: dict) -> str:
+        """Returns the tooltip."""
+
+    @abc.abstractmethod
+    def drag(self, start: dict, end: dict, shift: bool = False) -> None:
+        """With the left button."""
+
+    @abc.abstractmethod
+    def errors(self) -> list[str]:
+        """Those since the last call, which include what the page's policy refused."""
 
     def run(self, script: str, *arguments: object):
         return self.driver.execute_script(script, *arguments)
@@ -73,20 +86,6 @@ class Browser:
     def box(self, depth: int, across: float) -> dict:
         return self.point("#flame canvas", across, (depth + 0.5) * ROW)
 
-    def mouse(self, kind: str, point: dict, **more: object) -> None:
-        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": kind, **point, **more})
-
-    def hover(self, point: dict) -> str:
-        self.mouse("mouseMoved", point)
-        return self.text("#tip")
-
-    def drag(self, start: dict, end: dict, shift: bool = False) -> None:
-        held = {"button": "left", "clickCount": 1, "modifiers": 8 * shift}
-        self.mouse("mousePressed", start, **held)
-        if end != start:
-            self.mouse("mouseMoved", end, button="left")
-        self.mouse("mouseReleased", end, **held)
-
     def click(self, target: str | dict, shift: bool = False) -> None:
         point = self.point(target) if isinstance(target, str) else target
         self.drag(point, point, shift)
@@ -102,7 +101,76 @@ class Browser:
             copy.drawImage(canvas, Math.round(box.x - x), Math.round(box.y - y));
             return [...copy.getImageData(0, 0, 1, 1).data]""", point)[:3])
 
+
+class Chromium(Browser):
+    driver: webdriver.Chrome
+
+    def __init__(self, *flags: str) -> None:
+        options = webdriver.ChromeOptions()
+        for flag in CHROMIUM_FLAGS + list(flags):
+            options.add_argument(flag)
+        options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+        service = webdriver.chrome.service.Service("/usr/bin/chromedriver")
+        super().__init__(webdriver.Chrome(service=service, options=options))
+
+    def resize(self, width: int, height: int) -> None:
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", {
+            "width": width, "height": height, "deviceScaleFactor": 1, "mobile": False})
+
+    def mouse(self, kind: str, point: dict, **more: object) -> None:
+        self.driver.execute_cdp_cmd("Input.dispatchMouseEvent", {"type": kind, **point, **more})
+
+    def hover(self, point: dict) -> str:
+        self.mouse("mouseMoved", point)
+        return self.text("#tip")
+
+    def drag(self, start: dict, end: dict, shift: bool = False) -> None:
+        held = {"button": "left", "clickCount": 1, "modifiers": 8 * shift}
+        self.mouse("mousePressed", start, **held)
+        if end != start:
+            self.mouse("mouseMoved", end, button="left")
+        self.mouse("mouseReleased", end, **held)
+
     def errors(self) -> list[str]:
-        """Those since the last call, which include what the page's policy refused."""
         return [entry["message"] for entry in self.driver.get_log("browser")
                 if entry["level"] == "SEVERE"]
+
+
+class Firefox(Browser):
+    def __init__(self, geckodriver: str) -> None:
+        options = webdriver.FirefoxOptions()
+        options.binary_location = "/usr/bin/firefox-esr"
+        options.add_argument("-headless")
+        options.set_preference("network.dns.disabled", True)
+        options.set_preference("dom.ipc.processPrelaunch.enabled", False)
+        self.log = pathlib.Path("firefox.log")
+        self.lines_read = 0
+        service = webdriver.firefox.service.Service(geckodriver, log_path=str(self.log))
+        super().__init__(webdriver.Firefox(service=service, options=options))
+
+    def resize(self, width: int, height: int) -> None:
+        frame = self.run("return [outerWidth - innerWidth, outerHeight - innerHeight]")
+        self.driver.set_window_size(width + frame[0], height + frame[1])
+
+    def move(self, actions: webdriver.ActionChains, point: dict) -> webdriver.ActionChains:
+        actions.w3c_actions.pointer_action.move_to_location(point["x"], point["y"])
+        actions.w3c_actions.key_action.pause()
+        return actions
+
+    def hover(self, point: dict) -> str:
+        self.move(webdriver.ActionChains(self.driver, duration=0), point).perform()
+        return self.text("#tip")
+
+    def drag(self, start: dict, end: dict, shift: bool = False) -> None:
+        actions = self.move(webdriver.ActionChains(self.driver, duration=0), start)
+        if shift:
+            actions.key_down(Keys.SHIFT)
+        self.move(actions.click_and_hold(), end).release()
+        if shift:
+            actions.key_up(Keys.SHIFT)
+        actions.perform()
+
+    def errors(self) -> list[str]:
+        lines = self.log.read_text().splitlines()[self.lines_read:]
+        self.lines_read += len(lines)
+        return [line for line in lines if line.startswith("JavaScript error: file:")]

@@ -9,7 +9,7 @@ import os
 import statistics
 import sys
 
-from browser import Browser
+from browser import Chromium
 
 ROUNDS = 5
 PAINTED = "const painted = then => requestAnimationFrame(() => setTimeout(then));"
@@ -54,13 +54,13 @@ def show(name: str, rounds: list[tuple[float, float]], goal: int) -> None:
     print(f"{name:32} {elapsed:5.0f} ms {verdict(elapsed, goal):20} {cpu:5.0f} ms of CPU")
 
 
-def cpu_ms(browser: Browser) -> float:
+def cpu_ms(browser: Chromium) -> float:
     browser.driver.execute_cdp_cmd("Performance.enable", {})
     metrics = browser.driver.execute_cdp_cmd("Performance.getMetrics", {})["metrics"]
     return 1000 * next(one["value"] for one in metrics if one["name"] == "ProcessTime")
 
 
-def time_opening(browser: Browser, path: str) -> tuple[float, float]:
+def time_opening(browser: Chromium, path: str) -> tuple[float, float]:
     """In a tab of its own, which has a new process."""
     browser.driver.switch_to.new_window("tab")
     browser.resize(1400, 900)
@@ -72,7 +72,7 @@ def time_opening(browser: Browser, path: str) -> tuple[float, float]:
     return times
 
 
-def time_move(browser: Browser, start: str, move: str) -> tuple[float, float]:
+def time_move(browser: Chromium, start: str, move: str) -> tuple[float, float]:
     timed = PAINTED + """const done = arguments[0], start = performance.now();
         %s; painted(() => done(performance.now() - start))"""
     browser.driver.execute_async_script(timed % f"location.hash = '{start}'")
@@ -85,7 +85,7 @@ def time_move(browser: Browser, start: str, move: str) -> tuple[float, float]:
 def main(path: str, metric: str) -> None:
     size = os.path.getsize(path) / 1e6
     print(f"{'page':32} {size:5.1f} MB {verdict(size, 15)}")
-    with Browser() as browser:
+    with Chromium() as browser:
         show("open", [time_opening(browser, path) for _ in range(ROUNDS)], 2000)
         browser.open(path)
         for name, start, move in MOVES:

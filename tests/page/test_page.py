@@ -12,7 +12,7 @@ import urllib.parse
 
 from selenium.webdriver.common.keys import Keys
 
-from browser import Browser
+from browser import Chromium
 
 SOURCE = """void main(void) {}
 void serve(void) {}
@@ -75,7 +75,7 @@ def setUpModule() -> None:
     subprocess.run("gcc -w -g -O1 -fno-ipa-icf -shared -Wl,--build-id -x c - -o program".split(),
                    input=SOURCE, text=True, check=True)
     make("shop", SHOP, "--lost", "7")
-    browser = Browser()
+    browser = Chromium()
     unittest.addModuleCleanup(browser.driver.quit)
 
 
