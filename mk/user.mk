@@ -72,7 +72,7 @@ $(BUILD)/gen/%.pb-c.c: user/spctl/format/export/%.proto | $(BUILD)/libraries-fou
 	protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 # The assembler embeds these, which the compiler does not see.
-$(call objects,user/spctl/format/page/page.c): $(wildcard user/spctl/format/page/web/*)
+$(call objects,user/spctl/format/page/page.c): $(shell find user/spctl/format/page/web -type f)
 $(call objects,user/spctl/variable/shipped.c): $(LABEL_SETS)
 
 $(BUILD)/libstackpulse.a: $(call objects,$(LIB_SOURCES))

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
  * The data that the page's script reads: a header in JSON (web/types.d.ts), and columns of
- * numbers (web/data.js).
+ * numbers (web/model/data.js).
  */
 #pragma once
 

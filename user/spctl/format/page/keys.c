@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The values that the page's events have for keys, in the dimensions that web/keys.js describes.
+/* The values that the page's events have for keys, in the dimensions that web/model/keys.js
+ * describes.
  */
 #include "base/table.h"
 #include "base/text.h"

@@ -18,16 +18,14 @@ TEXT(page_style, EMBED("style.css"));
 TEXT(page_body, EMBED("body.html"));
 TEXT(page_script,
      ".ascii \"'use strict';\\n\"\n"
-     /* What is computed */
-     EMBED("data.js") EMBED("keys.js") EMBED("model.js") EMBED("view.js") EMBED("selection.js")
-     EMBED("functions.js") EMBED("boxes.js")
-     /* What the parts share */
-     EMBED("text.js") EMBED("short_names.js") EMBED("dom.js") EMBED("colours.js")
-     EMBED("surface.js") EMBED("axis.js")
-     EMBED("measure.js")
-     /* The parts */
-     EMBED("heading.js") EMBED("labels.js") EMBED("timeline.js") EMBED("spans.js")
-     EMBED("flame.js") EMBED("flame_text.js") EMBED("table.js")
+     EMBED("model/data.js") EMBED("model/keys.js") EMBED("model/model.js") EMBED("model/view.js")
+     EMBED("model/selection.js") EMBED("model/functions.js") EMBED("model/boxes.js")
+     EMBED("shared/text.js") EMBED("shared/short_names.js") EMBED("shared/dom.js")
+     EMBED("shared/colours.js") EMBED("shared/surface.js") EMBED("shared/axis.js")
+     EMBED("shared/measure.js")
+     EMBED("parts/heading.js") EMBED("parts/labels.js") EMBED("parts/timeline.js")
+     EMBED("parts/spans.js") EMBED("parts/flame.js") EMBED("parts/flame_text.js")
+     EMBED("parts/table.js")
      EMBED("page.js") EMBED("main.js"));
 /* clang-format on */
 
