@@ -1,13 +1,12 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# The Python package through the module. python-site-build must have run on the host, for Debian's
-# Python, and STACKPULSE_PYTHON_SITE names what it printed.
+# The Python package through the module, after tests/interop/pythons-build.
 
 load ../guest/helpers
 
 @test "10,000 interleaved tasks give no wrong label" {
 	local pair kind function
-	PYTHONPATH=${STACKPULSE_PYTHON_SITE:?} spctl record -F 299 -- \
+	PYTHONPATH=$STACKPULSE_BUILD/interop/pythons/site spctl record -F 299 -- \
 		/usr/bin/python3 -B "$BATS_TEST_DIRNAME/../bindings/python/interleaved.py"
 	fold --group-by kind
 	for pair in adler:adler32 crc:crc32 '\(none\):inflate'; do

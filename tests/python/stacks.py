@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Reads the stacks of a pprof file that spctl wrote."""
+import gzip
+import os
+import sys
+
+sys.path.insert(0, os.path.join(os.path.dirname(__file__), '../push'))
+from decode import Message  # noqa: E402
+
+
+def read_samples(path):
+    """Yields each thread's name, count and frames, outermost first, as [name, file, line]."""
+    with gzip.open(path) as file:
+        profile = Message(file.read())
+    strings = [text.decode() for text in profile.fields[6]]
+    mappings = {m.number(1): strings[m.number(5)] for m in map(Message, profile.fields[3])}
+    functions = {f.number(1): [strings[f.number(2)].split(' [')[0], strings[f.number(4)]]
+                 for f in map(Message, profile.fields[5])}
+    frames = {}
+    for location in map(Message, profile.fields[4]):
+        line = Message(location.fields[4][-1])
+        name, file = functions[line.number(1)]
+        is_python = mappings.get(location.number(2)) == '[python]'
+        frames[location.number(1)] = [name, file, line.number(2)] if is_python else name
+    for sample in map(Message, profile.fields[2]):
+        labels = {strings[label.number(1)]: strings[label.number(2)] for label in map(Message, sample.fields[3])}
+        yield labels.get('@comm'), sample.numbers(2)[0], [frames[n] for n in reversed(sample.numbers(1))]
