@@ -67,7 +67,7 @@ serve() {
 # check_shop PID BASKETS-ROUTE
 check_shop() {
 	start_spctl attach --pid "$1" -F 299
-	"$SITE/bin/py-spy" record --pid "$1" --duration 6 --rate 100 --nonblocking --format raw -o py-spy.txt >&2
+	"$SITE/bin/py-spy" record --pid "$1" --duration 8 --rate 40 --nonblocking --format raw -o py-spy.txt >&2
 	kill -TERM "$spctl"
 	wait "$spctl"
 	info_holds '.complete > 0.97 * .recorded'
@@ -76,8 +76,8 @@ check_shop() {
 	no_sample ';Basket.export' '^route=(/export|\(unknown\));'
 	no_sample ';best_sales' '^route=(/sales|\(unknown\));'
 	holds "$(samples "^route=$2;.*;Basket.total") > 20"
-	holds "$(samples '^route=/export;.*;Basket.export;dumps;') > 20"
-	holds "$(samples '^route=/sales;.*;best_sales;sort[^;]*;.*(sort|umath)') > 20"
+	holds "$(samples '^route=/export;.*;Basket.export;dumps') > 20"
+	holds "$(samples '^route=/sales;.*;best_sales;.*array_sort') > 20"
 	spctl report -o shop.pb.gz
 	/usr/bin/python3 "$SUBJECTS/compare_lines.py" shop.pb.gz py-spy.txt >&3
 }

@@ -23,6 +23,6 @@ check_gil() {
 	all=$(samples ';nap;\[waiting for the GIL\];')
 	holds "$all > $(samples ';nap;') / 3"
 	holds "$(samples '^@waker.@comm=hog;.*;nap;\[waiting for the GIL\];') > $all * 8 / 10"
-	holds "$(samples ';nap;.*nanosleep' GIL) > 0"
-	no_sample 'GIL.*nanosleep'
+	holds "$(samples ';nap;.*(nanosleep|select)' GIL) > 0"
+	no_sample 'GIL.*(nanosleep|select)'
 }

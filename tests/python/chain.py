@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+"""Usage: chain.py FRAMES WARM-UP ROUNDS
+
+Works under so many different functions, and prints the nanoseconds that the rounds took. As in a
+framework, each four have a file of their own, and other functions lie between them.
+"""
+import sys
+import time
+
+frames, warm_up, rounds = map(int, sys.argv[1:])
+
+
+def work(count):
+    total = 0
+    for number in range(1000 * count):
+        total += number & 3
+        total ^= 5
+
+
+def timed():
+    work(warm_up)
+    start = time.monotonic_ns()
+    work(rounds)
+    print(time.monotonic_ns() - start)
+
+
+modules = []
+callee = timed
+for module in range(frames // 4):
+    names = {'step_0': callee}
+    source = ''.join(f'def unused_{step}_{n}(request):\n    return request.field_{step}_{n} + {n}\n' if n else
+                     f'def handle_request_{module}_{step}():\n    step_{step - 1}()\n'
+                     f'step_{step} = handle_request_{module}_{step}\n'
+                     for step in range(1, 5) for n in range(20))
+    exec(compile(source, f'/srv/shop/venv/lib/python3/site-packages/framework/part_{module}.py', 'exec'), names)
+    modules.append(names)
+    callee = names['step_4']
+callee()
