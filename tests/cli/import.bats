@@ -51,8 +51,8 @@ agrees() {
 	fails 1 'refers to a location' spctl import dangling.pb
 	for file in plain.pb packed.pb.gz; do
 		for size in 20 61 -6 -1; do
-			head -c $size $file >cut
-			fails 1 'cannot import cut: *cut short' spctl import cut
+			head -c $size $file >part
+			fails 1 'cannot import part: *cut short' spctl import part
 		done
 	done
 	[[ ! -e stackpulse.spool ]]
@@ -70,12 +70,12 @@ agrees() {
 
 @test "a bad line of folded stacks is named, and other files are refused" {
 	printf 'a;b 1\na;c 1.5\n' >fraction
-	printf 'a;b 1\na;' >cut
+	printf 'a;b 1\na;' >part
 	printf 'a 9223372036854775807\n' >huge
 	{ echo 'a 1' && head -c 5000000 /dev/zero | tr '\0' a; } >long
 	echo '{"a": 1}' >other
 	fails 1 'line 2 does not end in a whole count' spctl import fraction
-	fails 1 'cut short in line 2' spctl import cut
+	fails 1 'cut short in line 2' spctl import part
 	fails 1 'more than 2^62' spctl import huge
 	fails 1 'longer than 4 MiB' spctl import long
 	for file in other "$PROGRAM" /dev/zero /dev/null; do

@@ -91,7 +91,8 @@ agrees() {
 	done
 	warns 'binaries that ran were not found' spctl import listed.data
 	spctl report -f folded --debug-dir kept | grep 'main;outer;first '
-	spctl report mapped.data -f folded --debug-dir kept | grep '^_start;.*main;outer;first '
+	perf buildid-cache --add kept/spin
+	spctl report mapped.data -f folded | grep '^_start;.*main;outer;first '
 }
 
 @test "records are put in time order, and the cycles of two kinds of cores add up" {

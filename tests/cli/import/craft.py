@@ -85,20 +85,24 @@ def compressed(data: bytes, is_first: bool) -> bytes:
 def perf_files() -> dict[str, bytes]:
     names = pack("<II", len(EVENTS), 128) + b"".join(
         attr(kind, config) + pack("<I", 0) + sized(name) for name, kind, config in EVENTS)
-    build_ids = record(0, pack("<i24s", -1, b"0123456789abcdefghij") + padded(b"/absent/shop"), USER)
+    build_id = pack("<i24s", -1, b"0123456789abcdefghij")
+    build_ids = record(0, build_id + padded(b"/absent/shop"), USER)
     features = {2: build_ids, 3: sized(b"elsewhere"), 11: pack("<I", 1) + sized(b"perf"), 12: names}
     data = b"".join(part + record(ROUND, b"") for part in rounds())
-    packed = b"".join(compressed(part, not i) + record(ROUND, b"") for i, part in enumerate(rounds()))
+    packed = b"".join(compressed(part, not i) + record(ROUND, b"")
+                      for i, part in enumerate(rounds()))
 
     pipe = b"PERFILE2" + pack("<Q", 16)
-    pipe += b"".join(record(ATTR, attr(*event[1:]) + pack("<Q", i + 1)) for i, event in enumerate(EVENTS))
+    pipe += b"".join(record(ATTR, attr(*event[1:]) + pack("<Q", i + 1))
+                     for i, event in enumerate(EVENTS))
     pipe += b"".join(record(FEATURE, pack("<Q", key) + body) for key, body in features.items())
 
     ids = pack("<3Q", 1, 2, 3)
-    attrs = b"".join(attr(*event[1:]) + pack("<2Q", 104 + 8 * i, 8) for i, event in enumerate(EVENTS))
+    attrs = b"".join(attr(*event[1:]) + pack("<2Q", 104 + 8 * i, 8)
+                     for i, event in enumerate(EVENTS))
     start = 104 + len(ids) + len(attrs)
-    header = b"PERFILE2" + pack("<9Q24x", 104, 144, 104 + len(ids), len(attrs), start, len(data), 0, 0,
-                                sum(1 << key for key in features))
+    header = b"PERFILE2" + pack("<9Q24x", 104, 144, 104 + len(ids), len(attrs), start, len(data),
+                                0, 0, sum(1 << key for key in features))
     table, at = b"", start + len(data) + 16 * len(features)
     for body in features.values():
         table += pack("<2Q", at, len(body))
@@ -124,7 +128,8 @@ def pprof(value: int, location: int = 2) -> bytes:
         (1, message((1, 1), (2, 2))), (1, message((1, 3), (2, 4))),
         (2, message((1, 1), (1, location), (2, 3), (2, value), *labels)),
         (3, message((1, 1), (2, 0x1000), (3, 0x2000), (5, 8), (6, 9))),
-        (4, message((1, 1), (2, 1), (3, 0x1010), (4, message((1, 1), (2, 5))), (4, message((1, 2))))),
+        (4, message((1, 1), (2, 1), (3, 0x1010),
+                    (4, message((1, 1), (2, 5))), (4, message((1, 2))))),
         (4, message((1, 2), (2, 1), (3, 0x1020))),
         (5, message((1, 1), (2, 5), (4, 7))), (5, message((1, 2), (2, 6), (4, 7))),
         (11, message((1, 3), (2, 4))), (12, 10), *((6, text) for text in strings.split(b",")))

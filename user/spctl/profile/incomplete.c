@@ -19,6 +19,8 @@ static const char *usual_advice(const struct spool *spool, uint32_t root)
 		return "deeper than perf's copy; use `perf record --call-graph dwarf,65528`";
 	if (root == SPOOL_ROOT_FRAME_POINTERS && is_imported)
 		return "`perf record -g` can skip callers unnoticed; use `--call-graph dwarf`";
+	if (root == SPOOL_ROOT_FOREIGN_STACK && is_imported)
+		return "the callers are on another stack, and perf copies one; use `perf record -g`";
 	if (root == SPOOL_ROOT_FILE_UNREADABLE && is_imported)
 		return "the binary that ran was not found; name its folder with --debug-dir, and import again";
 	if (root == SPOOL_ROOT_STACK_SIZE && spool_is_from_perf(spool))
