@@ -61,7 +61,7 @@ zsh_describes() {
 			manual_options_of "$command"
 			[[ $command != attach ]] || manual_options_of record | grep -vxE -- '--user|--itt'
 			[[ $command != top ]] || grep -hxFf <(options_of top) <(manual_options_of record) <(manual_options_of attach)
-			[[ $command != annotate ]] || manual_options_of report | grep -vxE -- '--format|--inverted|--interval'
+			[[ $command != annotate ]] || manual_options_of report | grep -vxE -- '--format|--inverted|--interval|--embed-source'
 			[[ $command != diff ]] || manual_options_of report | grep -vxE -- '--inverted|--interval|--json|--per|--slower-than'
 		} | sort -u)
 	done

@@ -36,8 +36,28 @@ readonly FIREFOX_SAMPLES='
 	.threads[] | .tid as $tid | .samples | [.time, .stack, .weight] | transpose[]
 	| [$tid, .[0], (.[1] | stack | join(";")), .[2]]'
 
-@test "in a browser" {
-	/usr/bin/python3 -B "$BATS_TEST_DIRNAME/../page/test_page.py"
+in_browser() {
+	PYTHONPATH=$BATS_TEST_DIRNAME/../page /usr/bin/python3 -B -m unittest "$@"
+}
+
+@test "in Chromium" {
+	in_browser test_page test_both_browsers
+}
+
+@test "in Firefox" {
+	command -v micromamba >/dev/null || skip "geckodriver comes from conda-forge, and needs micromamba"
+	GECKODRIVER=$("$BATS_TEST_DIRNAME/../page/geckodriver-build") in_browser test_both_browsers
+}
+
+@test "only a page takes source, and it says when there is none or the wrong one" {
+	echo 'print(1)' >cart.py
+	spool <<<"5|0|0|1||jit:total@/gone/cart.py@7"
+	fails 2 'embed-source is for the HTML page' spctl report --embed-source
+	fails 2 'embed-source is for the HTML page' spctl diff stackpulse.spool stackpulse.spool --embed-source
+	fails 2 'add --embed-source' spctl report --source-dir . -o page.html
+	fails 2 'is no folder' spctl report --embed-source --source-dir nowhere -o page.html
+	spctl report --embed-source -o page.html 2>&1 | grep 'no source: /gone/cart.py was not found'
+	spctl report --embed-source --source-map /gone=. -o page.html 2>&1 | grep 'not the file that was compiled'
 }
 
 @test "the page is private, and names nothing outside itself" {

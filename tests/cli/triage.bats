@@ -81,7 +81,6 @@ make_folder() {
 	[[ $(json "$binaries" -f groups -g @binary -m off-cpu) == '[["libpack.so",5]]' ]]
 	[[ $(json "$binaries" -f groups -g @binary --collapse pack --hide '_\[k\]') == '[["libpack.so",9],["program",1]]' ]]
 	prints spctl report -f folded -w '@binary~libpack' <<<'main;pack 6'
-	fails 2 'cannot group by @binary' spctl report -g @binary -o page.html
 }
 
 @test "--hide and --collapse shorten stacks, and keep the totals" {

@@ -38,6 +38,7 @@ MOVES = [
     ("invert", "", CLICK % "#invert"),
     ("search", "", "const box = document.querySelector('#search'); box.value = '12';"
      "box.dispatchEvent(new Event('input'))"),
+    ("select a function", "", CLICK % "tbody tr"),
 ]
 
 

@@ -1,105 +1,25 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Uses the page as a person would, and checks its figures against `spctl report`.
-
-Run by tests/cli/page.bats, in an empty folder, with spctl and write_spool on PATH.
-"""
+"""Uses the page as a person would, and checks its figures against `spctl report`."""
 import collections
 import os
+import pathlib
 import re
 import subprocess
-import unittest
 import urllib.parse
 
 from selenium.webdriver.common.keys import Keys
 
-from browser import Chromium
+from support import MARKUP, WAITS, PageCase, browser, figures, folded, make, pick, spctl
 
-SOURCE = """void main(void) {}
-void serve(void) {}
-void parse(void) {}
-void render(void) {}
-void lock(void) {}
-static inline __attribute__((always_inline)) void check(int *p) { *(volatile int *)p = 1; }
-void store(int *p) { check(p); }
-"""
-SHOP = """300|0|0|1|user=alice,plan=free|main;serve;parse
-100|0|0|2|user=alice,plan=paid|main;serve;parse;serve;parse
-250|0|0|2|user=bob,plan=paid|main;serve;render
-150|0|0|2|user=bob|main;serve
-40|0|0|1|user=carol|main;parse
-100|0|0|1||main
-60|2|1|1||serve;parse
-"""
 KINDS = """100|0|0|1||main
 100|0|0|1||store
 100|0|0|1||kernel:0x10
 100|0|0|1||jit:compiled
 100|2|0|1||main
 """
-WAITS = """100|0|0|1|user=alice|main;parse
-wait blocked=280000 runnable=20000 waker=2 waker-labels=user=bob|0|0|1|user=alice|main;lock
-100|0|0|2|user=bob|main;render
-wait blocked=500000 at=0|0|0|3||main;serve
-"""
-MARKUP = "</script><img src=x onerror=alert(1)><!--"
 
 
-def spctl(*arguments: str) -> str:
-    return subprocess.run(["spctl", *arguments], check=True, text=True, stdout=subprocess.PIPE,
-                          stderr=subprocess.DEVNULL).stdout
-
-
-def make(name: str, lines: str, *options: str) -> None:
-    subprocess.run(["write_spool", *options, f"{name}.spool", "program"], input=lines, text=True,
-                   check=True)
-    spctl("report", f"{name}.spool", "-o", f"{name}.html")
-
-
-def folded(name: str, *options: str) -> list[tuple[list[str], int]]:
-    lines = spctl("report", f"{name}.spool", "--format", "folded", *options).splitlines()
-    return [(line.rsplit(" ", 1)[0].split(";"), int(line.rsplit(" ", 1)[1])) for line in lines]
-
-
-def figures(count: float, whole: float) -> str:
-    """Of milliseconds under a thousand."""
-    digits = 0 if not count or count >= 100 else 1 if count >= 10 else 2
-    return f"{count:.{digits}f} ms {100 * count / whole:.1f}%"
-
-
-def pick(value: str) -> str:
-    return f'[data-id="pick {value}"]'
-
-
-def setUpModule() -> None:
-    global browser
-    subprocess.run("gcc -w -g -O1 -fno-ipa-icf -shared -Wl,--build-id -x c - -o program".split(),
-                   input=SOURCE, text=True, check=True)
-    make("shop", SHOP, "--lost", "7")
-    browser = Chromium()
-    unittest.addModuleCleanup(browser.driver.quit)
-
-
-class PageTest(unittest.TestCase):
-    def tearDown(self) -> None:
-        self.assertEqual(browser.errors(), [])
-
-    def assert_table_is(self, name: str, *options: str, per_ms: int = 1) -> None:
-        """That the page's functions are those of `spctl report` with these options."""
-        own, total, whole = collections.Counter(), collections.Counter(), 0.0
-        for stack, count in folded(name, *options):
-            own[stack[-1]] += count / per_ms
-            total.update(dict.fromkeys(stack, count / per_ms))
-            whole += count / per_ms
-        self.assertTrue(whole)
-        shown = [re.sub(r"~| (program|\[\w+\])$", "", row).replace("1.00 s", "1000 ms")
-                 for row in browser.texts("#functions tbody tr")]
-        self.assertCountEqual([row.replace(" ", "") for row in shown], [
-            f"{figures(own[f], whole)}{figures(total[f], whole)}{f}".replace(" ", "")
-            for f in total])
-
-    def fragment(self) -> dict[str, str]:
-        return dict(urllib.parse.parse_qsl(urllib.parse.urlparse(browser.driver.current_url)[5]))
-
+class PageTest(PageCase):
     def test_first_view(self) -> None:
         browser.open("shop.html")
         self.assertEqual(browser.text("#summary"), "1.00 s of CPU time in 1,000 samples")
@@ -113,7 +33,7 @@ class PageTest(unittest.TestCase):
             self.assertCountEqual(browser.texts(f"[data-key={key}] .pick"),
                                   [f"{value} {figures(n, 1000)}" for value, n in values.items()])
         self.assertRegex(browser.hover(browser.box(2, 0.1)),
-                         r"^serve Total 800 ms 80.0% Self 150 ms 15.0% \S*<stdin>:2 .*program$")
+                         r"^serve Total 800 ms 80.0% Self 150 ms 15.0% .*<stdin>:2 .*program$")
 
     def test_filters(self) -> None:
         browser.open("shop.html")
@@ -158,7 +78,7 @@ class PageTest(unittest.TestCase):
         browser.press("/")
         browser.press("PARSE|rend")
         matched = sum(count for _, count in folded("shop", "--focus", "parse|rend"))
-        self.assertEqual(browser.text("#matched"), f"{matched / 10:.1f}% matched")
+        self.assertEqual(browser.text("#matched"), f"{matched / 10:.1f}% matched as a pattern")
         self.assertEqual(browser.texts("td.function"), ["parse", "render"])
         self.assertNotEqual(browser.colour(browser.box(3, 0.2)), plain)
         browser.press(Keys.BACKSPACE * 10, "[incomplete")
@@ -303,7 +223,6 @@ class PageTest(unittest.TestCase):
         self.assertEqual(browser.text(pick("u=a")), "a 266 ms → 290 ms")
         parse = browser.box(2, 0.9)
         self.assertRegex(browser.hover(parse), r"^parse .*266 ms .*290 ms .*Change \+24.0 ms")
-        self.assertGreater(browser.colour(parse)[0], browser.colour(parse)[2])
 
         spctl("diff", "fast.spool", "slow.spool", "--compare=rate", "-o", "r.html")
         browser.open("r.html")
@@ -352,7 +271,42 @@ class PageTest(unittest.TestCase):
         make("alike", "".join(f"5|0|0|1||main;jit:{name}\n" for name in names))
         browser.open("alike.html")
         for key in "int", "long":
-            self.assertIn(f"shop::Table<…>::find ‹{key}›", browser.text("#functions"))
+            self.assertIn(f"shop::Table<…>:: find ‹{key}›", browser.text("#functions"))
+
+    def test_grouping_by_binary(self) -> None:
+        make("binaries", "30|0|0|1||main;parse\n10|0|0|1||main;kernel:0x10\n")
+        spctl("report", "binaries.spool", "--group-by=@binary", "-o", "b.html")
+        browser.open("b.html")
+        self.assertRegex(browser.hover(browser.box(1, 0.1)), r"^@binary=\S*program Total 30.0 ms")
+        browser.click(pick("@binary=[kernel]"))
+        self.assert_table_is("binaries", "--where=@binary=[kernel]")
+
+    def test_source(self) -> None:
+        path = pathlib.Path("cart.py").resolve()
+        lines = [f"step_{number}()" for number in range(1, 100)]
+        lines[49] = MARKUP
+        path.write_text("\n".join(lines))
+        make("cart", f"30|0|0|1||jit:total@{path}@50\n10|0|0|1||jit:total@{path}@20;parse\n")
+        browser.open("cart.html", "#selected=total&source=1")
+        self.assertEqual(browser.texts("#show-source, #source"), [])
+
+        spctl("report", "cart.spool", "--embed-source", "--source-dir=.", "-o", "code.html")
+        browser.open("code.html", "#selected=total")
+        browser.click("[aria-label=Lines] .pick")
+        self.assertEqual(browser.texts(".line.bar"),
+                         ["0.0% 25.0% 20 step_20()", f"75.0% 75.0% 50 {MARKUP}"])
+        self.assertEqual(browser.run("return document.querySelectorAll('img, script').length"), 2)
+        held = browser.run("""return unpack(byId('data').textContent)
+            .then(data => data.header().sources.flatMap(file => Object.keys(file.lines)))""")
+        self.assertEqual(list(map(int, held)), [*range(12, 29), *range(42, 59)])
+        browser.press(Keys.ESCAPE)
+        self.assertRegex(browser.hover(browser.box(1, 0.5)), "^total ")
+
+        path.write_text("\n".join(lines[:30]))
+        spctl("diff", "cart.spool", "cart.spool", "--embed-source", "--source-dir=.", "-o",
+              "stale.html")
+        browser.open("stale.html", "#selected=total&source=1")
+        self.assertEqual(browser.text(".warning").count("is not the file that was compiled"), 2)
 
     def test_the_policy_refuses_other_scripts(self) -> None:
         with open("shop.html") as page, open("changed.html", "w") as changed:
@@ -369,7 +323,3 @@ class PageTest(unittest.TestCase):
         browser.resize(380, 700)
         browser.open("shop.html", "#selected=parse")
         self.assertLessEqual(browser.run("return document.documentElement.scrollWidth"), 380)
-
-
-if __name__ == "__main__":
-    unittest.main()

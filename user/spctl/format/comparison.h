@@ -21,6 +21,7 @@ struct comparison {
 	const struct profile *sides[SIDES];
 	const char *names[SIDES]; /* safe text */
 	enum basis basis;
+	const char *mismatch;	 /* a warning that the sides count CPU time differently, or NULL */
 	const struct gate *gate; /* NULL without --fail-above */
 };
 

@@ -98,7 +98,8 @@ struct profile_coverage {
 
 /* How the user wants it shown. */
 struct profile_view {
-	char *const *debug_dirs; /* those of --debug-dir, borrowed; or NULL */
+	char *const *debug_dirs;	      /* those of --debug-dir, borrowed; or NULL */
+	const struct source_options *sources; /* with --embed-source, borrowed; or NULL */
 	bool inverted;
 	bool has_min_percent;
 	double min_percent; /* 0 without one */

@@ -22,7 +22,7 @@ enum key_kind {
 	KEY_SPAN,
 	KEY_STATE,
 	KEY_LABEL,
-	KEY_BINARY, /* it follows from the stack, so the page does not offer it */
+	KEY_BINARY, /* it follows from the stack */
 	KEY_KIND_COUNT,
 };
 

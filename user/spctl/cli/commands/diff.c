@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "annotate/source_files.h"
 #include "base/text.h"
 #include "cli/cli.h"
 #include "cli/options/report.h"
@@ -32,6 +33,7 @@ struct side {
 	struct input *input; /* NULL in B if it reads A's */
 	struct query *query;
 	struct range range;
+	struct source_options sources;
 	struct profile *profile;
 	char *name;
 };
@@ -41,7 +43,7 @@ struct diff {
 	struct side a, b;
 	bool same_length; /* B's window ends where it is as long as A's */
 	const struct diff_format *format;
-	bool as_page;
+	bool as_page, embeds_source;
 	double threshold; /* of --fail-above, in percent */
 	char *compare;	  /* as typed, or NULL for time */
 	struct comparison comparison;
@@ -101,7 +103,11 @@ static bool choose_format(struct diff *diff, const struct arguments *options)
 	diff->as_page = diff->format->write == write_diff_page;
 	if (diff->as_page && options->min_percent)
 		return !msg_misuse("the format html has no use for --min-percent; leave it out");
-	return report_options_view(options, diff->format == diff_formats, &diff->view);
+	diff->embeds_source = options->embed_source;
+	diff->a.sources = diff->b.sources =
+		(struct source_options){ options->source_maps, .dirs = options->source_dirs };
+	return report_options_check_embedding(options, diff->as_page) &&
+	       report_options_view(options, diff->format == diff_formats, &diff->view);
 }
 
 static bool choose_threshold(struct diff *diff, const char *typed)
@@ -139,8 +145,7 @@ static bool choose_samples(struct diff *diff, const struct arguments *options)
 		pool_own(diff->pool, report_options_query(options, options->where), query_free);
 	query_replace_conditions(diff->b.query, other);
 	diff->a.query->needs = diff->b.query->needs = diff->as_page ? format_html.needs : 0;
-	return (diff->as_page ? report_options_check_page
-			      : report_options_check_unfold)(diff->a.query);
+	return diff->as_page || report_options_check_unfold(diff->a.query);
 }
 
 static bool choose_ranges(struct diff *diff, const struct arguments *options)
@@ -175,6 +180,8 @@ static bool load_side(const struct diff *diff, struct side *side, GError **error
 		return false;
 	pool_own(diff->pool, side->profile, profile_free);
 	side->profile->view = diff->view;
+	side->sources.owner = input_owner(side->input ?: diff->a.input);
+	side->profile->view.sources = diff->embeds_source ? &side->sources : NULL;
 	side->name = diff->as_page && *side->profile->filter
 			     ? g_strdup_printf("%s, %s", path, side->profile->filter)
 			     : g_steal_pointer(&path);
@@ -240,10 +247,17 @@ static void set_up_comparison(struct diff *diff)
 	diff->comparison = (struct comparison){ .sides = { a, b },
 						.names = { diff->a.name, diff->b.name },
 						.basis = basis };
-	if (metric_counts(a->metric, EVENT_CPU) && strcmp(mode_of(a), mode_of(b)) != 0)
-		msg_warn("A counts %s, and B counts %s, so one has time that the other leaves out; "
-			 "record both with one -e",
-			 a->event, b->event);
+	if (!strcmp(mode_of(a), mode_of(b)))
+		return;
+	diff->comparison.mismatch = pool_own(
+		diff->pool,
+		g_strdup_printf(
+			"A counts %s, and B counts %s, so one has time that the other leaves out; "
+			"record both with one -e",
+			a->event, b->event),
+		g_free);
+	if (metric_counts(a->metric, EVENT_CPU))
+		msg_warn("%s", diff->comparison.mismatch);
 }
 
 /* Folded stacks do not say how long they took. */

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "annotate/source_files.h"
 #include "cli/cli.h"
 #include "cli/options/report.h"
 #include "cli/options/units.h"
@@ -21,6 +22,7 @@ struct report {
 	struct range range;
 	uint64_t interval_ns; /* 0 without --interval */
 	bool as_json;
+	struct source_options sources;
 	struct profile_view view;
 	const struct profile *profile;
 };
@@ -56,6 +58,7 @@ static struct profile *load_profile(struct report *report, GError **error)
 	    !input_choose_window(input, &report->range, report->query, error) ||
 	    !choose_slices(report, input, error))
 		return NULL;
+	report->sources.owner = input_owner(input);
 	return input_profile(input, report->query, error);
 }
 
@@ -173,7 +176,7 @@ static bool understand(struct report *report, const struct arguments *options)
 		return !msg_misuse(
 			"--interval cannot be '%s'; give a time in whole milliseconds, such as 10s or 5m",
 			options->interval);
-	if (report->format == &format_html && !report_options_check_page(report->query))
+	if (!report_options_check_embedding(options, report->format == &format_html))
 		return false;
 	if (report->format->of_spans && !query_choose_spans(report->query, &error))
 		return !msg_misuse("%s", error->message);
@@ -187,6 +190,9 @@ static bool understand(struct report *report, const struct arguments *options)
 				 &report->view))
 		return false;
 	report->view.inverted = options->inverted;
+	report->sources =
+		(struct source_options){ options->source_maps, .dirs = options->source_dirs };
+	report->view.sources = options->embed_source ? &report->sources : NULL;
 	report->as_json = options->json;
 	return true;
 }

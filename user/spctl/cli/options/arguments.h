@@ -28,7 +28,7 @@ struct arguments {
 	gboolean unfold, show_interpreter, inverted, json;
 	char *compare, **against, *against_from, *against_to, *fail_above;
 	char **source_maps, **source_dirs;
-	gboolean instructions;
+	gboolean instructions, embed_source;
 	char **hide, **collapse, *interval;
 
 	char *pid;

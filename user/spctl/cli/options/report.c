@@ -65,15 +65,6 @@ struct query *report_options_query(const struct arguments *options, char **where
 	return g_steal_pointer(&query);
 }
 
-bool report_options_check_page(const struct query *query)
-{
-	for (size_t i = 0; i < query->group_by->len; i++)
-		if (query_term_at(query->group_by, i)->kind == KEY_BINARY)
-			return !msg_misuse(
-				"the page cannot group by @binary; use --where @binary~NAME, or another format");
-	return true;
-}
-
 bool report_options_check_unfold(const struct query *query)
 {
 	return !query->unfold || query->metric->kinds != KIND(EVENT_CPU) ||
@@ -130,6 +121,18 @@ bool report_options_check_sources(const struct arguments *options)
 		if (!check_folder("--source-dir", *dir, *dir))
 			return false;
 	return true;
+}
+
+bool report_options_check_embedding(const struct arguments *options, bool as_page)
+{
+	if (options->embed_source && !as_page)
+		return !msg_misuse("--embed-source is for the HTML page; add -o FILE.html, or use "
+				   "`spctl annotate`");
+	if (!options->embed_source && (options->source_maps || options->source_dirs))
+		return !msg_misuse(
+			"%s is for a page with source; add --embed-source, or leave it out",
+			options->source_maps ? "--source-map" : "--source-dir");
+	return report_options_check_sources(options);
 }
 
 bool report_options_moment(const char *option, const char *text, struct moment *moment)

@@ -17,8 +17,6 @@ bool report_options_ending_misleads(const struct arguments *options);
 /* All but its window and needs. @where stands for the option of that name. */
 struct query *report_options_query(const struct arguments *options, char **where);
 
-bool report_options_check_page(const struct query *query);
-
 /* For an output that shows one metric. */
 bool report_options_check_unfold(const struct query *query);
 
@@ -27,6 +25,9 @@ bool report_options_requests(const struct arguments *options, bool lists, struct
 
 /* --source-map and --source-dir. */
 bool report_options_check_sources(const struct arguments *options);
+
+/* Those, and --embed-source, where only a page has a use for them. */
+bool report_options_check_embedding(const struct arguments *options, bool as_page);
 
 /* @text may be NULL. */
 bool report_options_moment(const char *option, const char *text, struct moment *moment);

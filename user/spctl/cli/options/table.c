@@ -161,6 +161,10 @@ static const struct command_option choosing[] = {
 	{ 0 },
 };
 
+#define EMBED_SOURCE_OPTION                        \
+	{ "embed-source", 0, FLAG(embed_source), \
+	  "Put the source around the sampled lines into the HTML page" }
+
 static const struct command_option of_report[] = {
 	{ "format", 'f', VALUE(format), "FORMAT", .list_choices = format_names },
 	{ "output", 'o', VALUE(output), "FILE",
@@ -168,6 +172,7 @@ static const struct command_option of_report[] = {
 	{ "inverted", 0, FLAG(inverted),
 	  "Begin at the innermost functions, with their callers below" },
 	{ "interval", 0, VALUE(interval), "TIME", "The time that a line of the timeline stands for" },
+	EMBED_SOURCE_OPTION,
 	{ 0 },
 };
 
@@ -205,6 +210,7 @@ static const struct command_option of_diff[] = {
 	  "Side B's condition, in place of --where; may be repeated" },
 	{ "against-from", 0, VALUE(against_from), "TIME", "Where side B begins, in place of --from" },
 	{ "against-to", 0, VALUE(against_to), "TIME", "Where side B ends, in place of --to" },
+	EMBED_SOURCE_OPTION,
 	{ 0 },
 };
 
@@ -271,7 +277,8 @@ const struct command commands[] = {
 	  "  spctl report /var/lib/stackpulse --format timeline --group-by @unit\n"
 	  "  spctl report server.spool -o cpu.pb.gz\n\n"
 	  "Shows the recordings (" DEFAULT_SPOOL ") as one, by default as a call tree.",
-	  { of_report, as_json, slow_requests, choosing }, .appendix = format_summaries },
+	  { of_report, as_json, finding_sources, slow_requests, choosing },
+	  .appendix = format_summaries },
 
 	{ "annotate", command_annotate, "show a function's hot lines and instructions",
 	  "FUNCTION [FILE|DIR...]",
@@ -289,7 +296,7 @@ const struct command commands[] = {
 	  "  spctl diff --where username=alice --against username=bob -o diff.html\n"
 	  "  spctl diff /var/lib/stackpulse --from 01:55 --to 02:05 --against-from 02:55\n\n"
 	  "Shows the largest changes in time from A to B: two recordings, or two parts of one.",
-	  { of_diff, choosing } },
+	  { of_diff, finding_sources, choosing } },
 
 	{ "info", command_info, "say what was recorded, and what is missing and why", "[FILE|DIR]",
 	  "Examples:\n"

@@ -184,6 +184,10 @@ static void describe_metric(const struct page_data *data, const struct metric *m
 	json_bool(header, "estimated",
 		  profile_estimates(first, metric->kinds) ||
 			  profile_estimates(last, metric->kinds));
+	json_text(header, "lackedBy",
+		  !profile_has_metric(first, metric)  ? "A"
+		  : !profile_has_metric(last, metric) ? "B"
+						      : "");
 	json_begin_array(header, "states");
 	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++)
 		if (metric_counts(metric, kind))
@@ -201,6 +205,9 @@ static void describe(struct page_data *data, const struct comparison *comparison
 	json_text(data->header, "filter", data->side_count == 1 ? profile->filter : "");
 	json_text(data->header, "metric", profile->metric->name);
 	json_number(data->header, "startEpochMs", profile->start_epoch_ns / 1000000);
+	json_number(data->header, "startRestNs", profile->start_epoch_ns % 1000000);
+	json_bool(data->header, "byClock",
+		  profile->start_epoch_ns && (profile->spool_count > 1 || !profile->coverage.runs));
 	json_bool(data->header, "inverted", profile->view.inverted);
 	json_texts(data->header, "groupBy", profile->group_keys);
 	json_begin_array(data->header, "metrics");
@@ -219,6 +226,8 @@ static void describe_comparison(struct json *header, const struct comparison *co
 	enum basis basis = by_share ? basis_of_time(sides[0], sides[1]) : comparison->basis;
 
 	json_bool(header, "shares", by_share);
+	if (comparison->mismatch)
+		json_text(header, "mismatch", comparison->mismatch);
 	json_text(header, "basis", basis_names[basis]);
 	json_begin_array(header, "divisors");
 	for (int side = 0; side < SIDES; side++)

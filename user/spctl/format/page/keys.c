@@ -12,6 +12,7 @@ enum dimension_id {
 	BY_LABELS,
 	BY_THREAD,
 	BY_MOMENT, /* the CPU, span and state */
+	BY_BINARY,
 	BY_WAKER_LABELS,
 	BY_WAKER_THREAD,
 	DIMENSION_COUNT,
@@ -100,6 +101,10 @@ static void add_row(struct dimension *dimension, const struct profile *profile,
 		for (enum key_kind kind = THREAD_KEY_COUNT; kind < KEY_LABEL; kind++)
 			add_built_in(dimension, profile, event, kind);
 		break;
+	case BY_BINARY:
+		column_add(&dimension->fallback, false);
+		add_built_in(dimension, profile, event, KEY_BINARY);
+		break;
 	case BY_WAKER_LABELS:
 		column_add(&dimension->fallback, wait->waker ? unread : wait->waker_unknown);
 		if (wait->waker)
@@ -127,6 +132,8 @@ static uint64_t identity_of(enum dimension_id id, const struct profile *profile,
 		return event->thread;
 	case BY_MOMENT:
 		return (uint64_t)event->span << 32 | (uint32_t)event->cpu << 8 | event->kind;
+	case BY_BINARY:
+		return profile_event_binary(profile, event);
 	case BY_WAKER_LABELS:
 		return wait->waker ? wait->waker_label_set + 2ull : wait->waker_unknown;
 	default:

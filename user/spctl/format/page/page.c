@@ -20,12 +20,14 @@ TEXT(page_script,
      ".ascii \"'use strict';\\n\"\n"
      EMBED("model/data.js") EMBED("model/keys.js") EMBED("model/model.js") EMBED("model/view.js")
      EMBED("model/selection.js") EMBED("model/functions.js") EMBED("model/boxes.js")
+     EMBED("model/lines.js") EMBED("model/search.js")
      EMBED("shared/text.js") EMBED("shared/short_names.js") EMBED("shared/dom.js")
      EMBED("shared/colours.js") EMBED("shared/surface.js") EMBED("shared/axis.js")
-     EMBED("shared/measure.js")
+     EMBED("shared/measure.js") EMBED("shared/clock.js")
      EMBED("parts/heading.js") EMBED("parts/labels.js") EMBED("parts/timeline.js")
      EMBED("parts/spans.js") EMBED("parts/flame.js") EMBED("parts/flame_text.js")
-     EMBED("parts/table.js")
+     EMBED("parts/table.js") EMBED("parts/details.js") EMBED("parts/source.js")
+     EMBED("parts/finder.js") EMBED("parts/divider.js")
      EMBED("page.js") EMBED("main.js"));
 /* clang-format on */
 

@@ -4,9 +4,11 @@
  * depth-first order. Node 0 is the root of all, and frame 0 is its frame.
  */
 #include "data.h"
+#include "sources.h"
 
 struct stacks {
 	struct page_names functions, files;
+	struct page_sources *sources;					/* or NULL */
 	struct page_column function, file, line, inlined, binary, kind; /* of each frame */
 	struct page_column depth, frame;				/* of each node */
 	struct page_column node;					/* of each entry */
@@ -44,8 +46,14 @@ static uint32_t add_frames(struct stacks *stacks, const struct profile *profile,
 		location->mapping ? profile_mapping_at(profile, location->mapping)->path : "";
 	uint32_t first = stacks->kind.count;
 
-	for (uint32_t i = location->line_count; i--;)
-		add_frame(stacks, profile_line_at(profile, location->first_line + i), binary);
+	for (uint32_t i = location->line_count; i--;) {
+		const struct profile_line *line =
+			profile_line_at(profile, location->first_line + i);
+
+		add_frame(stacks, line, binary);
+		if (stacks->sources)
+			page_sources_add_frame(stacks->sources, profile, location->mapping, line);
+	}
 	return first;
 }
 
@@ -117,7 +125,8 @@ static void add_side(struct stacks *stacks, const struct profile *profile, const
 void page_add_stacks(struct page_data *data)
 {
 	struct stacks stacks = { .functions = page_names_new(data->pool),
-				 .files = page_names_new(data->pool) };
+				 .files = page_names_new(data->pool),
+				 .sources = page_sources_new(data) };
 
 	column_add_step(&stacks.depth, 0);
 	column_add(&stacks.frame,
@@ -135,4 +144,6 @@ void page_add_stacks(struct page_data *data)
 	page_add_column(data, "sample.node", &stacks.node);
 	json_texts(data->header, "functions", stacks.functions.list);
 	json_texts(data->header, "files", stacks.files.list);
+	if (stacks.sources)
+		page_sources_finish(stacks.sources);
 }

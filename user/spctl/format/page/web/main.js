@@ -6,10 +6,10 @@
  * @param {Page} page
  */
 function stepBack(page) {
-	const { zoom, search, selected, range } = page.view;
+	const { zoom, within, search, selected, range } = page.view;
 
-	page.change(zoom.length ? { zoom: [] } : search ? { search: '' } : selected ? { selected: '' } :
-		range ? { range: null } : { where: [] });
+	page.change(page.source.isOpen() ? { source: false } : zoom.length ? { zoom: [] } : within.length ? { within: [] } :
+		search ? { search: '' } : selected ? { selected: '' } : range ? { range: null } : { where: [] });
 }
 
 /** @param {Page} page @returns {Record<string, () => void>} */
@@ -28,7 +28,10 @@ function actionsOf(page) {
 		r: focus('#timeline'),
 		g: focus('#flame'),
 		f: focus('#functions tr[tabindex="0"]'),
-		i: () => page.change({ inverted: !page.view.inverted, zoom: [] }),
+		i: () => page.change(inversionOf(page.view)),
+		n: () => page.finder.step(1),
+		N: () => page.finder.step(-1),
+		c: () => page.model.header.sources && page.change({ source: !page.view.source }),
 		e: () => page.change({ large: !page.view.large }),
 		m: () => page.change({ metric: metrics[(metrics.indexOf(page.view.metric) + 1) % metrics.length] }),
 		s: () => page.model.isDiff && page.change({ shares: !page.view.shares }),
@@ -47,11 +50,16 @@ function connect(page) {
 	byId('shares').addEventListener('click', actions.s);
 	byId('theme').addEventListener('click', actions.t);
 	byId('show-help').addEventListener('click', actions['?']);
-	search.addEventListener('input', () => page.change({ search: search.value }));
-	search.addEventListener('keydown', event => event.key === 'Enter' && actions.g());
+	byId('show-source').addEventListener('click', actions.c);
+	byId('next').addEventListener('click', actions.n);
+	byId('previous').addEventListener('click', actions.N);
+	search.addEventListener('input', () => page.change({ search: search.value }, search.value && 'typing'));
+	search.addEventListener('change', () => page.gesture = page.gesture === 'typing' ? '' : page.gesture);
+	search.addEventListener('keydown', event => event.key === 'Enter' && page.finder.step(event.shiftKey ? -1 : 1));
+	connectDivider();
 	stack.addEventListener('change', () => page.change({ stack: stack.value }));
 	page.systemIsDark.addEventListener('change', () => page.update(null));
-	addEventListener('hashchange', () => page.show(viewOf(location.hash, page.first, page.model.header)));
+	addEventListener('hashchange', () => page.followAddress());
 	addEventListener('keydown', event => {
 		const { target, key } = event;
 

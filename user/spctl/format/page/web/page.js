@@ -15,18 +15,29 @@ class Page {
 		this.chosen;
 		/** @type {Legend} */
 		this.legend;
-		/** @type {boolean[] | null} for each function, if there is a search */
-		this.matches = null;
+		/** @type {Search | null} */
+		this.search = null;
+		/** That of the last change. */
+		this.gesture = '';
 		this.labels = new LabelPanel(this);
 		this.flame = new Flame(this);
 		this.table = new FunctionTable(this);
+		this.finder = new Finder(this);
+		this.source = new SourceView(this);
 		this.timeline = this.model.isDiff ? null : new Timeline(this);
 		this.spans = this.model.header.tracks.length ? new Spans(this, data) : null;
 		byId('time').hidden = !this.timeline;
 		byId('shares').hidden = !this.model.isDiff;
 		byId('spans').hidden = !this.spans;
-		showRecording(this.model.header);
+		byId('show-source').hidden = !this.model.header.sources;
+		showRecording(this.model);
 		this.update(null);
+		this.correctAddress();
+	}
+
+	/** Negative if there is none. */
+	selectedId() {
+		return this.view.selected ? this.model.header.functions.indexOf(this.view.selected) : -1;
 	}
 
 	/** @param {number} weight */
@@ -35,26 +46,46 @@ class Page {
 	}
 
 	/**
-	 * Typing and selecting leave no trail in the browser's history.
+	 * Each change is a step in the browser's history.
 	 * @param {Partial<View>} changes
+	 * @param {string} gesture changes in a row with the same one, such as the letters of a search, are one step
 	 */
-	change(changes) {
-		const view = { ...this.view, ...changes }, fragment = fragmentOf(view, this.first);
-		const slight = Object.keys(changes).every(name => ['search', 'selected', 'sort', 'theme'].includes(name));
+	change(changes, gesture = '') {
+		const view = { ...this.view, ...changes }, continues = gesture && gesture === this.gesture;
 
-		if (fragment === fragmentOf(this.view, this.first))
+		if (fragmentOf(view, this.first) === fragmentOf(this.view, this.first))
 			return;
+		this.gesture = gesture;
 		this.show(view);
-		history[slight ? 'replaceState' : 'pushState'](null, '', fragment);
+		history[continues ? 'replaceState' : 'pushState'](null, '', fragmentOf(this.view, this.first));
+	}
+
+	followAddress() {
+		this.gesture = '';
+		this.show(viewOf(location.hash, this.first, this.model.header));
+		this.correctAddress();
+	}
+
+	/** Takes a zoom that leads nowhere out of it. */
+	correctAddress() {
+		const asked = viewOf(location.hash, this.first, this.model.header);
+
+		if (PATHS.some(name => asked[name].length !== this.view[name].length))
+			history.replaceState(null, '', fragmentOf(this.view, this.first));
 	}
 
 	/** @param {View} view */
 	show(view) {
-		const old = this.view;
+		const old = this.view, hadFocus = document.activeElement !== document.body;
 
 		this.view = view;
 		hideTip();
 		this.update(old);
+		const focused = document.activeElement;
+
+		/* What had the focus has gone, and left nothing in its place. */
+		if (hadFocus && (!focused || focused === document.body || !focused.getClientRects().length))
+			byId(this.source.isOpen() ? 'show-source' : 'flame').focus({ preventScroll: true });
 	}
 
 	/** @param {string} name */
@@ -78,26 +109,45 @@ class Page {
 		if (differs('theme'))
 			this.applyTheme();
 		if (differs('search'))
-			this.matches = view.search ? model.header.functions.map(matcher(view.search)) : null;
+			this.search = view.search ? new Search(model, view.search) : null;
 		if (narrowed) {
 			this.chosen = new Chosen(model, view);
 			this.table.build();
 		}
 		if (filtered || differs('stack'))
 			this.legend = new Legend(model.key(view.stack), this.chosen);
-		if (narrowed || differs('group', 'inverted'))
+		if (narrowed || differs('group', 'inverted', 'within'))
 			this.flame.build();
+		this.dropStaleZoom();
+		if (narrowed || differs('group', 'inverted', 'within', 'search'))
+			this.finder.reset();
+		if (differs('metric'))
+			showWarnings(this);
 		if (narrowed || differs('group', 'stack', 'theme'))
 			this.labels.show();
 		showChoices(this);
 		showControls(this);
 		showFlameKey(this);
+		this.finder.show();
 		this.table.show();
+		showDetails(this);
+		this.source.show();
 		this.updateTime(filtered || differs('stack'));
 		this.flame.layOut();
 		if (differs('zoom', 'group', 'inverted'))
 			this.flame.reveal();
 		this.flame.draw();
+	}
+
+	/** A filter may have taken the zoomed box away, and a link may name one that never was. */
+	dropStaleZoom() {
+		const { view, flame } = this;
+
+		if (view.within.length && !flame.roots[0].weight) {
+			view.within = [];
+			flame.build();
+		}
+		view.zoom = flame.roots[0].follow(view.zoom).path();
 	}
 
 	/** @param {boolean} restack */

@@ -9,6 +9,7 @@ interface Metric {
 	states: string[]; // the values of @state that it counts
 	countsSamples: boolean;
 	estimated: boolean;
+	lackedBy: '' | 'A' | 'B'; // the side of a diff that did not record it
 }
 
 interface KeyData {
@@ -17,12 +18,20 @@ interface KeyData {
 	values: string[]; // the first two are (none) and (unknown)
 }
 
+interface SourceFile {
+	path: string;
+	warning: string; // if it is missing, or may not be the one that was compiled
+	lines: Record<number, string>; // only those near a frame's
+}
+
 interface Header {
 	command: string;
 	event: string;
 	filter: string;
 	caveats: string[];
 	startEpochMs: number;
+	startRestNs: number; // what that lacks
+	byClock: boolean; // moments are named by the time of day
 	from: number;
 	to: number;
 	sampleWeight: number; // 0 if samples differ in weight
@@ -35,6 +44,8 @@ interface Header {
 	divisors: number[]; // of each side's weights, for that: its runs, or its seconds
 	missing: number[]; // the part of each side that was lost or never sampled
 	shares: boolean; // a diff opens with shares in place of time
+	mismatch?: string; // a warning that the sides count CPU time differently
+	sources?: SourceFile[]; // with --embed-source
 	functions: string[];
 	files: string[];
 	dimensions: number;

@@ -154,7 +154,7 @@ class GroupBox extends Box {
 				nodes[count++] = last = node[members[i]];
 			before[count] = total += weights[members[i]];
 		}
-		return { nodes: nodes.subarray(0, count), before };
+		return { nodes: nodes.subarray(0, count), before, members };
 	}
 }
 
@@ -190,21 +190,6 @@ class CallBox extends Box {
 		else
 			this.nodes.forEach(node => calls.addCallees(node));
 		return calls.boxes();
-	}
-
-	/** Its source lines with their weights, largest first. */
-	places() {
-		const { model } = this.tree;
-		/** @type {Map<string, number>} */
-		const places = new Map();
-
-		this.nodes.forEach((node, i) => {
-			const place = model.place(model.stacks.frame[node]);
-
-			if (place)
-				places.set(place, (places.get(place) || 0) + this.weights[i]);
-		});
-		return [...places].sort((a, b) => b[1] - a[1]);
 	}
 }
 

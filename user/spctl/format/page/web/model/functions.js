@@ -48,31 +48,3 @@ function calleesOf(model, samples, id) {
 	return sumOnce(model.stacks, samples, model.header.functions.length,
 		node => parent[node] && of[parent[node]] === id ? of[node] : -1);
 }
-
-/**
- * Names such as operator[] are also patterns, so either reading will do.
- * @param {string} text
- */
-function matcher(text) {
-	const plain = (/** @type {string} */ name) => name.toLowerCase().includes(text.toLowerCase());
-
-	try {
-		const pattern = new RegExp(text, 'i');
-
-		return (/** @type {string} */ name) => plain(name) || pattern.test(name);
-	} catch (notPattern) {
-		return plain;
-	}
-}
-
-/**
- * The weight of the stacks with any of the functions.
- * @param {Model} model
- * @param {Samples} samples
- * @param {boolean[]} matches
- */
-function matchedWeight(model, samples, matches) {
-	const of = model.stacks.function;
-
-	return sumOnce(model.stacks, samples, 1, node => matches[of[node]] ? 0 : -1)[0];
-}

@@ -29,6 +29,37 @@ class Stacks {
 			this.end[parent] = Math.max(this.end[parent], this.end[node]);
 		}
 	}
+
+	/**
+	 * The last node of these functions if they are a node's own and then its callers', or else 0.
+	 * @param {number} node
+	 * @param {number[]} functions
+	 */
+	climb(node, functions) {
+		for (let i = 0; node && this.function[node] === functions[i]; node = this.parent[node])
+			if (++i === functions.length)
+				return node;
+		return 0;
+	}
+
+	/**
+	 * For each node, 1 if its stack begins with these functions, at the outer end or at the inner.
+	 * @param {number[]} functions
+	 * @param {boolean} inner
+	 */
+	beginningWith(functions, inner) {
+		if (inner)
+			return this.parent.map((_, node) => Number(this.climb(node, functions) > 0));
+		const followed = new Int32Array(this.parent.length);
+
+		for (let node = 1; node < followed.length; node++) {
+			const count = followed[this.parent[node]];
+
+			followed[node] = count === functions.length ? count :
+				this.function[node] === functions[count] ? count + 1 : -1;
+		}
+		return followed.map(count => Number(count === functions.length));
+	}
 }
 
 /**
@@ -113,6 +144,8 @@ class Model {
 		this.shortNames = new ShortNames(header.functions);
 		this.stacks = new Stacks(data);
 		this.frames = {
+			function: data.ids('frame.function'),
+			source: data.ids('frame.source'),
 			file: data.ids('frame.file'),
 			line: data.ids('frame.line'),
 			inlined: data.ids('frame.inlined'),
@@ -121,10 +154,12 @@ class Model {
 		};
 		/** One of each function's frames. */
 		this.frameOfFunction = new Uint32Array(header.functions.length);
-		data.ids('frame.function').forEach((id, frame) => this.frameOfFunction[id] = frame);
+		this.frames.function.forEach((id, frame) => this.frameOfFunction[id] = frame);
 		this.samples = new SampleColumns(data, this.stacks.end.length);
 		this.dimensions = Array.from({ length: header.dimensions }, (_, i) => new Dimension(data, i, this.samples));
 		this.keys = header.keys.map((key, i) => new Key(key, i, this.dimensions[key.dimension]));
+		this.lines = new Lines(this);
+		this.clock = new Clock(header);
 	}
 
 	/**
@@ -162,12 +197,17 @@ class Model {
 		return FRAME_KINDS[this.frames.kind[frame]];
 	}
 
+	/** @param {number} frame */
+	file(frame) {
+		return this.header.files[this.frames.file[frame]];
+	}
+
 	/**
 	 * FILE:LINE, or '' if that is not known.
 	 * @param {number} frame
 	 */
 	place(frame) {
-		const file = this.header.files[this.frames.file[frame]], line = this.frames.line[frame];
+		const file = this.file(frame), line = this.frames.line[frame];
 
 		return file && line ? `${file}:${line}` : file;
 	}

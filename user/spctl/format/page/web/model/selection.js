@@ -100,6 +100,15 @@ class Samples {
 	}
 }
 
+/** @param {Model} model @param {Samples} samples @param {View} view */
+function samplesWithin(model, samples, { within, inverted }) {
+	if (!within.length)
+		return samples;
+	const kept = model.stacks.beginningWith(within, !inverted), { node } = model.samples;
+
+	return new Samples(model, samples.weights.map((weight, i) => weight * kept[node[i]]));
+}
+
 class Chosen {
 	/** @param {Model} model @param {View} view */
 	constructor(model, view) {
@@ -113,6 +122,11 @@ class Chosen {
 		this.sides = splitSides(model, this.weights).map(side => new Samples(model, side));
 		this.measure = new Measure(model, view, this.sides);
 		this.samples = new Samples(model, this.balance(this.weights));
+	}
+
+	/** A diff's sides, or else the samples. */
+	eachSide() {
+		return this.sides.length ? this.sides : [this.samples];
 	}
 
 	/**

@@ -14,13 +14,16 @@
  * @property {boolean} shares a diff compares them, and not time
  * @property {boolean} large the flame graph has the others' room too
  * @property {number[]} zoom the ids of the boxes from the root down
+ * @property {number[]} within the functions of the zoom before it was inverted, to whose samples the graph keeps
+ * @property {boolean} source it is shown in the flame graph's place
  * @property {string} search
  * @property {string} selected a function
- * @property {string} sort a column, after a minus if its order is reversed
+ * @property {string} sort a column, after a minus if its order is reversed, or '' for the usual one
  * @property {string} theme or '' for the system's
  */
 
-const FLAGS = /** @type {const} */ (['inverted', 'large', 'shares']);
+const FLAGS = /** @type {const} */ (['inverted', 'large', 'shares', 'source']);
+const PATHS = /** @type {const} */ (['zoom', 'within']);
 const PLAIN_FIELDS = /** @type {const} */ (['stack', 'search', 'selected', 'sort', 'theme']);
 
 /** @param {Model} model @returns {View} */
@@ -30,8 +33,8 @@ function firstView(model) {
 	return {
 		metric, where: [], range: null, group: groupBy,
 		stack: groupBy.length ? groupBy[0] : model.mostTellingKey(),
-		inverted, shares, large: false, zoom: [], search: '', selected: '',
-		sort: model.isDiff ? 'change' : 'self', theme: '',
+		inverted, shares, large: false, source: false, zoom: [], within: [], search: '', selected: '',
+		sort: '', theme: '',
 	};
 }
 
@@ -56,8 +59,9 @@ function fragmentOf(view, first) {
 	for (const name of FLAGS)
 		if (view[name] !== first[name])
 			fields.set(name, view[name] ? '1' : '0');
-	if (view.zoom.length)
-		fields.set('zoom', view.zoom.map(id => id.toString(36)).join('.'));
+	for (const name of PATHS)
+		if (view[name].length)
+			fields.set(name, view[name].map(id => id.toString(36)).join('.'));
 	for (const name of PLAIN_FIELDS)
 		if (view[name] !== first[name])
 			fields.set(name, view[name]);
@@ -97,12 +101,28 @@ function viewOf(fragment, first, header) {
 		where: [...conditionsIn(fields, 'only'), ...conditionsIn(fields, 'not')],
 		range: rangeIn(fields, header),
 		group: fields.has('group') ? list('group', ',') : first.group,
-		zoom: list('zoom', '.').map(id => parseInt(id, 36)),
 	};
 
+	for (const name of PATHS)
+		view[name] = list(name, '.').map(id => parseInt(id, 36));
 	for (const name of FLAGS)
 		view[name] = fields.has(name) ? fields.get(name) === '1' : first[name];
 	for (const name of PLAIN_FIELDS)
 		view[name] = fields.get(name) || first[name];
 	return view;
+}
+
+/**
+ * The inverted graph has the same samples as the zoomed one, and inverting again gives that back.
+ * @param {View} view
+ * @returns {Partial<View>}
+ */
+function inversionOf({ inverted, zoom, within, group }) {
+	const groups = zoom.slice(0, group.length);
+
+	return {
+		inverted: !inverted,
+		zoom: groups.length === group.length ? [...groups, ...within] : groups,
+		within: zoom.slice(group.length),
+	};
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Draws the flame graph, with the root on top, and lets mouse and keys move in it. */
 
-const ROW = 19, NARROWEST = 0.6, UNSURE_STRENGTH = 0.2;
+const ROW = 19, NARROWEST = 0.6;
 
 /** @typedef {{box: Box, x: number, width: number, sides: (Box | undefined)[]}} Placed */
 
@@ -19,6 +19,8 @@ class Flame {
 		this.fullChange = 1;
 		/** @type {Placed | undefined} */
 		this.cursor = undefined;
+		/** @type {WeakMap<Box, Line[]>} of the boxes that have been pointed at */
+		this.lines = new WeakMap();
 		this.listen();
 	}
 
@@ -36,7 +38,7 @@ class Flame {
 		const { model, view, chosen } = this.page, keys = view.group.map(name => model.key(name));
 
 		this.roots = [chosen.samples, ...chosen.sides].map(samples =>
-			rootBox({ model, keys, inverted: view.inverted, samples }));
+			rootBox({ model, keys, inverted: view.inverted, samples: samplesWithin(model, samples, view) }));
 	}
 
 	layOut() {
@@ -58,8 +60,8 @@ class Flame {
 		this.cursor = cursor && (this.rows[cursor.depth] || []).find(placed => placed.box === cursor);
 		this.surface.setHeight(this.rows.length * ROW);
 		if (sides.length)
-			this.fullChange = this.rows.flat().reduce((most, placed) => Math.max(most, Math.abs(this.change(placed))),
-				0.025 * zoomed.weight);
+			this.fullChange = this.rows.flat().reduce(
+				(most, placed) => Math.max(most, Math.abs(this.sureChange(placed))), 0.025 * zoomed.weight);
 	}
 
 	/**
@@ -70,24 +72,29 @@ class Flame {
 		return placed.sides.map((box, side) => this.page.chosen.compared(box ? box.weight : 0, side));
 	}
 
-	/** @param {Placed} placed */
-	change(placed) {
-		const [before, after] = this.amounts(placed);
+	/**
+	 * 0 if it may be chance.
+	 * @param {Placed} placed
+	 */
+	sureChange(placed) {
+		const amounts = this.amounts(placed);
 
-		return after - before;
+		return this.page.chosen.measure.doubts(amounts) ? 0 : amounts[1] - amounts[0];
 	}
 
 	/** @param {Placed} placed */
 	colour(placed) {
-		const { box } = placed, { colours, matches, model } = this.page;
+		const { box } = placed, { colours, search, model } = this.page;
 
 		if (box instanceof RestBox)
 			return colours.faded;
-		if (matches && box instanceof CallBox)
-			return matches[box.id] ? colours.match : colours.faded;
-		if (model.isDiff)
-			return colours.change(this.change(placed) / this.fullChange *
-				(this.page.chosen.measure.doubts(this.amounts(placed)) ? UNSURE_STRENGTH : 1));
+		if (search && box instanceof CallBox)
+			return search.matches[box.id] ? colours.match : colours.faded;
+		if (model.isDiff) {
+			const change = this.sureChange(placed);
+
+			return change ? colours.change(change / this.fullChange) : colours.unchanged();
+		}
 		if (box instanceof CallBox)
 			return colours.frame(model.kind(box.frame()), box.name(), isInlined(box));
 		return colours.group;
@@ -120,6 +127,8 @@ class Flame {
 		context.globalAlpha = 1;
 		if (box instanceof CallBox && box.name() === view.selected)
 			outline(context, placed, model.isDiff ? colours.ink('') : '#1d47c4');
+		if (box === this.page.finder.current())
+			outline(context, placed, colours.text);
 	}
 
 	/** @param {CanvasRenderingContext2D} context @param {Placed} placed */
@@ -127,7 +136,7 @@ class Flame {
 		const { box, x, width } = placed, y = box.depth * ROW, { colours, legend, model } = this.page;
 		const key = box instanceof GroupBox && box.key;
 		const figure = model.isDiff ? this.page.chosen.measure.changeText(this.amounts(placed)) :
-			shareText(box.weight / this.roots[0].weight);
+			shareText(box.weight / this.page.chosen.samples.total);
 		let left = x + 5;
 
 		if (key === legend.key && box.id > UNKNOWN && !model.isDiff && width > 60) {
@@ -197,11 +206,22 @@ class Flame {
 		if (!event.key.startsWith('Arrow') || event.altKey || !this.rows.length)
 			return;
 		const from = this.cursor || this.rows[this.zoomDepth][0];
-		const placed = this.neighbour(from, event.key) || from, y = placed.box.depth * ROW;
-		const { frame } = this.surface;
 
 		event.preventDefault();
-		frame.scrollTop = clamp(frame.scrollTop, y + ROW - frame.clientHeight, y);
+		this.goTo((this.neighbour(from, event.key) || from).box);
+	}
+
+	/**
+	 * Scrolls to a box that is laid out, and describes it.
+	 * @param {Box} box
+	 */
+	goTo(box) {
+		const placed = (this.rows[box.depth] || []).find(one => one.box === box);
+		const { frame } = this.surface, y = box.depth * ROW;
+
+		if (!placed)
+			return;
+		frame.scrollTop = clamp(frame.scrollTop, y + 3 * ROW - frame.clientHeight, y - ROW);
 		const { left, top } = frame.getBoundingClientRect();
 
 		this.point(placed, { clientX: left + placed.x, clientY: top + y - frame.scrollTop + ROW / 2 });

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* What is written about the flame graph: the tooltip of a box, and the key to the colours. */
 
-const PLACES_SHOWN = 3;
+const LINES_SHOWN = 10;
 
 /** @type {Record<string, string>} */
 const KIND_NOTES = {
@@ -13,7 +13,7 @@ const KIND_NOTES = {
 
 /** @param {Flame} flame @param {Placed} placed */
 function describeWeight(flame, placed) {
-	const { page } = flame, { box } = placed, whole = flame.roots[0].weight;
+	const { page } = flame, { box } = placed, whole = page.chosen.samples.total;
 	const row = (/** @type {string} */ name, /** @type {number} */ weight) =>
 		tipRow(name, page.amount(weight), shareText(weight / whole));
 
@@ -26,7 +26,7 @@ function describeWeight(flame, placed) {
 			...placed.sides.map(side => side ? side.weight : 0).map((weight, i) =>
 				tipRow(`${'AB'[i]}: ${page.model.header.sides[i]}`,
 					measure.shares ? page.amount(weight) : measure.text(amounts[i]),
-					shareText(shareOf(weight, flame.roots[i + 1].weight)))),
+					shareText(shareOf(weight, page.chosen.sides[i].total)))),
 			tipRow(measure.shares ? 'Change, in points' : 'Change', measure.changeText(amounts)),
 		];
 	}
@@ -37,9 +37,23 @@ function describeWeight(flame, placed) {
 	return [row('Total', box.weight), row('Self', Math.max(Math.round(box.weight - callees), 0))];
 }
 
+/** @param {Flame} flame @param {Box | undefined} box @param {number} side */
+function describeLines(flame, box, side) {
+	if (!(box instanceof CallBox))
+		return false;
+	const { page } = flame, { model } = page, lines = flame.lines.get(box) || model.lines.ofBox(box);
+	const limit = LINES_SHOWN / page.chosen.eachSide().length;
+
+	flame.lines.set(box, lines);
+	return lines.length > 0 && plain('div.more.lines', tipRow(linesTitle(model, side), 'Self', 'Total'),
+		...lines.slice(0, limit).map(line =>
+			tipRow(baseName(model.place(line.frame)), ...lineFigures(page, line, side))),
+		lines.length > limit && plain('div', `and ${plural(lines.length - limit, 'more line')}`));
+}
+
 /** @param {CallBox} box */
 function describeCode(box) {
-	const { model } = box.tree, places = box.places(), binary = model.binary(box.frame());
+	const { model } = box.tree, file = model.file(box.frame()), binary = model.binary(box.frame());
 	const notes = [
 		KIND_NOTES[model.kind(box.frame())],
 		box.inlined && (box.inlined < box.weight * 0.999 ? 'Partly inlined' : 'Inlined'),
@@ -47,18 +61,18 @@ function describeCode(box) {
 	];
 
 	return plain('div.more',
-		...places.slice(0, PLACES_SHOWN).map(([place, weight]) => tipRow(place, shareText(weight / box.weight))),
-		places.length > PLACES_SHOWN && plain('div', `and ${plural(places.length - PLACES_SHOWN, 'more line')}`),
-		plain('div', notes.filter(Boolean).join(' · ')));
+		formText(model.shortNames.forList(box.name())) !== box.name() && plain('div.whole', box.name()),
+		plain('div', file), plain('div', notes.filter(Boolean).join(' · ')));
 }
 
 /** @param {Flame} flame @param {Placed} placed */
 function describeBox(flame, placed) {
-	const { box } = placed;
+	const { box } = placed, { isDiff, shortNames } = flame.page.model;
 
 	return [
-		plain('div.title', box.name()),
+		plain('div.title', box instanceof CallBox ? shortNames.element(box.name()) : box.name()),
 		...describeWeight(flame, placed),
+		...(isDiff ? placed.sides : [box]).map((one, side) => describeLines(flame, one, side)),
 		box instanceof CallBox && describeCode(box),
 	];
 }
@@ -76,7 +90,8 @@ function showFlameKey({ model, colours }) {
 
 	if (model.isDiff)
 		fill(byId('flame-key'), item('span', colours.change(1), 'more in B'),
-			item('span', colours.change(-1), 'less in B'), plain('span', '? may be chance'),
+			item('span', colours.change(-1), 'less in B'),
+			item('span', colours.unchanged(), 'same, or may be chance (?)'),
 			plain('span', 'width: mean of both'));
 	else
 		fill(byId('flame-key'), kind('native'),

@@ -1,23 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* What stands above the graphs: the recording, its warnings, and what the view has narrowed it to. */
 
-/** @param {Header} header */
-function showRecording(header) {
+/** @param {Model} model */
+function showRecording({ header, clock }) {
 	const title = header.sides.length ? `A: ${header.sides[0]}  →  B: ${header.sides[1]}` : header.command;
 	const facts = [
 		header.event,
 		!header.sides.length && timeText(header.to - header.from),
-		!header.sides.length && header.startEpochMs && dateText(header.startEpochMs),
+		!header.sides.length && header.startEpochMs && clock.start(),
 		header.filter && `only ${header.filter}`,
 		header.metrics.some(metric => metric.estimated) && 'times marked ~ are estimates',
+		header.sources && header.sources.some(file => Object.keys(file.lines).length) && 'holds source code',
 	];
 
 	document.title = `${title} · stackpulse`;
 	byId('command').title = byId('command').textContent = title;
 	byId('facts').title = byId('facts').textContent = facts.filter(Boolean).join(' · ');
-	byId('banner').hidden = !header.caveats.length;
-	fill(byId('banner'), plain('b', 'Warning: '), `${header.caveats.join('; ')}. See `,
-		plain('code', 'spctl info'), '.');
+}
+
+/** @param {Page} page */
+function showWarnings({ model, view }) {
+	const { caveats, mismatch } = model.header, { lackedBy, noun, states } = model.metric(view.metric);
+	const warning = (/** @type {Child[]} */ ...words) => plain('p', plain('b', 'Warning: '), ...words, '.');
+
+	fill(byId('banner'),
+		lackedBy !== '' && warning(`${lackedBy} has no waits recorded, so the change in ${noun} means nothing; `,
+			'record both sides with ', plain('code', '--off-cpu')),
+		mismatch !== undefined && states.includes(model.header.metrics[0].states[0]) && warning(mismatch),
+		caveats.length > 0 && warning(`${caveats.join('; ')}. See `, plain('code', 'spctl info')));
 }
 
 /** @param {Page} page */
@@ -40,28 +50,29 @@ function summaryText(page) {
 
 /** @param {Page} page */
 function showChoices(page) {
-	const { view } = page;
+	const { view, model } = page;
 	const chip = (/** @type {string} */ text, /** @type {Partial<View>} */ without) =>
-		element('button.chip', { title: `Remove ${text}`, click: () => page.change(without) },
+		element('button.chip', { 'data-id': text, title: `Remove ${text}`, click: () => page.change(without) },
 			plain('span.name', text));
 	const zoomed = page.flame.roots[0].follow(view.zoom);
+	const brief = (/** @type {string} */ name) => model.shortNames.all(name)[3];
+	const within = model.header.functions[view.within[view.within.length - 1]];
 
 	fill(byId('summary'), ...summaryText(page));
 	fill(byId('chips'),
 		...view.where.map(one => chip(`${one.key} ${one.negated ? '≠' : '='} ${one.value || '(empty)'}`,
 			{ where: view.where.filter(other => other !== one) })),
-		view.range !== null && chip(rangeText(view.range), { range: null }),
+		view.range !== null && chip(model.clock.range(view.range), { range: null }),
 		...view.group.map(name => chip(`by ${name}`, { group: view.group.filter(other => other !== name), zoom: [] })),
-		zoomed.depth > 0 && chip(`zoom: ${zoomed.name()}`, { zoom: [] }));
+		view.within.length > 0 && chip(`within: ${brief(within)}`, { within: [] }),
+		zoomed.depth > 0 &&
+			chip(`zoom: ${zoomed instanceof CallBox ? brief(zoomed.name()) : zoomed.name()}`, { zoom: [] }));
 	byId('nothing').hidden = page.chosen.samples.total > 0;
 }
 
 /** @param {Page} page */
 function showControls(page) {
-	const { view, model, chosen, matches } = page;
-	const shares = matches && (model.isDiff ?
-		chosen.sides.map((side, i) => chosen.measure.text(chosen.compared(matchedWeight(model, side, matches), i))) :
-		[shareText(shareOf(matchedWeight(model, chosen.samples, matches), chosen.samples.total))]);
+	const { view, model } = page;
 	const names = new Set([view.stack, ...page.labels.keys.map(key => key.name)]);
 
 	fill(byId('metrics'), ...model.header.metrics.map(({ name, title }, _, all) => all.length > 1 && element('button', {
@@ -70,9 +81,9 @@ function showControls(page) {
 	fill(byId('stack'), ...[...names].sort().map(name => new Option(name, name, false, name === view.stack)));
 	byId('invert').setAttribute('aria-pressed', String(view.inverted));
 	byId('shares').setAttribute('aria-pressed', String(view.shares));
+	byId('show-source').setAttribute('aria-pressed', String(view.source));
 	byId('enlarge').setAttribute('aria-pressed', String(view.large));
 	byId('page').classList.toggle('large', view.large);
 	if (inputById('search').value !== view.search)
 		inputById('search').value = view.search;
-	fill(byId('matched'), shares !== null && `${shares.join(' → ')} matched`);
 }

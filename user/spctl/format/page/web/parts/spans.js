@@ -154,7 +154,7 @@ class Spans {
 		const { track, span } = found, kind = SPAN_KINDS[this.kind[span]];
 
 		showTip(event, plain('div.title', this.nameOf(span)),
-			tipRow('Start', momentText(this.start[span], 1000)),
+			tipRow('Start', this.page.model.clock.moment(this.start[span], 1000)),
 			kind !== 'point' && tipRow('Length', this.unfinished[span] ? 'not known' : timeText(this.length[span])),
 			plain('div.more', plain('div', this.page.model.header.spanPlaces[this.name[span]]),
 				`A ${kind} in thread ${track.tid} (${track.comm})`));

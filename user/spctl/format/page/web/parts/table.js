@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The table of functions, and the callers and callees of the selected one. */
+/* The table of functions. */
 
-const FUNCTIONS_SHOWN = 50, NEIGHBOURS_SHOWN = 100;
+const FUNCTIONS_SHOWN = 50;
 
 /** @typedef {{name: string, title: string, order: (id: number) => number, cell: (id: number) => HTMLElement}} Column */
 
@@ -53,13 +53,22 @@ class FunctionTable {
 			changeColumn(measure, 'change', 'Change', self), changeColumn(measure, 'total', 'In total', total)];
 	}
 
-	sorted() {
-		const { view: { sort }, matches, model: { header: { functions } } } = this.page;
-		const name = sort.replace(/^-/, '');
-		const { order } = this.columns.find(column => column.name === name) || this.columns[0];
-		const ids = this.ids.filter(id => !matches || matches[id]);
+	/** Every wait ends in the scheduler, so in a diff of them only the totals tell what has changed. */
+	sort() {
+		const { view, model } = this.page, { unit, countsSamples } = model.metric(view.metric);
 
-		ids.sort(name === 'name' ? (a, b) => functions[a] < functions[b] ? -1 : 1 : (a, b) => order(b) - order(a));
+		return view.sort || (!model.isDiff ? 'self' : unit === 'nanoseconds' && !countsSamples ? 'total' : 'change');
+	}
+
+	sorted() {
+		const { search, model: { header: { functions } } } = this.page;
+		const sort = this.sort(), name = sort.replace(/^-/, '');
+		const { order } = this.columns.find(column => column.name === name) || this.columns[0];
+		const total = this.columns[this.columns.length - 1].order;
+		const ids = this.ids.filter(id => !search || search.matches[id]);
+
+		ids.sort(name === 'name' ? (a, b) => functions[a] < functions[b] ? -1 : 1 :
+			(a, b) => order(b) - order(a) || total(b) - total(a));
 		return sort === name ? ids : ids.reverse();
 	}
 
@@ -70,7 +79,7 @@ class FunctionTable {
 		fill(byId('functions'),
 			plain('table',
 				plain('thead', plain('tr', ...this.columns.map(({ name, title }) => this.heading(name, title)),
-					this.heading('name', 'Function'), plain('th.binary', 'File'))),
+					this.heading('name', 'Function'), plain('th.binary', model.isDiff ? 'File' : 'Hottest line'))),
 				plain('tbody', ...shown.map(id => this.row(id, id === stop)))),
 			!ids.length && plain('p.empty', 'No function to show.'),
 			ids.length > shown.length && element('button.link', {
@@ -80,14 +89,14 @@ class FunctionTable {
 					this.show();
 				},
 			}, `${countText(ids.length - shown.length)} more`));
-		this.showNeighbours();
 	}
 
 	/** @param {string} name @param {string} title */
 	heading(name, title) {
-		const { sort } = this.page.view, ascending = (name === 'name') === (sort === name);
+		const sort = this.sort(), ascending = (name === 'name') === (sort === name);
 		const order = sort.replace(/^-/, '') !== name ? 'none' : ascending ? 'ascending' : 'descending';
-		const spec = name === 'name' ? 'th.function' : this.page.model.isDiff ? 'th.narrow' : 'th.amount';
+		const spec = name === 'name' ? 'th.function' :
+			this.page.model.isDiff ? `th.narrow.column-${name}` : 'th.amount';
 		const click = () => this.page.change({ sort: sort === name ? `-${name}` : name });
 
 		return element(spec, { 'aria-sort': order }, element('button', { 'data-id': `sort ${name}`, click }, title));
@@ -96,15 +105,26 @@ class FunctionTable {
 	/** @param {number} id @param {boolean} isTabStop */
 	row(id, isTabStop) {
 		const { model, view } = this.page, name = model.header.functions[id];
-		const binary = model.binary(model.frameOfFunction[id]);
 
 		return element('tr', {
 			'data-id': `function ${id}`, tabindex: isTabStop ? '0' : '-1', 'aria-selected': name === view.selected,
 			click: () => this.page.change({ selected: name === view.selected ? '' : name }),
 		},
 		...this.columns.map(column => column.cell(id)),
-		element('td.function', { title: name }, this.mark(id), model.shortNames.forList(name)),
-		element('td.binary.dim', { title: binary }, baseName(binary)));
+		plain('td.function', plain('div', this.mark(id), model.shortNames.element(name))),
+		plain('td.binary.dim', plain('div', placeElement(this.place(id)))));
+	}
+
+	/**
+	 * Its hottest line; if none has time of its own, its source file; and without one, its binary.
+	 * @param {number} id
+	 */
+	place(id) {
+		const { model, chosen } = this.page, line = !model.isDiff && model.lines.hottest(chosen.samples, id);
+
+		if (!line)
+			return model.binary(model.frameOfFunction[id]);
+		return line.self ? model.place(line.frame) : model.file(line.frame);
 	}
 
 	/** @param {number} id */
@@ -112,38 +132,6 @@ class FunctionTable {
 		const { model, colours } = this.page, kind = model.kind(model.frameOfFunction[id]);
 
 		return !model.isDiff && swatch(colours.frame(kind, model.header.functions[id], false));
-	}
-
-	showNeighbours() {
-		const { model, view } = this.page, id = view.selected ? model.header.functions.indexOf(view.selected) : -1;
-
-		if (id < 0)
-			fill(byId('neighbours'), plain('p.empty', 'Select a function to see its callers and callees.'));
-		else
-			fill(byId('neighbours'), element('h2', { title: view.selected }, model.shortNames.forList(view.selected)),
-				this.neighbours('Callers', samples => callersOf(model, samples, id)),
-				this.neighbours('Callees', samples => calleesOf(model, samples, id)));
-	}
-
-	/** @param {string} title @param {(samples: Samples) => Float64Array} find */
-	neighbours(title, find) {
-		const { model, chosen } = this.page, { samples, sides, measure } = chosen;
-		const weights = find(samples), ids = ranked(weights);
-		const [before, after] = sides.map((side, i) => find(side).map(weight => chosen.compared(weight, i)));
-		const row = (/** @type {number} */ id) => {
-			const name = model.header.functions[id], share = weights[id] / samples.total;
-			const click = () => this.page.change({ selected: name });
-			const figures = model.isDiff ? [changeFigure(measure, 'span', [before[id], after[id]])] :
-				this.figures(weights[id]);
-
-			return withBar(element('button.pick', { 'data-id': `${title} ${id}`, title: name, click },
-				plain('span.name', model.shortNames.forList(name)), ...figures), share);
-		};
-
-		return element('section', { 'aria-label': title }, plain('h3', title),
-			...ids.slice(0, NEIGHBOURS_SHOWN).map(row),
-			!ids.length && plain('p.dim', 'None'),
-			ids.length > NEIGHBOURS_SHOWN && plain('p.dim', `and ${countText(ids.length - NEIGHBOURS_SHOWN)} more`));
 	}
 
 	/** @param {KeyboardEvent} event */
@@ -176,7 +164,11 @@ function changeFigure(measure, tag, amounts) {
  * @returns {Column}
  */
 function sideColumn(measure, name, title, amounts) {
-	return { name, title, order: id => amounts[id], cell: id => plain('td.figure', measure.text(amounts[id])) };
+	return {
+		name, title,
+		order: id => amounts[id],
+		cell: id => plain(`td.figure.column-${name}`, measure.text(amounts[id])),
+	};
 }
 
 /**

@@ -141,7 +141,7 @@ class Timeline {
 
 	/** @param {MouseEvent} event */
 	hover(event) {
-		const { model: { header }, colours, legend } = this.page;
+		const { model: { header, clock }, colours, legend } = this.page;
 		const bar = Math.floor((this.axis.timeAt(this.surface.point(event).x) - header.from) / this.barTime);
 		const time = header.from + bar * this.barTime;
 
@@ -150,11 +150,11 @@ class Timeline {
 			return;
 		}
 		showTip(event,
-			plain('div.title', `${momentText(time, this.barTime)}, in ${this.unit()}`),
+			plain('div.title', `${clock.moment(time, this.barTime)}, in ${this.unit()}`),
 			...this.series.filter(series => series.bars[bar]).reverse().map(({ name, value, bars }) =>
 				tipRow(plain('span', swatch(legend.colour(colours, value)), name),
 					this.rate(bars[bar]).toLocaleString('en', { maximumSignificantDigits: 3 }))),
-			plain('div.more', dateText(header.startEpochMs + time / 1e6)));
+			header.startEpochMs > 0 && plain('div.more', clock.date(time)));
 	}
 
 	/**

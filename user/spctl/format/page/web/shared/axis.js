@@ -54,7 +54,7 @@ class Axis {
 		if (this.anchor === null || (!this.dragged && Math.abs(x - this.anchor) < LEAST_DRAG))
 			return false;
 		this.dragged = this.rounded(this.timeAt(Math.min(x, this.anchor)), this.timeAt(Math.max(x, this.anchor)));
-		showTip(event, rangeText(this.dragged));
+		showTip(event, this.page.model.clock.range(this.dragged));
 		this.draw();
 		return true;
 	}
@@ -89,12 +89,12 @@ class Axis {
 	/** @param {number} y of its top */
 	drawTicks(y) {
 		const { context, width } = this.surface, { colours } = this.page;
-		const step = roundStep(Math.max(this.perPixel() * 90, 1));
+		const { clock } = this.page.model, room = context.measureText(clock.moment(0, 90 * this.perPixel())).width;
 
 		context.fillStyle = colours.panel;
 		context.fillRect(0, y, width, AXIS_HEIGHT);
-		for (let tick = Math.ceil(this.period.from / step); tick * step <= this.period.to; tick++) {
-			const x = Math.round(this.xOf(tick * step)), text = momentText(tick * step, step);
+		for (const { time, text } of clock.ticks(this.period, Math.max(this.perPixel() * Math.max(room + 24, 90), 1))) {
+			const x = Math.round(this.xOf(time));
 
 			context.fillStyle = colours.line;
 			context.fillRect(x, y, 1, AXIS_HEIGHT - 3);
@@ -125,11 +125,4 @@ class Axis {
 		context.lineWidth = 1.5;
 		context.strokeRect(from, y + 0.75, to - from - 0.75, height - 1.5);
 	}
-}
-
-/** @param {Period} range */
-function rangeText({ from, to }) {
-	const step = Math.max((to - from) / 100, 1);
-
-	return `${momentText(from, step)} to ${momentText(to, step)} (${timeText(to - from)})`;
 }

@@ -74,7 +74,12 @@ class Colours {
 	 * @param {number} change from -1 to 1
 	 */
 	change(change) {
-		return this.tint(change > 0 ? 2 : 215, Math.abs(change) ** 0.7);
+		return this.tint(change > 0 ? 2 : 215, 0.2 + 0.8 * Math.abs(change) ** 0.7);
+	}
+
+	/** Grey, for no change or one that may be chance. */
+	unchanged() {
+		return this.tint(0, 0);
 	}
 
 	/** @param {string} name */

@@ -28,18 +28,22 @@ function plain(spec, ...children) {
 }
 
 /**
- * The focus stays on whatever has the same data-id afterwards.
+ * The focus stays on whatever has the same data-id afterwards, or else goes to what has taken its place.
  * @param {Element} parent
  * @param {Child[]} children
  */
 function fill(parent, ...children) {
 	const focused = document.activeElement;
-	const id = focused && parent.contains(focused) ? focused.getAttribute('data-id') : null;
+	const id = focused && focused !== parent && parent.contains(focused) ? focused.getAttribute('data-id') : null;
+	const stops = () => id === null ? [] : [...parent.querySelectorAll('[data-id]')];
+	const place = stops().findIndex(stop => stop === focused);
 
 	parent.replaceChildren(.../** @type {(Node | string)[]} */ (children.filter(child => child !== false)));
-	for (const child of id === null ? [] : parent.querySelectorAll('[data-id]'))
-		if (child instanceof HTMLElement && child.dataset.id === id)
-			child.focus({ preventScroll: true });
+	const after = stops();
+	const heir = after.find(stop => stop.getAttribute('data-id') === id) || after[Math.min(place, after.length - 1)];
+
+	if (heir instanceof HTMLElement)
+		heir.focus({ preventScroll: true });
 }
 
 /** @param {string} id */

@@ -24,7 +24,9 @@ class Measure {
 	/** @param {Model} model @param {View} view @param {Samples[]} sides */
 	constructor(model, view, sides) {
 		this.header = model.header;
-		this.dispersions = sides.map((side, i) => dispersionOf(model, side.weights) / model.header.divisors[i]);
+		this.dispersions = sides.map((side, i) =>
+			shareOf(dispersionOf(model, side.weights), view.shares ? side.total : model.header.divisors[i]));
+		this.counts = view.shares ? sides.map(side => sum(side.weights.map(Math.sign))) : [];
 		this.metric = model.metric(view.metric);
 		this.shares = view.shares;
 	}
@@ -45,30 +47,39 @@ class Measure {
 			return shareText(amount);
 		if (this.metric.unit === 'count' && amount < 100 && !Number.isInteger(amount))
 			return amount.toFixed(amount < 1 ? 3 : 1);
-		return amountText( this.metric, amount);
+		return amountText(this.metric, amount);
+	}
+
+	/** @param {number[]} amounts */
+	variance([a, b]) {
+		const [dispersionA, dispersionB] = this.dispersions, [countA, countB] = this.counts;
+
+		if (!this.shares || !this.metric.countsSamples)
+			return Math.max(a * dispersionA + b * dispersionB, a * dispersionB + b * dispersionA);
+		const pooled = (a * countA + b * countB) / (countA + countB);
+
+		return pooled * (1 - pooled) * (1 / countA + 1 / countB);
 	}
 
 	/**
-	 * Whether chance or missing samples could explain a change in time, as comparison.c judges it.
+	 * Whether chance or missing samples could explain a change, as comparison.c judges it.
 	 * @param {number[]} amounts
 	 */
 	doubts(amounts) {
-		const [a, b] = amounts, [dispersionA, dispersionB] = this.dispersions, lower = Number(b < a);
-		const gap = amounts[1 - lower] - amounts[lower] / (1 - this.header.missing[lower]);
-		const variance = Math.max(a * dispersionA + b * dispersionB, a * dispersionB + b * dispersionA);
+		const lower = Number(amounts[1] < amounts[0]);
+		const gap = amounts[1 - lower] - amounts[lower] / (this.shares ? 1 : 1 - this.header.missing[lower]);
 
-		return !this.shares && gap < NOISE_DEVIATIONS * Math.sqrt(variance);
+		return this.metric.lackedBy !== '' || !(gap > 0 && gap ** 2 >= NOISE_DEVIATIONS ** 2 * this.variance(amounts));
 	}
 
 	/** @param {number[]} amounts */
 	changeText(amounts) {
 		const change = amounts[1] - amounts[0];
+		const size = this.shares ? Math.abs(100 * change).toFixed(1) : this.text(Math.abs(change)).replace('~', '');
 
-		if (this.shares)
-			return changeText(change);
-		const size = this.text(Math.abs(change)).replace('~', '');
-
-		return parseFloat(size) ? `${change > 0 ? '+' : '−'}${size}${this.doubts(amounts) ? '?' : ''}` : '0';
+		if (!parseFloat(size))
+			return this.shares ? size : '0';
+		return `${change > 0 ? '+' : '−'}${size}${this.doubts(amounts) ? '?' : ''}`;
 	}
 
 	/** It follows the word "compared". */

@@ -70,7 +70,7 @@ class Surface {
 
 			count = Math.min(count, letters.length);
 			do
-				text = `${letters.slice(0, count).join('')}…`;
+				text = letters.slice(0, count).join('').replace(/…?$/, '…');
 			while (width(text) > room && --count > 1);
 			if (count < 2)
 				return;

@@ -48,27 +48,6 @@ function shareText(share) {
 }
 
 /**
- * A difference of shares, in percentage points.
- * @param {number} change
- */
-function changeText(change) {
-	const points = Math.abs(100 * change).toFixed(1);
-
-	return points === '0.0' ? points : `${change > 0 ? '+' : '−'}${points}`;
-}
-
-/**
- * A moment in the recording, with the digits that tell steps apart.
- * @param {number} ns
- * @param {number} step
- */
-function momentText(ns, step) {
-	const digits = Math.ceil(9 - Math.log10(step) - 1e-9);
-
-	return `${(ns / 1e9).toFixed(clamp(digits, 0, 9))} s`;
-}
-
-/**
  * The least of 1, 2, 5, 10, 20... that is at least the number.
  * @param {number} number
  */
