@@ -45,7 +45,8 @@ static u32 ring_size_on(const struct sp_capture *capture, unsigned int number)
 {
 	const struct sp_settings *settings = &capture->settings;
 
-	if (settings->wait_rate || cpumask_test_cpu(number, capture->sampled_cpus))
+	if (settings->wait_rate || (settings->flags & STACKPULSE_CAPTURE_PROBES) ||
+	    cpumask_test_cpu(number, capture->sampled_cpus))
 		return settings->ring_size;
 	return PAGE_SIZE;
 }
@@ -168,6 +169,7 @@ void sp_capture_start(struct sp_capture *capture)
 		sp_cputime_start(&capture->targets);
 		sp_event_set_enabled(capture, true);
 		sp_test_nmi_start(capture);
+		sp_probes_set_running(capture, true);
 	}
 	mutex_unlock(&capture->lock);
 }
@@ -178,6 +180,7 @@ void sp_capture_stop(struct sp_capture *capture)
 	unsigned int number;
 
 	mutex_lock(&capture->lock);
+	sp_probes_set_running(capture, false);
 	sp_test_nmi_stop(capture);
 	sp_event_set_enabled(capture, false);
 	sp_cputime_stop(&capture->targets);
@@ -216,6 +219,7 @@ struct sp_capture *sp_capture_create(void)
 	init_waitqueue_head(&capture->readers);
 	mutex_init(&capture->read_lock);
 	mutex_init(&capture->lock);
+	sp_probes_init(capture);
 
 	mutex_lock(&captures_lock);
 	admitted = capture_count < STACKPULSE_MAX_CAPTURES;
@@ -241,6 +245,7 @@ void sp_capture_destroy(struct sp_capture *capture)
 
 	/* Producers first, then what they read, then what they write. */
 	if (capture->state != STACKPULSE_STATE_NEW) {
+		sp_probes_destroy(capture);
 		sp_capture_stop(capture);
 		sp_event_destroy(capture);
 		sp_waits_destroy(capture);

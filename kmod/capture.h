@@ -9,6 +9,7 @@
 #include "counters/event.h"
 #include "counters/jitter.h"
 #include "read/stack_reads.h"
+#include "probe/probes.h"
 #include "ring.h"
 #include "sample.h"
 #include "stack/rules.h"
@@ -75,6 +76,7 @@ struct sp_capture {
 	struct sp_targets targets;
 	struct sp_event event;
 	struct sp_waits waits;
+	struct sp_probes probes;
 };
 
 #define for_each_ring(capture, number, cpu) \

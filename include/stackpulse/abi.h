@@ -469,7 +469,8 @@ struct stackpulse_fault {
  *
  * A probe is a place in a file. A target's thread that is about to run the instruction there makes
  * a hit, which is recorded as a sample is, with a STACKPULSE_SECTION_HIT. The sender must know that
- * an instruction starts at the place: a breakpoint inside one breaks the targets.
+ * an instruction starts at the place: a breakpoint inside one breaks the targets. For that
+ * reason, nobody is given the breakpoint once the file's modification time has changed.
  *
  * Only targets have the breakpoint, and only while the capture runs. START, STOP, ATTACH and DETACH
  * see to that before they return, and a target has it from the moment at which it maps the file. A

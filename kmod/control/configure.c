@@ -29,7 +29,7 @@ const struct nla_policy sp_configure_policy[__STACKPULSE_A_END] = {
 	[STACKPULSE_A_CPUS] = { .type = NLA_BINARY },
 	[STACKPULSE_A_CAPTURE_FLAGS] = NLA_POLICY_MASK(
 		NLA_U32, STACKPULSE_CAPTURE_CMDLINE | STACKPULSE_CAPTURE_LABEL_PIECES |
-				 STACKPULSE_CAPTURE_WAY_BACK),
+				 STACKPULSE_CAPTURE_WAY_BACK | STACKPULSE_CAPTURE_PROBES),
 };
 
 static u64 min_software_period(u64 config)
@@ -87,6 +87,11 @@ static int parse_event(struct genl_info *info, struct sp_settings *settings)
 	struct nlattr *attrs[__STACKPULSE_EVENT_A_END];
 	u64 least;
 
+	if (!nest && (settings->flags & STACKPULSE_CAPTURE_PROBES)) {
+		settings->event_type = PERF_TYPE_SOFTWARE;
+		settings->event_config = PERF_COUNT_SW_DUMMY;
+		return 0;
+	}
 	if (!nest ||
 	    nla_parse(attrs, ARRAY_SIZE(attrs) - 1, nla_data(nest), nla_len(nest), NULL, NULL) ||
 	    !attrs[STACKPULSE_EVENT_A_TYPE] || !attrs[STACKPULSE_EVENT_A_CONFIG] ||
@@ -134,8 +139,9 @@ static int configure_on_cpus(struct sp_capture *capture, struct genl_info *info,
 
 	if (!zalloc_cpumask_var(&cpus, GFP_KERNEL))
 		return sp_refuse(info, -ENOMEM, "no memory for the list of CPUs");
-	parse_cpus(info->attrs[STACKPULSE_A_CPUS], cpus);
-	if (cpumask_intersects(cpus, cpu_present_mask))
+	if (info->attrs[STACKPULSE_A_EVENT])
+		parse_cpus(info->attrs[STACKPULSE_A_CPUS], cpus);
+	if (!info->attrs[STACKPULSE_A_EVENT] || cpumask_intersects(cpus, cpu_present_mask))
 		err = sp_capture_configure(capture, settings, cpus, &reason);
 	free_cpumask_var(cpus);
 	return err ? sp_refuse(info, err, reason) : 0;
@@ -179,6 +185,8 @@ int sp_netlink_configure(struct sp_capture *capture, struct genl_info *info)
 	/* At the next tick, the thread might be in the same call again with other labels. */
 	if (settings.wait_rate && !arch_irq_work_has_interrupt())
 		return sp_refuse(info, -EOPNOTSUPP, "waits need a CPU that can interrupt itself");
+	if ((settings.flags & STACKPULSE_CAPTURE_PROBES) && !IS_ENABLED(CONFIG_UPROBES))
+		return sp_refuse(info, -EOPNOTSUPP, "probes need a kernel with CONFIG_UPROBES");
 
 	return configure_on_cpus(capture, info, &settings);
 }

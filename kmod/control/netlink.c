@@ -129,6 +129,11 @@ static int dispatch(struct sp_capture *capture, struct genl_info *info)
 		return sp_netlink_add_rules(capture, info);
 	case STACKPULSE_CMD_SET_MAPPINGS:
 		return sp_netlink_set_mappings(capture, info);
+	case STACKPULSE_CMD_ADD_PROBE:
+		return sp_netlink_add_probe(capture, info);
+	case STACKPULSE_CMD_REMOVE_PROBE:
+	case STACKPULSE_CMD_SWITCH_PROBE:
+		return answer(capture, info, sp_netlink_change_probe);
 	case STACKPULSE_CMD_CUT_WAITS:
 		return cut_waits(capture, info);
 	case STACKPULSE_CMD_START:
@@ -259,6 +264,9 @@ static const struct genl_ops operations[] = {
 	{ REQUEST(SET_STACK_RECIPES, sp_recipes) },
 	{ REQUEST(ADD_RULES, sp_rules) },
 	{ REQUEST(SET_MAPPINGS, sp_mappings) },
+	{ REQUEST(ADD_PROBE, sp_add_probe) },
+	{ REQUEST(REMOVE_PROBE, sp_remove_probe) },
+	{ REQUEST(SWITCH_PROBE, sp_switch_probe) },
 	{ REQUEST(CUT_WAITS, cut) },
 	{ REQUEST(START, capture) },
 	{ REQUEST(STOP, capture) },

@@ -44,6 +44,8 @@ int sp_netlink_attach(struct sp_capture *capture, struct genl_info *info)
 				    info->genlhdr->cmd == STACKPULSE_CMD_ATTACH_THREAD,
 				    sp_optional_u32(info, STACKPULSE_A_ATTACH_FLAGS, 0));
 
+	if (!err)
+		sp_probes_follow_targets(capture);
 	switch (err) {
 	case -ESRCH:
 		return sp_refuse(info, err, "no such process");
@@ -58,8 +60,11 @@ int sp_netlink_attach(struct sp_capture *capture, struct genl_info *info)
 
 int sp_netlink_detach(struct sp_capture *capture, struct genl_info *info)
 {
-	return sp_explain_process_error(info,
-					sp_targets_detach(&capture->targets, requested_pid(info)));
+	int err = sp_targets_detach(&capture->targets, requested_pid(info));
+
+	if (!err)
+		sp_probes_follow_targets(capture);
+	return sp_explain_process_error(info, err);
 }
 
 int sp_netlink_describe_process(struct sp_capture *capture, struct genl_info *info,
@@ -110,6 +115,7 @@ int sp_netlink_attach_name(struct sp_capture *capture, struct genl_info *info,
 	matches = sp_targets_attach_name(&capture->targets, selector);
 	if (matches < 0)
 		return sp_refuse(info, matches, "a capture has at most 64 named targets");
+	sp_probes_follow_targets(capture);
 	return nla_put_u32(reply, STACKPULSE_A_MATCHES, matches);
 }
 

@@ -19,6 +19,18 @@ static u32 inheritance(const struct sp_member *member)
 	       (SP_MEMBER_TARGET | STACKPULSE_ATTACH_CHILDREN | STACKPULSE_ATTACH_ON_EXEC);
 }
 
+/* Fork copies them with the memory. @child may be NULL. */
+static void hand_down_breakpoints(struct sp_targets *targets, const struct sp_member *parent,
+				  struct sp_member *child, const struct task_struct *task)
+{
+	enum sp_breakpoints breakpoints = READ_ONCE(parent->breakpoints);
+
+	if (child)
+		WRITE_ONCE(child->breakpoints, breakpoints);
+	else if (breakpoints != SP_NO_BREAKPOINTS)
+		targets->first_stray_ns = min(targets->first_stray_ns, task->start_time);
+}
+
 static void on_fork(void *data, struct task_struct *forker, struct task_struct *task)
 {
 	struct sp_targets *targets = data;
@@ -39,6 +51,8 @@ static void on_fork(void *data, struct task_struct *forker, struct task_struct *
 		child = sp_targets_adopt(targets, task, flags);
 	if (child)
 		child->charged_ns = 0;
+	if (parent)
+		hand_down_breakpoints(targets, parent, child, task);
 	if (parent && child) {
 		sp_member_set_sources(child, &parent->sources);
 		sp_member_inherit_recipes(child, parent);
@@ -63,6 +77,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 	unsigned long irq_flags;
 
 	sp_executables_find(&targets->executables, bprm->file, &sources);
+	rcu_read_lock();
 	raw_spin_lock_irqsave(&targets->members.lock, irq_flags);
 	member = sp_members_find(&targets->members, task->signal);
 	thread = sp_members_find(&targets->members, task);
@@ -78,7 +93,12 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 		thread->identity.pid = member->identity.pid;
 	end_wait_for_exec(member, task);
 	end_wait_for_exec(thread, task);
+	if (member)
+		WRITE_ONCE(member->breakpoints, sp_targets_take(targets, member, task)
+							? SP_ALL_BREAKPOINTS
+							: SP_NO_BREAKPOINTS);
 	raw_spin_unlock_irqrestore(&targets->members.lock, irq_flags);
+	rcu_read_unlock();
 }
 
 static void forget(struct sp_targets *targets, const void *key, struct task_struct *task)
@@ -110,7 +130,7 @@ static void on_free(void *data, struct task_struct *task)
 		forget(targets, task->signal, task);
 }
 
-static struct sp_probe lifecycle_probes[] = {
+static struct sp_hook lifecycle_hooks[] = {
 	{ "sched_process_free", on_free },
 	{ "sched_process_exec", on_exec },
 	{ "sched_process_fork", on_fork },
@@ -123,15 +143,15 @@ int sp_lifecycle_find_tracepoints(void)
 	check_trace_callback_type_sched_process_free(on_free);
 	check_trace_callback_type_sched_process_exec(on_exec);
 	check_trace_callback_type_sched_process_fork(on_fork);
-	return sp_probes_find(lifecycle_probes);
+	return sp_hooks_find(lifecycle_hooks);
 }
 
 int sp_lifecycle_follow(struct sp_targets *targets)
 {
-	return sp_probes_register(lifecycle_probes, targets);
+	return sp_hooks_register(lifecycle_hooks, targets);
 }
 
 void sp_lifecycle_unfollow(struct sp_targets *targets)
 {
-	sp_probes_unregister(lifecycle_probes, targets);
+	sp_hooks_unregister(lifecycle_hooks, targets);
 }

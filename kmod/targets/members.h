@@ -28,6 +28,13 @@ struct sp_identity {
 
 #define SP_RUNTIME_UNKNOWN U64_MAX
 
+/* Which of its capture's breakpoints a process has, among those in the files that it maps. */
+enum sp_breakpoints {
+	SP_NO_BREAKPOINTS,
+	SP_SOME_BREAKPOINTS,
+	SP_ALL_BREAKPOINTS,
+};
+
 /*
  * A process is keyed by its signal_struct, which all its threads share and which, unlike its pid
  * and its leader, survives an exec from any of them. A thread is keyed by its task_struct. The
@@ -51,6 +58,7 @@ struct sp_member {
 	unsigned long cmdline_due ____cacheline_aligned_in_smp;
 	u64 walk;	/* the last attach whose tree of processes it was in */
 	u64 charged_ns; /* its runtime when that was last collected, or SP_RUNTIME_UNKNOWN */
+	enum sp_breakpoints breakpoints;
 	struct rcu_head rcu;
 	struct llist_node recycled;
 };

@@ -24,6 +24,7 @@ int sp_targets_init(struct sp_targets *targets, u32 capacity, struct pid_namespa
 
 	memset(targets, 0, sizeof(*targets));
 	targets->pid_ns = pid_ns;
+	targets->first_stray_ns = U64_MAX;
 	mutex_init(&targets->attach_lock);
 	err = sp_members_init(&targets->members, capacity);
 	if (!err)

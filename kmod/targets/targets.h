@@ -21,6 +21,10 @@ struct sp_targets {
 	u64 untracked;
 	bool charging;
 	u64 cpu_ns;
+	/* The start of the oldest process that is no member, but may have inherited breakpoints. */
+	u64 first_stray_ns;
+
+	u32 breakpoints_in_doubt; /* the members' own marks may be wrong */
 
 	/* Serialises attaching, so that a member's mark is that of the walk in progress. */
 	struct mutex attach_lock;

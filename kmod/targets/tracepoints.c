@@ -6,54 +6,54 @@
 
 #include "tracepoints.h"
 
-static void match_tracepoint(struct tracepoint *tracepoint, void *probes)
+static void match_tracepoint(struct tracepoint *tracepoint, void *hooks)
 {
-	struct sp_probe *probe;
+	struct sp_hook *hook;
 
-	for (probe = probes; probe->name; probe++)
-		if (!strcmp(tracepoint->name, probe->name))
-			probe->tracepoint = tracepoint;
+	for (hook = hooks; hook->name; hook++)
+		if (!strcmp(tracepoint->name, hook->name))
+			hook->tracepoint = tracepoint;
 }
 
-int sp_probes_find(struct sp_probe *probes)
+int sp_hooks_find(struct sp_hook *hooks)
 {
-	for_each_kernel_tracepoint(match_tracepoint, probes);
-	for (; probes->name; probes++) {
-		if (!probes->tracepoint) {
-			pr_err("stackpulse: this kernel has no %s tracepoint\n", probes->name);
+	for_each_kernel_tracepoint(match_tracepoint, hooks);
+	for (; hooks->name; hooks++) {
+		if (!hooks->tracepoint) {
+			pr_err("stackpulse: this kernel has no %s tracepoint\n", hooks->name);
 			return -ENODEV;
 		}
 	}
 	return 0;
 }
 
-static void unregister_before(const struct sp_probe *probes, const struct sp_probe *end, void *data)
+static void unregister_before(const struct sp_hook *hooks, const struct sp_hook *end, void *data)
 {
-	while (end-- > probes)
+	while (end-- > hooks)
 		tracepoint_probe_unregister(end->tracepoint, end->function, data);
 	tracepoint_synchronize_unregister();
 }
 
-int sp_probes_register(const struct sp_probe *probes, void *data)
+int sp_hooks_register(const struct sp_hook *hooks, void *data)
 {
-	const struct sp_probe *probe;
+	const struct sp_hook *hook;
 	int err;
 
-	for (probe = probes; probe->name; probe++) {
-		err = tracepoint_probe_register(probe->tracepoint, probe->function, data);
+	for (hook = hooks; hook->name; hook++) {
+		err = tracepoint_probe_register(hook->tracepoint, hook->function, data);
 		if (err) {
-			unregister_before(probes, probe, data);
+			unregister_before(hooks, hook, data);
 			return err;
 		}
 	}
 	return 0;
 }
 
-void sp_probes_unregister(const struct sp_probe *probes, void *data)
+void sp_hooks_unregister(const struct sp_hook *hooks, void *data)
 {
-	const struct sp_probe *end = probes;
+	const struct sp_hook *end = hooks;
 
 	while (end->name)
 		end++;
-	unregister_before(probes, end, data);
+	unregister_before(hooks, end, data);
 }

@@ -5,17 +5,17 @@
 struct tracepoint;
 
 /* A list of these ends with one that has no name. */
-struct sp_probe {
+struct sp_hook {
 	const char *name;
 	void *function;
 	struct tracepoint *tracepoint;
 };
 
-int sp_probes_find(struct sp_probe *probes);
+int sp_hooks_find(struct sp_hook *hooks);
 
 /* All or none. Each function gets @data as its first argument. */
-int sp_probes_register(const struct sp_probe *probes, void *data);
+int sp_hooks_register(const struct sp_hook *hooks, void *data);
 /* On return, none is running. */
-void sp_probes_unregister(const struct sp_probe *probes, void *data);
+void sp_hooks_unregister(const struct sp_hook *hooks, void *data);
 
 #endif

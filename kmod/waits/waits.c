@@ -284,7 +284,7 @@ static void on_waking(void *capture, struct task_struct *task)
 	rcu_read_unlock();
 }
 
-static struct sp_probe wait_probes[] = {
+static struct sp_hook wait_hooks[] = {
 	{ "sched_switch", on_switch },
 	{ "sched_waking", on_waking },
 	{},
@@ -295,7 +295,7 @@ int sp_waits_find_tracepoints(void)
 	/* Registration is untyped, so have the compiler check the prototypes here. */
 	check_trace_callback_type_sched_switch(on_switch);
 	check_trace_callback_type_sched_waking(on_waking);
-	return sp_probes_find(wait_probes);
+	return sp_hooks_find(wait_hooks);
 }
 
 static int allocate_cpu_waits(struct sp_capture *capture)
@@ -326,7 +326,7 @@ int sp_waits_init(struct sp_capture *capture)
 	if (!err)
 		err = allocate_cpu_waits(capture);
 	if (!err)
-		err = sp_probes_register(wait_probes, capture);
+		err = sp_hooks_register(wait_hooks, capture);
 	if (err)
 		sp_waiters_destroy(&capture->waits.waiters);
 	return err;
@@ -336,7 +336,7 @@ void sp_waits_destroy(struct sp_capture *capture)
 {
 	if (!capture->settings.wait_rate)
 		return;
-	sp_probes_unregister(wait_probes, capture);
+	sp_hooks_unregister(wait_hooks, capture);
 	sp_waiters_destroy(&capture->waits.waiters);
 }
 

@@ -9,7 +9,7 @@
 #define REQUESTS 100000
 #define THREADS 4
 #define REQUESTS_PER_CLOSE 500
-#define COMMANDS (STACKPULSE_CMD_SET_STACK_RECIPES + 1)
+#define COMMANDS (STACKPULSE_CMD_SWITCH_PROBE + 1)
 
 static unsigned int requests_each;
 static int captures[3], files[3];
@@ -69,10 +69,11 @@ static struct nl_msg *random_name(uint64_t *generator, int capture)
 			    random_next(generator) % 2);
 }
 
-/* Rules and mappings have random tests of their own, in walk.c. */
+/* The others have random tests of their own, in walk.c and probes.c. */
 static bool is_covered(int number)
 {
-	return number != STACKPULSE_CMD_ADD_RULES && number != STACKPULSE_CMD_SET_MAPPINGS;
+	return number != STACKPULSE_CMD_ADD_RULES && number != STACKPULSE_CMD_SET_MAPPINGS &&
+	       number < STACKPULSE_CMD_ADD_PROBE;
 }
 
 static uint8_t random_command(uint64_t *generator)
@@ -154,8 +155,8 @@ static void damage(uint64_t *generator, struct nl_msg *request)
 
 static void check_refusal(int error, bool damaged)
 {
-	const uintmax_t documented[] = { EINVAL, ERANGE, EOPNOTSUPP, EBADF,  EBADFD, EBUSY,
-					 ESRCH,	 ESTALE, E2BIG,	     ENOSPC, EAGAIN, ENOTDIR };
+	const uintmax_t documented[] = { EINVAL, ERANGE, EOPNOTSUPP, EBADF,  EBADFD,  EBUSY, ESRCH,
+					 ESTALE, E2BIG,	 ENOSPC,     EAGAIN, ENOTDIR, ENOENT };
 
 	if (!damaged)
 		assert_true(error != EINVAL && error != ERANGE && error != EOPNOTSUPP);

@@ -34,6 +34,7 @@ struct reply {
 	struct target targets[256]; /* the first of them */
 	size_t target_count;
 	uint32_t matches;
+	struct stackpulse_probe_counts probe_counts;
 	bool has_cursor;
 	uint32_t cursor;
 };

@@ -132,6 +132,9 @@ static void parse_section(struct sample *sample, const struct stackpulse_section
 	case STACKPULSE_SECTION_RETURN_PROBES:
 		assert_int_equal(section->size % sizeof(struct stackpulse_return_probe), 0);
 		break;
+	case STACKPULSE_SECTION_HIT:
+		sample->hit = contents;
+		break;
 	case STACKPULSE_SECTION_CMDLINE:
 		assert_true(section->size <= STACKPULSE_MAX_CMDLINE);
 		sample->cmdline = contents;
@@ -151,6 +154,7 @@ static void check_fixed_part(const struct stackpulse_sample_record *record)
 		[STACKPULSE_RECORD_SAMPLE] = sizeof(*record),
 		[STACKPULSE_RECORD_WAIT] = sizeof(struct stackpulse_wait_record),
 		[STACKPULSE_RECORD_WAKING] = sizeof(struct stackpulse_waking_record),
+		[STACKPULSE_RECORD_HIT] = sizeof(*record),
 	};
 
 	assert_in_range(record->header.type, 0, ARRAY_SIZE(sizes) - 1);

@@ -35,6 +35,7 @@ struct sample {
 	size_t cmdline_size;
 	const struct stackpulse_label_pieces *label_pieces;
 	size_t label_pieces_size;
+	const struct stackpulse_hit *hit;
 	uint64_t results_tag;
 	const struct stackpulse_result
 		*results[STACKPULSE_MAX_RECIPES * (1 + STACKPULSE_MAX_NEW_OBJECTS)];

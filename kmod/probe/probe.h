@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+#ifndef STACKPULSE_PROBE_H
+#define STACKPULSE_PROBE_H
+
+/* One probe, for this folder's own use. */
+
+#include <linux/atomic.h>
+#include <linux/path.h>
+#include <stackpulse/abi.h>
+
+#include "consumer.h"
+
+struct sp_capture;
+struct sp_targets;
+
+struct sp_probe {
+	struct sp_consumer consumer;
+	struct sp_capture *capture;
+	struct stackpulse_probe request;
+	bool is_on;
+	bool is_registered;
+	u64 __percpu *recorded;
+
+	atomic64_t lost;
+	struct list_head node;
+	/* A uprobe holds neither its inode nor that one's file system. */
+	struct path path;
+	struct inode *inode;
+	struct timespec64 modified;
+	struct sp_consumer visitor; /* see replant() */
+};
+
+bool sp_arguments_are_valid(const struct stackpulse_probe *request);
+/* Returns a bit for each of @values that could be read. */
+u32 sp_arguments_read(const struct stackpulse_probe *request, const struct pt_regs *regs,
+		      u64 *values);
+
+/* Records current's hit. False if it is no target, or the probe is idle. */
+bool sp_probe_hit(struct sp_probe *probe, struct pt_regs *regs);
+
+/* The kernel asks as anyone maps the file, and as any of the place's consumers comes or goes. */
+bool sp_probe_belongs_in(const struct sp_consumer *consumer, struct mm_struct *mm);
+/* Whether some process has the wrong breakpoints. If so, the caller must set them all right. */
+bool sp_scope_review(struct sp_targets *targets);
+
+#endif
