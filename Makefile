@@ -16,6 +16,7 @@ include mk/tests.mk
 include mk/module-tests.mk
 include mk/labels.mk
 include mk/trace.mk
+include mk/heap.mk
 include mk/label-tests.mk
 include mk/corpus.mk
 include mk/fuzz.mk

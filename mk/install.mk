@@ -60,7 +60,7 @@ install-user: $(BUILD)/spctl $(SHARED_LIBRARY) $(BUILD)/libstackpulse.a
 	$(call install_library,libstackpulse,$(SONAME),user/lib)
 	$(call install_library,libstackpulse-labels,$(LABELS_SONAME),user/labels)
 	$(call install_library,libstackpulse-trace,$(TRACE_SONAME),user/trace)
-	install -D -t "$(DESTDIR)$(LIBDIR)/stackpulse" $(ITT_COLLECTOR)
+	install -D -t "$(DESTDIR)$(LIBDIR)/stackpulse" $(ITT_COLLECTOR) $(HEAP_LIBRARY)
 	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)/stackpulse" $(HEADERS)
 	for page in $(PAGES); do install -D -m 644 $$page "$(DESTDIR)$(DOCDIR)/$$page" || exit; done
 	install -D -m 644 -t "$(DESTDIR)$(DOCDIR)/examples" $(wildcard user/examples/*.*)
