@@ -21,11 +21,18 @@ struct sp_probe {
 	uint32_t period; /* as in struct stackpulse_probe */
 };
 
+/*
+ * A running process gets its breakpoints one probe after the other, in this order. So where hits
+ * come in pairs, put the probe of the second first: that of frees before that of allocations.
+ */
 struct sp_probe_options {
 	const struct sp_probe *probes; /* they and their strings must outlive the capture */
 	unsigned int count;	       /* below SP_MAX_PROBES, since the event may be one too */
 	bool without_samples;	       /* no timer or counter runs */
 };
+
+/* Whether stackpulse_options.event names a probe, whose hits are then the samples. */
+bool sp_event_is_probe(const char *event);
 
 /* As stackpulse_open(). @probes may be NULL. Only the module has probes. */
 int sp_capture_open(const struct stackpulse_options *options, const struct sp_probe_options *probes,

@@ -82,20 +82,37 @@ static uint32_t choose_ring_size(const struct stackpulse *capture, const struct 
 	});
 }
 
+static int choose_event(struct stackpulse *capture, const struct sp_sampler *sampler,
+			struct stackpulse_error *error)
+{
+	const struct sp_probes *probes = &capture->probes;
+
+	if (!probes->without_samples)
+		return sp_event_choose(&capture->options, sampler->has_own_clock, &capture->event,
+				       error);
+	capture->event = (struct sp_event){
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_DUMMY,
+		.period = probes->event ? probes->wanted[probes->count - 1].public.period : 1,
+	};
+	sp_event_name(&capture->event);
+	return 0;
+}
+
 int sp_capture_configure(struct stackpulse *capture, const struct sp_sampler *sampler,
 			 struct stackpulse_error *error)
 {
 	struct stackpulse_options *options = &capture->options;
 	struct sp_cpu_choice *cpus = &capture->cpu_choice;
 	struct sp_event *event = &capture->event;
-	int err = sp_cpu_choose(options->cpus, cpus, error)
-			  ?: sp_event_choose(options, sampler->has_own_clock, event, error);
+	int err =
+		sp_cpu_choose(options->cpus, cpus, error) ?: choose_event(capture, sampler, error);
 
 	if (err)
 		return err;
 	options->ring_size = choose_ring_size(capture, sampler);
 	capture->settings = (struct stackpulse_settings){
-		.event = event->name,
+		.event = capture->probes.event ?: event->name,
 		.period = event->period,
 		.sample_ns = event->sample_ns,
 		.time_estimated = event->sample_ns && event->type == PERF_TYPE_HARDWARE,
@@ -114,6 +131,7 @@ static int open_source(struct stackpulse *capture, struct stackpulse_error *erro
 	fill_defaults(&capture->options, source->ops->info.max_stack_size);
 	capture->processes.files.without_labels =
 		!sp_source_can(source, STACKPULSE_CAN_READ_LABELS);
+	capture->processes.files.probes = capture->probes.count ? &capture->probes : NULL;
 	source->state = calloc(1, source->ops->state_size);
 	err = source->state ? source->ops->open(capture, error) : sp_out_of_memory(error);
 	if (err)
@@ -125,6 +143,12 @@ static int open_source(struct stackpulse *capture, struct stackpulse_error *erro
 int stackpulse_open(const struct stackpulse_options *options, struct stackpulse **result,
 		    struct stackpulse_error *error)
 {
+	return sp_capture_open(options, NULL, result, error);
+}
+
+int sp_capture_open(const struct stackpulse_options *options, const struct sp_probe_options *probes,
+		    struct stackpulse **result, struct stackpulse_error *error)
+{
 	struct stackpulse *capture = calloc(1, sizeof(*capture));
 	int err;
 
@@ -134,6 +158,8 @@ int stackpulse_open(const struct stackpulse_options *options, struct stackpulse 
 	capture->poller = capture->changes_poller = capture->timer = -1;
 	capture->processes.source = &capture->source;
 	capture->processes.options = &capture->options;
+	capture->probes.source = &capture->source;
+	capture->probes.options = &capture->options;
 	capture->processes.accounts.backlog = sp_reader_backlog;
 	capture->processes.accounts.data = capture;
 	capture->processes.clock_offset = sp_clock_offset();
@@ -142,9 +168,11 @@ int stackpulse_open(const struct stackpulse_options *options, struct stackpulse 
 	if (!err)
 		err = choose_source(capture, error);
 	if (!err)
+		err = sp_probes_init(&capture->probes, probes, error);
+	if (!err)
 		err = sp_cpus_open(capture, error);
 	if (!err)
-		err = open_source(capture, error);
+		err = open_source(capture, error) ?: sp_probes_prepare(&capture->probes, error);
 	if (!err)
 		err = sp_reader_catch_up(capture, error);
 	if (err)
@@ -164,7 +192,9 @@ void stackpulse_close(struct stackpulse *capture)
 	free(capture->heap);
 	sp_cpus_close(capture);
 	sp_cgroups_free(&capture->cgroups);
+	capture->processes.files.probes = NULL;
 	sp_processes_free(&capture->processes);
+	sp_probes_free(&capture->probes);
 	free(capture);
 }
 

@@ -4,6 +4,7 @@
 #include "common/host/cgroup.h"
 #include "common/host/cpu_list.h"
 #include "event.h"
+#include "lib/probes/registry.h"
 #include "lib/process/process.h"
 #include "lib/process/release.h"
 #include "lib/source/source.h"
@@ -30,6 +31,7 @@ struct stackpulse {
 	struct stackpulse_counters counters;
 	struct sp_source source;
 	struct sp_processes processes;
+	struct sp_probes probes;
 	struct sp_cgroups cgroups;
 	bool has_started;
 

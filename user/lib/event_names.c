@@ -81,7 +81,11 @@ void sp_event_name(struct sp_event *event)
 			return;
 		}
 	}
-	snprintf(event->name, sizeof(event->name), "r%" PRIx64 "%s", event->config, modifier);
+	if (event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_DUMMY)
+		snprintf(event->name, sizeof(event->name), "probes");
+	else
+		snprintf(event->name, sizeof(event->name), "r%" PRIx64 "%s", event->config,
+			 modifier);
 }
 
 static bool is_word(const char *text, size_t length, const char *word)

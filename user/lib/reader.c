@@ -257,6 +257,8 @@ static const struct stackpulse_sample *complete_sample(struct stackpulse *captur
 		sample->label_count = 0;
 		sample->label_state = STACKPULSE_LABELS_NOT_REGISTERED;
 	}
+	if (capture->sample.raw_hit)
+		sp_probes_on_hit(&capture->probes, &capture->sample);
 	sample->process = &process->public;
 	sample->mappings_in_doubt = process->unreliable || process->evicted;
 	sample->layout = sp_process_layout(process);

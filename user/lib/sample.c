@@ -127,6 +127,10 @@ static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor
 		sample->label_pieces_size = contents.left;
 		sample->label_pieces = take(&contents, sizeof(*sample->label_pieces), 8);
 		return sample->label_pieces;
+	case STACKPULSE_SECTION_HIT:
+		sample->raw_hit = take(&contents, sizeof(*sample->raw_hit), 8);
+		sample->hit.argument_count = contents.left / sizeof(uint64_t);
+		return sample->raw_hit;
 	case STACKPULSE_SECTION_CMDLINE:
 		sample->cmdline = (const char *)contents.next;
 		sample->cmdline_size = contents.left;
@@ -146,6 +150,7 @@ void sp_sample_init(struct sp_sample *sample, const struct stackpulse_sample_rec
 	};
 	sample->otel_context = NULL;
 	sample->cmdline = NULL;
+	sample->raw_hit = NULL;
 	sample->label_pieces = NULL;
 	sample->results_tag = sample->results.size = sample->interpreter.caller_sp_count = 0;
 	sample->interpreter.build = sample->interpreter.results = NULL;

@@ -7,6 +7,7 @@
 #include <stackpulse/stackpulse.h>
 
 #include "common/interpreters.h"
+#include "common/probes.h"
 #include "lib/labels/untouched.h"
 
 /* Every other page of the largest stack may be absent, and other stacks add pieces. */
@@ -28,6 +29,8 @@ struct sp_sample {
 	struct sp_results results;
 	uint64_t results_tag; /* 0 if there are none */
 	struct sp_interpreter interpreter;
+	const struct stackpulse_hit *raw_hit; /* NULL if there is none */
+	struct sp_probe_hit hit;
 	struct sp_past_memory past;
 	/* What the pieces are put together in. */
 	char joined_labels[STACKPULSE_MAX_LABEL_BYTES];

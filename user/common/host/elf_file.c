@@ -293,6 +293,12 @@ static size_t find_string(struct sp_elf *elf, const Elf64_Shdr *strings, const c
 
 int sp_elf_find_symbol(struct sp_elf *elf, uint32_t table, const char *name, Elf64_Sym *symbol)
 {
+	return sp_elf_next_symbol(elf, table, name, 0, symbol);
+}
+
+int sp_elf_next_symbol(struct sp_elf *elf, uint32_t table, const char *name, int after,
+		       Elf64_Sym *symbol)
+{
 	uint64_t places[MAX_MATCHES];
 	Elf64_Shdr symbols, strings;
 	size_t count;
@@ -302,7 +308,8 @@ int sp_elf_find_symbol(struct sp_elf *elf, uint32_t table, const char *name, Elf
 		return 0;
 	/* Most files are ruled out here, before their symbols are read. */
 	count = find_string(elf, &strings, name, places);
-	for (int i = 1; count && sp_elf_entry(elf, &symbols, i, symbol, sizeof(*symbol)); i++)
+	for (int i = after + 1; count && sp_elf_entry(elf, &symbols, i, symbol, sizeof(*symbol));
+	     i++)
 		for (size_t j = 0; j < count; j++)
 			if (symbol->st_name == places[j])
 				return i;

@@ -54,6 +54,9 @@ size_t sp_elf_build_id(struct sp_elf *elf, uint8_t *id, size_t capacity);
 
 /* Returns the index of @name in @table, SHT_DYNSYM or SHT_SYMTAB, or 0. It may be undefined. */
 int sp_elf_find_symbol(struct sp_elf *elf, uint32_t table, const char *name, Elf64_Sym *symbol);
+/* Likewise, but only past the index @after. */
+int sp_elf_next_symbol(struct sp_elf *elf, uint32_t table, const char *name, int after,
+		       Elf64_Sym *symbol);
 
 static inline bool sp_elf_defines(struct sp_elf *elf, uint32_t table, const char *name,
 				  Elf64_Sym *symbol)

@@ -21,6 +21,7 @@
 #include "common/limits/helper.h"
 #include "common/search.h"
 #include "copy.h"
+#include "lib/probes/registry.h"
 #include "lib/source/sideband.h"
 
 /* A loader leaves a few, but the target could make thousands. */
@@ -283,6 +284,8 @@ static struct sp_file *add_inode(struct sp_files *files, const struct sp_area *a
 	file->superseded = superseded;
 	file->public.fd = sp_steal_fd(fd);
 	inspect(files, file);
+	if (files->probes)
+		sp_probes_on_file(files->probes, file);
 	slot = tsearch(file, &files->by_inode, compare_inodes);
 	if (slot)
 		*slot = file;
@@ -450,6 +453,8 @@ void sp_files_remove(struct sp_files *files, struct sp_file **link)
 	if (file->variables)
 		file->variables->release(file->variables);
 	free(file->interpreter);
+	if (files->probes)
+		sp_probes_let_go(files->probes, file->probed);
 	if (file->public.fd >= 0)
 		sp_discard_file(file->public.fd);
 	sp_claim_release(&file->claim);

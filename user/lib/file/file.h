@@ -30,6 +30,7 @@ struct sp_file {
 	struct sp_file_variables *variables; /* NULL until they are asked for */
 	void *interpreter;		     /* as the client describes it; NULL if it is none */
 	bool was_examined;		     /* for that */
+	struct sp_probed_file *probed;	     /* NULL unless a probe has a place in it */
 	struct sp_linking linking;
 	bool may_be_copy; /* it is no program or library, but memory that code was written to */
 	bool on_overlayfs;
@@ -52,6 +53,7 @@ struct sp_files {
 	struct sp_file *newest;
 	struct sp_file *vdso;
 	struct sp_file *anonymous;
+	struct sp_probes *probes; /* NULL unless the capture has some */
 	uint32_t next_index;
 	bool without_labels;
 	bool sweep_due; /* one may have lost its last mapping or holder */

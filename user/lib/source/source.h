@@ -83,6 +83,12 @@ struct sp_source_ops {
 	void (*on_walk_miss)(struct stackpulse *capture, struct sp_process *process);
 	/* With CAN_RECORD_WAITS: as stackpulse_cut_waits(). */
 	int (*cut_waits)(void *state, uint64_t time, struct stackpulse_error *error);
+	/* NULL for a source without probes. A negative @on only asks for the counts. */
+	int (*add_probe)(void *state, int fd, const struct stackpulse_probe *probe,
+			 struct stackpulse_error *error);
+	int (*switch_probe)(void *state, uint32_t id, int on,
+			    struct stackpulse_probe_counts *counts, struct stackpulse_error *error);
+	int (*remove_probe)(void *state, uint32_t id, struct stackpulse_probe_counts *counts);
 };
 
 struct sp_source {

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "cli/cli.h"
+#include "common/probes.h"
 #include "profile/cpu_time.h"
 
 #define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-/"
@@ -107,8 +108,10 @@ void print_summary(const struct session *session, const char *spool_path, const 
 		msg_say("  and spans: spctl report %s --format spans", path);
 	unsampled = tell_unsampled(session);
 	if (!totals->samples && !lost) {
-		if (!totals->waits && !unsampled && !counters->untracked_processes &&
-		    !session->left_daemons)
+		if (sp_event_is_probe(settings->event))
+			msg_say("No target reached the probe; check its name, and that they run that code.");
+		else if (!totals->waits && !unsampled && !counters->untracked_processes &&
+			 !session->left_daemons)
 			msg_say("The targets did almost nothing; record for longer, or while they are busy.");
 		return;
 	}

@@ -75,9 +75,11 @@ int sp_control_configure(struct stackpulse *capture, struct stackpulse_error *er
 	const struct sp_cpu_choice *cpus = &capture->cpu_choice;
 	struct sp_control *control = capture->source.state;
 	struct nl_msg *message = sp_request_begin(control, STACKPULSE_CMD_CONFIGURE);
+	uint32_t flags = capture->probes.count ? STACKPULSE_CAPTURE_PROBES : 0;
 	int err;
 
-	put_event(message, &capture->event);
+	if (!capture->probes.without_samples)
+		put_event(message, &capture->event);
 	nla_put_u32(message, STACKPULSE_A_RING_SIZE, options->ring_size);
 	nla_put_u32(message, STACKPULSE_A_STACK_SIZE, options->stack_size);
 	nla_put_u32(message, STACKPULSE_A_MAX_PROCESSES, options->max_processes);
@@ -90,9 +92,10 @@ int sp_control_configure(struct stackpulse *capture, struct stackpulse_error *er
 	if (options->wait_rate)
 		nla_put_u32(message, STACKPULSE_A_WAIT_RATE, MIN(options->wait_rate, UINT32_MAX));
 	if (!(options->flags & STACKPULSE_OPTION_CONTROL_ONLY))
-		nla_put_u32(message, STACKPULSE_A_CAPTURE_FLAGS,
-			    STACKPULSE_CAPTURE_CMDLINE | STACKPULSE_CAPTURE_LABEL_PIECES |
-				    STACKPULSE_CAPTURE_WAY_BACK);
+		flags |= STACKPULSE_CAPTURE_CMDLINE | STACKPULSE_CAPTURE_LABEL_PIECES |
+			 STACKPULSE_CAPTURE_WAY_BACK;
+	if (flags)
+		nla_put_u32(message, STACKPULSE_A_CAPTURE_FLAGS, flags);
 	err = sp_request_send(control, "set up the capture", NULL, NULL, error);
 	if (err == -EINVAL && is_outdated(capture))
 		return sp_fail(error, EPROTONOSUPPORT, "%s; %s",

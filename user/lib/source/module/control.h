@@ -40,6 +40,13 @@ int sp_control_set_stack_recipes(void *control, const struct sp_identity *identi
 int sp_control_set_executable_labels(void *control, int fd, const struct sp_label_sources *sources,
 				     uint64_t tag);
 
+/* In probes.c. */
+int sp_control_add_probe(void *control, int fd, const struct stackpulse_probe *probe,
+			 struct stackpulse_error *error);
+int sp_control_switch_probe(void *control, uint32_t id, int on,
+			    struct stackpulse_probe_counts *counts, struct stackpulse_error *error);
+int sp_control_remove_probe(void *control, uint32_t id, struct stackpulse_probe_counts *counts);
+
 /* In walk.c. */
 int sp_control_add_rules(void *control, const struct stackpulse_range *ranges, size_t count,
 			 struct stackpulse_error *error);

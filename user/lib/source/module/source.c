@@ -113,7 +113,8 @@ static int open_module(struct stackpulse *capture, struct stackpulse_error *erro
 	struct sp_control *control = capture->source.state;
 	const struct sp_sampler sampler = {
 		.has_own_clock = true,
-		.is_steady = !capture->options.wait_rate, /* waits come on every CPU */
+		/* Waits and hits come on every CPU. */
+		.is_steady = !capture->options.wait_rate && !capture->probes.count,
 		.memory_limit = sp_cgroup_memory_limit(),
 	};
 	int err = open_device(control, &capture->options, error) ?: sp_control_open(control, error);
@@ -155,7 +156,7 @@ static bool peek(const struct sp_cpu *cpu, uint64_t *time)
 /* Of the part before the sections; 0 for a record that does not begin as a sample. */
 static size_t fixed_size(uint32_t type)
 {
-	if (type == STACKPULSE_RECORD_SAMPLE)
+	if (type == STACKPULSE_RECORD_SAMPLE || type == STACKPULSE_RECORD_HIT)
 		return sizeof(struct stackpulse_sample_record);
 	if (type == STACKPULSE_RECORD_WAIT)
 		return sizeof(struct stackpulse_wait_record);
@@ -170,7 +171,8 @@ static int take(struct stackpulse *capture, struct sp_cpu *cpu, struct stackpuls
 	if (!size)
 		return 0;
 	if (sp_sample_parse(&capture->sample, record) &&
-	    capture->sample.public.record->sections >= size)
+	    capture->sample.public.record->sections >= size &&
+	    (record->type != STACKPULSE_RECORD_HIT || capture->sample.raw_hit))
 		return 1;
 	return sp_fail(error, EPROTO,
 		       "a sample is malformed; install matching versions of module and library");
@@ -238,4 +240,7 @@ const struct sp_source_ops sp_module_source = {
 	.add_rules = sp_control_add_rules,
 	.on_walk_miss = sp_control_on_walk_miss,
 	.cut_waits = sp_control_cut_waits,
+	.add_probe = sp_control_add_probe,
+	.switch_probe = sp_control_switch_probe,
+	.remove_probe = sp_control_remove_probe,
 };
