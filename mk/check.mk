@@ -16,7 +16,7 @@ test-kernels test-all test-exhaustive:
 
 bench:
 	@scripts/setup bench
-	@$(MAKE) -s all programs label-tests
+	@$(MAKE) -s all programs label-tests heap-tests
 	@tests/bench/all
 
 hardware-check: $(BUILD)/spctl $(WORKLOADS)/server-v1-executable $(WORKLOADS)/deep_loop
