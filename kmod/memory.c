@@ -111,13 +111,14 @@ static __always_inline bool find_plain_page(struct sp_memory *memory, struct sp_
 	const u64 *entry;
 	u64 value;
 
-	if (memory->table_number != address >> PMD_SHIFT) {
-		memory->table = sp_arch_find_plain_table(current->mm, address);
-		memory->table_number = address >> PMD_SHIFT;
+	if (memory->pmds_number != address >> PUD_SHIFT) {
+		memory->pmds = sp_arch_find_plain_pmds(current->mm, address);
+		memory->pmds_number = address >> PUD_SHIFT;
 	}
-	if (unlikely(!memory->table))
+	entry = memory->pmds ? sp_arch_plain_table_in(memory->pmds, address, PMD_SHIFT) : NULL;
+	if (unlikely(!entry))
 		return false;
-	entry = memory->table + pte_index(address);
+	entry += pte_index(address);
 	value = READ_ONCE(*entry);
 	return likely(sp_arch_is_plain_page(value, &pfn) && is_ram(pfn)) &&
 	       set_page(page, pfn, entry, value);

@@ -34,9 +34,9 @@ struct sp_page {
 
 struct sp_memory {
 	struct sp_page pages[SP_MEMORY_PAGES];
-	/* The page table that was last used, or NULL; neighbouring pages share one. */
-	u64 table_number;
-	const u64 *table;
+	/* The table of PMDs that was last used, or NULL; a heap's pages mostly share one. */
+	u64 pmds_number;
+	const u64 *pmds;
 	unsigned long irq_flags;
 };
 
@@ -52,8 +52,8 @@ static __always_inline bool sp_memory_open(struct sp_memory *memory)
 		return false;
 	}
 	pagefault_disable();
-	memory->table_number = SP_NO_PAGE;
-	memory->table = NULL;
+	memory->pmds_number = SP_NO_PAGE;
+	memory->pmds = NULL;
 #pragma GCC unroll 4
 	for (i = 0; i < SP_MEMORY_PAGES; i++) {
 		memory->pages[i].number = SP_NO_PAGE;

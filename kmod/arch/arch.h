@@ -33,34 +33,34 @@ static inline bool sp_arch_holds_page_tables(struct mm_struct *mm)
 }
 
 /*
- * The usual case, in half the instructions of the generic helpers: the last level's table, if the
- * levels above let the user through. Otherwise NULL.
+ * The usual case, in half the instructions of the generic helpers: the next table, if its entry in
+ * @table lets the user through. Otherwise NULL.
  */
-static __always_inline const u64 *sp_arch_find_plain_table(const struct mm_struct *mm, u64 address)
+static __always_inline const u64 *sp_arch_plain_table_in(const u64 *table, u64 address,
+							 unsigned int shift)
 {
-	const u64 wanted = _PAGE_PRESENT | _PAGE_USER, frame_mask = PTE_PFN_MASK;
+	const u64 wanted = _PAGE_PRESENT | _PAGE_USER;
+	u64 value = READ_ONCE(table[(address >> shift) % PTRS_PER_PTE]);
+
+	return (value ^ wanted) & (wanted | _PAGE_PSE) ? NULL : __va(value & PTE_PFN_MASK);
+}
+
+/* Likewise the table of PMDs for @address. */
+static __always_inline const u64 *sp_arch_find_plain_pmds(const struct mm_struct *mm, u64 address)
+{
 	const u64 *table = (const u64 *)mm->pgd;
-	unsigned int shift;
 
 	/* Its entries hold the hypervisor's addresses. */
 	if (cpu_feature_enabled(X86_FEATURE_XENPV))
 		return NULL;
-#pragma GCC unroll 4
-	for (shift = P4D_SHIFT + SP_ARCH_LEVEL_BITS; shift > PAGE_SHIFT;
-	     shift -= SP_ARCH_LEVEL_BITS) {
-		u64 value;
-
-		if (shift > P4D_SHIFT && !pgtable_l5_enabled())
-			continue;
-		value = READ_ONCE(table[(address >> shift) % PTRS_PER_PTE]);
-		if ((value ^ wanted) & (wanted | _PAGE_PSE))
-			return NULL;
-		table = __va(value & frame_mask);
-	}
-	return table;
+	if (pgtable_l5_enabled())
+		table = sp_arch_plain_table_in(table, address, P4D_SHIFT + SP_ARCH_LEVEL_BITS);
+	if (table)
+		table = sp_arch_plain_table_in(table, address, P4D_SHIFT);
+	return table ? sp_arch_plain_table_in(table, address, PUD_SHIFT) : NULL;
 }
 
-/* Whether such a table's entry is of an ordinary page that the user may read. */
+/* Whether the last table's entry is of an ordinary page that the user may read. */
 static __always_inline bool sp_arch_is_plain_page(u64 value, unsigned long *pfn)
 {
 	const u64 wanted = _PAGE_PRESENT | _PAGE_USER;
@@ -85,7 +85,12 @@ static __always_inline bool sp_arch_is_plain_page(u64 value, unsigned long *pfn)
 #define sp_arch_holds_page_tables(mm) ((void)(mm), true)
 
 /* The generic helpers are as quick. */
-static inline const u64 *sp_arch_find_plain_table(const struct mm_struct *mm, u64 address)
+static inline const u64 *sp_arch_plain_table_in(const u64 *table, u64 address, unsigned int shift)
+{
+	return NULL;
+}
+
+static inline const u64 *sp_arch_find_plain_pmds(const struct mm_struct *mm, u64 address)
 {
 	return NULL;
 }

@@ -10,8 +10,6 @@
 #include "memory.h"
 #include "thread.h"
 
-/* A structure that begins this far into a page, or less, has all its words in that page. */
-#define LAST_START (PAGE_SIZE - STACKPULSE_MAX_NODE_OFFSET - sizeof(u64))
 #define OBJECT_TAG_BITS 7ULL
 
 /* The words that are read of a node, and of an object. */
@@ -37,6 +35,12 @@ struct offsets {
 static_assert(offsetof(struct stackpulse_list, text_start) ==
 	      offsetof(struct stackpulse_list, next_offset) + sizeof(struct offsets));
 
+/* For structures of one kind. The page is their own, so that those of others do not displace it. */
+struct reader {
+	struct sp_page page;
+	size_t starts; /* at so many places in a page, one has all its words in that page */
+};
+
 /* Neighbouring nodes often have a string in common. */
 struct last_text {
 	u64 pointer;
@@ -52,20 +56,31 @@ static noinline bool read_each(struct sp_memory *memory, u64 *to, u64 base, cons
 	return true;
 }
 
-/* @page is the caller's own, so that the pages of other structures do not displace it. */
-static __always_inline bool read_words(struct sp_memory *memory, struct sp_page *page, u64 *to,
+static __always_inline void begin_reader(struct reader *reader, const u16 *offsets,
+					 unsigned int count)
+{
+	u16 last = 0;
+
+	while (count--)
+		last = max(last, offsets[count]);
+	reader->starts = PAGE_SIZE - sizeof(u64) - last + 1;
+	reader->page = (struct sp_page){ .number = SP_NO_PAGE };
+}
+
+static __always_inline bool read_words(struct sp_memory *memory, struct reader *reader, u64 *to,
 				       u64 base, const u16 *offsets, const unsigned int count)
 {
+	struct sp_page *page = &reader->page;
 	size_t start = offset_in_page(base);
 	u64 slowly[OBJECT_COUNT] __sp_uninitialized;
 	const u8 *bytes;
 	unsigned int i;
 
-	if (unlikely(start > LAST_START) ||
+	if (unlikely(start >= reader->starts) ||
 	    (page->number != base >> PAGE_SHIFT && !sp_memory_find_page(memory, page, base)))
 		goto slowly;
 	/* Even a mispredicted branch must not read the next page. */
-	bytes = page->bytes + array_index_nospec(start, LAST_START + 1);
+	bytes = page->bytes + array_index_nospec(start, reader->starts);
 #pragma GCC unroll 6
 	for (i = 0; i < count; i++) {
 		u64 word; /* GCC 12 crashes on an array's element as an asm goto's output */
@@ -87,36 +102,51 @@ slowly:
 	return true;
 }
 
-static u64 digest_text(struct sp_memory *memory, u64 digest, u64 from)
+/* Mixes in @size bytes of a page, or those up to a NUL. Returns 1 after that, 0 without, or
+ * -EFAULT. */
+static __always_inline int digest_words(u64 *digest, const u8 *page, size_t at, size_t size)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
-	const u64 end = from + STACKPULSE_MAX_TEXT, word_offsets = PAGE_SIZE - sizeof(u64);
-	unsigned long zeros = 0;
-	struct sp_page *page;
+	const size_t end = at + size;
+	unsigned long zeros;
 	u64 word;
+
+	do {
+		/* The mask keeps even a mispredicted branch inside the page. */
+		if (!sp_load_nofault(&word, page + (at & (PAGE_SIZE - sizeof(word))), sizeof(word)))
+			return -EFAULT;
+		if (has_zero(word, &zeros, &constants)) {
+			zeros = create_zero_mask(prep_zero_mask(word, zeros, &constants));
+			*digest = stackpulse_mix(*digest, word & zero_bytemask(zeros));
+			return 1;
+		}
+		*digest = stackpulse_mix(*digest, word);
+		at += sizeof(word);
+	} while (at != end);
+	return 0;
+}
+
+static noinline u64 digest_text(struct sp_memory *memory, u64 digest, u64 from)
+{
+	size_t left = STACKPULSE_MAX_TEXT, size;
+	struct sp_page *page;
+	int ended = 0;
 
 	if (!IS_ALIGNED(from, sizeof(u64)))
 		return 0;
-	while (!zeros && from != end) {
+	for (; left && !ended; left -= size, from += size) {
+		size = min_t(size_t, left, PAGE_SIZE - offset_in_page(from));
 		if (!sp_memory_page(memory, from, &page))
 			return 0;
-		do {
-			if (!sp_load_nofault(&word, page->bytes + (from & word_offsets),
-					     sizeof(word)))
-				return 0;
-			if (has_zero(word, &zeros, &constants))
-				word &= zero_bytemask(
-					create_zero_mask(prep_zero_mask(word, zeros, &constants)));
-			digest = stackpulse_mix(digest, word);
-			from += sizeof(word);
-		} while (!zeros && from != end && offset_in_page(from));
-		if (unlikely(!sp_page_has_stayed(page)) && !sp_memory_finds_again(memory, page))
+		ended = digest_words(&digest, page->bytes, offset_in_page(from), size);
+		if (unlikely(ended < 0 ||
+			     (!sp_page_has_stayed(page) && !sp_memory_finds_again(memory, page))))
 			return 0;
 	}
 	return digest;
 }
 
-static __always_inline u64 take_fingerprint(struct sp_memory *memory, struct sp_page *page,
+static __always_inline u64 take_fingerprint(struct sp_memory *memory, struct reader *objects,
 					    const struct stackpulse_list *list,
 					    const struct offsets *offsets, u64 object,
 					    struct last_text *last, const bool has_texts)
@@ -126,9 +156,9 @@ static __always_inline u64 take_fingerprint(struct sp_memory *memory, struct sp_
 	unsigned int i;
 
 	if (!object ||
-	    !read_words(memory, page, words, object, offsets->object,
+	    !read_words(memory, objects, words, object, offsets->object,
 			has_texts ? OBJECT_COUNT : OBJECT_TEXTS) ||
-	    (words[OBJECT_TYPE] != list->type && list->type))
+	    (unlikely(words[OBJECT_TYPE] != list->type) && list->type))
 		return 0;
 #pragma GCC unroll 2
 	for (i = 0; has_texts && i < STACKPULSE_OBJECT_TEXTS; i++) {
@@ -143,24 +173,27 @@ static __always_inline u64 take_fingerprint(struct sp_memory *memory, struct sp_
 	return stackpulse_fingerprint(object, words + OBJECT_MARKS, texts);
 }
 
-static __always_inline enum stackpulse_read_end copy_nodes(struct sp_memory *memory,
-							   const struct stackpulse_list *list,
-							   u64 address, u8 *to, size_t *count,
-							   const bool has_texts)
+static __always_inline enum stackpulse_read_end
+copy_nodes(struct sp_memory *memory, const struct stackpulse_list *list, u64 address, u8 *to,
+	   size_t *count, const bool has_objects, const bool has_texts)
 {
 	const struct offsets *offsets = (const void *)&list->next_offset;
-	struct sp_page node_page = { .number = SP_NO_PAGE }, object_page = node_page;
+	struct reader nodes __sp_uninitialized, objects __sp_uninitialized;
 	struct last_text last[STACKPULSE_OBJECT_TEXTS] = {};
 	enum stackpulse_read_end end = STACKPULSE_READ_CAP;
-	const size_t node_size = sp_list_node_size(list);
-	size_t left;
+	const size_t node_size = has_objects ? sizeof(struct stackpulse_node)
+					     : offsetof(struct stackpulse_node, object);
+	const u8 *first = to, *limit = to + *count * node_size;
 
-	for (left = *count; left && address; left--, to += node_size) {
+	begin_reader(&nodes, offsets->node, NODE_COUNT);
+	if (has_objects)
+		begin_reader(&objects, offsets->object, has_texts ? OBJECT_COUNT : OBJECT_TEXTS);
+	for (; to != limit; to += node_size) {
 		struct stackpulse_node *node = (struct stackpulse_node *)to;
 		u64 words[NODE_COUNT] __sp_uninitialized;
 		u64 object;
 
-		if (!read_words(memory, &node_page, words, address, offsets->node, NODE_COUNT)) {
+		if (!read_words(memory, &nodes, words, address, offsets->node, NODE_COUNT)) {
 			end = STACKPULSE_READ_FAULT;
 			break;
 		}
@@ -168,22 +201,29 @@ static __always_inline enum stackpulse_read_end copy_nodes(struct sp_memory *mem
 		node->words[0] = words[NODE_WORDS];
 		node->words[1] = words[NODE_WORDS + 1];
 		address = words[NODE_NEXT];
-		if (!list->has_objects)
-			continue;
-		object = words[NODE_OBJECT] & ~OBJECT_TAG_BITS;
-		node->object = object;
-		node->fingerprint = take_fingerprint(memory, &object_page, list, offsets, object,
-						     last, has_texts);
+		if (has_objects) {
+			object = words[NODE_OBJECT] & ~OBJECT_TAG_BITS;
+			node->object = object;
+			node->fingerprint = take_fingerprint(memory, &objects, list, offsets,
+							     object, last, has_texts);
+		}
+		if (!address) {
+			to += node_size;
+			end = STACKPULSE_READ_WHOLE;
+			break;
+		}
 	}
-	*count -= left;
-	return address ? end : STACKPULSE_READ_WHOLE;
+	*count = (to - first) / node_size;
+	return end;
 }
 
 enum stackpulse_read_end sp_list_copy(const struct stackpulse_list *list,
 				      const struct sp_thread *thread, u64 address, void *to,
 				      size_t *count)
 {
-	if (list->text_count)
-		return copy_nodes(thread->memory, list, address, to, count, true);
-	return copy_nodes(thread->memory, list, address, to, count, false);
+	if (!list->has_objects)
+		return copy_nodes(thread->memory, list, address, to, count, false, false);
+	if (!list->text_count)
+		return copy_nodes(thread->memory, list, address, to, count, true, false);
+	return copy_nodes(thread->memory, list, address, to, count, true, true);
 }

@@ -2,7 +2,7 @@
 """Usage: chain.py FRAMES WARM-UP ROUNDS
 
 Works under so many different functions, and prints the nanoseconds that the rounds took. As in a
-framework, each four have a file of their own, and other functions lie between them.
+framework, each four have a file of their own, and no two share a page of memory.
 """
 import sys
 import time
@@ -28,10 +28,9 @@ modules = []
 callee = timed
 for module in range(frames // 4):
     names = {'step_0': callee}
-    source = ''.join(f'def unused_{step}_{n}(request):\n    return request.field_{step}_{n} + {n}\n' if n else
-                     f'def handle_request_{module}_{step}():\n    step_{step - 1}()\n'
+    source = ''.join(f'def handle_request_{module}_{step}{n or ""}():\n    step_{step - 1}()\n'
                      f'step_{step} = handle_request_{module}_{step}\n'
-                     for step in range(1, 5) for n in range(20))
+                     for step in range(1, 5) for n in range(32))
     exec(compile(source, f'/srv/shop/venv/lib/python3/site-packages/framework/part_{module}.py', 'exec'), names)
     modules.append(names)
     callee = names['step_4']

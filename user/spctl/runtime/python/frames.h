@@ -27,18 +27,11 @@ uint32_t python_frames_add(struct python_frames *frames, uint64_t print,
 			   struct python_process *process, const struct python_layout *layout,
 			   const struct stackpulse_node *node);
 
-static inline uint32_t python_frames_id(struct python_frames *frames,
-					struct python_process *process,
-					const struct python_layout *layout,
-					const struct stackpulse_node *node)
+/* A pointer's low half is enough for its position, and before 3.11 is all of that. */
+static inline uint64_t python_frame_print(uint64_t seed, const struct stackpulse_node *node)
 {
-	/* Its low half is enough for a pointer, and before 3.11 is all of it. */
-	uint64_t print = hash_step(frames->by_position.seed, ~frames->by_position.seed,
-				   node->fingerprint | STACKPULSE_OBJECT_IS_NEW,
-				   process->image << 32 | (uint32_t)node->words[PYTHON_POSITION]);
-
-	return memo_recall(&frames->by_position, print)
-		       ?: python_frames_add(frames, print, process, layout, node);
+	return hash_step(seed, seed, node->fingerprint | STACKPULSE_OBJECT_IS_NEW,
+			 (uint32_t)node->words[PYTHON_POSITION]);
 }
 
 bool python_frames_write(struct python_frames *frames, GError **error);

@@ -6,6 +6,7 @@
  */
 #include "placing.h"
 
+#define IS_ENTRY 1
 #define OWNED_BY_C 3
 #define NO_HOST UINT32_MAX
 /* The leaf's own stack pointer is not known. */
@@ -56,7 +57,18 @@ static uint32_t find_host(struct placer *placer, uint64_t address)
 
 static uint8_t kind_of(const struct python_layout *layout, const struct stackpulse_node *frame)
 {
-	return frame->words[PYTHON_KIND] >> layout->frame_kind % sizeof(uint64_t) * 8;
+	return ((const uint8_t *)&frame->words[PYTHON_KIND])[layout->frame_kind % sizeof(uint64_t)];
+}
+
+/* The first frame from @index on whose kind is at least @kind, or their count. */
+static size_t find_kind(const struct placer *placer, size_t index, uint8_t kind)
+{
+	const struct stackpulse_node *frames = placer->reading->frames, *frame = frames + index;
+
+	while (frame < frames + placer->reading->frame_count &&
+	       kind_of(placer->layout, frame) < kind)
+		frame++;
+	return frame - frames;
 }
 
 static void add_run(struct python_placing *placing, size_t first, size_t end, uint32_t host)
@@ -78,12 +90,9 @@ static bool place_by_own_frames(struct placer *placer)
 	const struct python_reading *reading = placer->reading;
 	size_t first = 0;
 
-	for (size_t i = 0; i < reading->frame_count; i++) {
-		uint32_t host;
+	for (size_t i; (i = find_kind(placer, first, OWNED_BY_C)) < reading->frame_count;) {
+		uint32_t host = find_host(placer, reading->frames[i].address);
 
-		if (G_LIKELY(kind_of(placer->layout, &reading->frames[i]) < OWNED_BY_C))
-			continue;
-		host = find_host(placer, reading->frames[i].address);
 		/* From 3.15 on, each thread state has one more that is on no stack. */
 		if (host == NO_HOST && first < i)
 			return false;
@@ -101,7 +110,7 @@ static bool place_by_calls(struct placer *placer)
 
 	for (size_t call = 0; call < reading->call_count && first < reading->frame_count; call++) {
 		uint32_t host = find_host(placer, reading->calls[call].address);
-		size_t end = first;
+		size_t end = find_kind(placer, first, IS_ENTRY);
 
 		/* Its first frame may not have been set yet. */
 		if (call + 1 < reading->call_count &&
@@ -110,9 +119,6 @@ static bool place_by_calls(struct placer *placer)
 		if (host == NO_HOST ||
 		    reading->calls[call].words[0] != reading->frames[first].address)
 			return false;
-		while (end < reading->frame_count &&
-		       !kind_of(placer->layout, &reading->frames[end]))
-			end++;
 		if (end == reading->frame_count)
 			break;
 		add_run(placer->placing, first, end + 1, host);

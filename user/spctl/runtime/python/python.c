@@ -65,22 +65,40 @@ static uint32_t note_wait(struct pythons *pythons, const struct sp_interpreter *
 	return python_frames_named(&pythons->frames, "[waiting for the GIL]", "", 0);
 }
 
+static G_GNUC_NO_INLINE uint32_t *add_new_frame(struct pythons *pythons,
+						const struct python_layout *layout, uint64_t print,
+						const struct stackpulse_node *node, uint32_t *next,
+						struct merged_stack *merged)
+{
+	*next = memo_recall(&pythons->frames.by_position, print)
+			?: python_frames_add(&pythons->frames, print, pythons->last, layout, node);
+	if (!*next) {
+		merged->is_whole = false;
+		*next = python_frames_named(&pythons->frames, "[unknown Python function]", "", 0);
+	}
+	return next + (*next && *next != PYTHON_FRAME_NOT_BEGUN);
+}
+
 static uint32_t *add_run(struct pythons *pythons, const struct python_layout *layout,
 			 const struct python_reading *reading, const struct python_run *run,
 			 uint32_t *next, struct merged_stack *merged)
 {
 	const struct stackpulse_node *node = reading->frames + run->first,
 				     *end = reading->frames + run->end;
-	struct python_process *process = pythons->last;
+	/* A copy, which stays in registers. */
+	struct memo memo = pythons->frames.by_position;
+	const uint64_t seed = memo.seed + pythons->last->image * GOLDEN_RATIO;
 
 	for (; node < end; node++) {
-		*next = python_frames_id(&pythons->frames, process, layout, node);
-		if (G_UNLIKELY(!*next)) {
-			merged->is_whole = false;
-			*next = python_frames_named(&pythons->frames, "[unknown Python function]",
-						    "", 0);
+		uint64_t print = python_frame_print(seed, node);
+		uint32_t id = memo_recall(&memo, print);
+
+		if (G_LIKELY(id && id != PYTHON_FRAME_NOT_BEGUN)) {
+			*next++ = id;
+		} else {
+			next = add_new_frame(pythons, layout, print, node, next, merged);
+			memo = pythons->frames.by_position;
 		}
-		next += *next && *next != PYTHON_FRAME_NOT_BEGUN;
 	}
 	return next;
 }
