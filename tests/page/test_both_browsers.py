@@ -6,6 +6,7 @@ import time
 
 from selenium.webdriver.common.keys import Keys
 
+from browser import ROW
 from support import WAITS, PageCase, browser, make, pick, spctl
 
 ARGUMENTS = ", ".join(["std::vector<std::pair<shop::Key, std::function<void (int)> > >"] * 12)
@@ -76,7 +77,8 @@ class BothBrowsersTest(PageCase):
     def test_lines_are_those_of_the_report(self) -> None:
         make("lines", "".join(f"{5 * n}|0|0|1||main;jit:work@w.c@{n}\n" for n in range(1, 7)) +
              "90|0|0|1||main;jit:work@w.c@2;jit:leaf\n5|0|0|1||main;jit:work@w.c@9;jit:leaf\n"
-             "1|0|0|1||main;jit:work@w.c@9\nwait blocked=70000|0|0|1||main;jit:work@w.c@9;kernel:0x10\n")
+             "1|0|0|1||main;jit:work@w.c@9\n"
+             "wait blocked=70000|0|0|1||main;jit:work@w.c@9;kernel:0x10\n")
         for metric in "cpu", "wall":
             report = spctl("report", "lines.spool", "--format=lines", f"--metric={metric}",
                            "--min-percent=0")
@@ -163,7 +165,8 @@ class BothBrowsersTest(PageCase):
             move()
             self.assertEqual(browser.texts("#step, #tip .title"), [f"{step} of 2", name])
         scrolled = browser.run("return document.querySelector('#flame').scrollTop")
-        self.assertRegex(browser.hover(browser.point("#flame", 0.5, 62.5 * 19 - scrolled)), "^write")
+        deepest = browser.point("#flame", 0.5, 62.5 * ROW - scrolled)
+        self.assertRegex(browser.hover(deepest), "^write")
         browser.open("shop.html", "#search=[k]")
         self.assertEqual(browser.text("#matched"), "0.0% matched")
 

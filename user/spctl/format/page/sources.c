@@ -102,21 +102,24 @@ static void describe_excerpt(struct json *header, const struct excerpt *excerpt)
 static void warn(const GPtrArray *excerpts)
 {
 	const char *problem = symbol_take_server_problem(), *doubt = NULL;
-	unsigned found = 0, doubts = 0;
+	g_autoptr(GHashTable) doubted = g_hash_table_new(g_str_hash, g_str_equal);
+	unsigned found = 0;
 
 	for (size_t i = 0; i < excerpts->len; i++) {
 		const struct source_file *file = ((struct excerpt *)excerpts->pdata[i])->file;
 
 		found += file->state != SOURCE_MISSING;
-		if (file->warning && file->state != SOURCE_MISSING && !doubts++)
-			doubt = file->warning;
+		if (file->warning && file->state != SOURCE_MISSING &&
+		    g_hash_table_add(doubted, (void *)file->path))
+			doubt = doubt ?: file->warning;
 	}
 	if (problem)
 		msg_warn("%s", problem);
 	if (doubt)
 		msg_warn("%s", doubt);
-	if (doubts > 1)
-		msg_warn("%u source files are in doubt, and the page flags each", doubts);
+	if (g_hash_table_size(doubted) > 1)
+		msg_warn("%u source files are in doubt, and the page flags each",
+			 g_hash_table_size(doubted));
 	if (!excerpts->len)
 		msg_warn("the page has no source, since no lines are known; build with -g");
 	else if (!found)

@@ -14,38 +14,20 @@ class Lines {
 			if (model.frames.file[frame])
 				(this.framesOf[id] = this.framesOf[id] || []).push(frame);
 		});
-		/** Every wait ends in the scheduler, so its line is the one that entered the kernel. */
-		this.entered = new Uint32Array(samples.length.some(Boolean) ? stacks.end.length : 0);
-		for (let node = 1; node < this.entered.length; node++)
-			this.entered[node] = ['native', 'jit', 'interpreted'].includes(model.kind(stacks.frame[node])) ?
-				node : this.entered[stacks.parent[node]];
+		/** For each sample, the node whose line has it as its own, and that node's frame. */
+		this.owners = samples.length.some(Boolean) ? ownersOfWaits(model) : samples.node;
+		this.ownerFrames = this.owners === samples.node ? null : this.owners.map(node => stacks.frame[node]);
 		/** @type {WeakMap<Samples, Float64Array>} */
 		this.selfByFrame = new WeakMap();
 	}
 
-	/**
-	 * The node whose line has the sample as its own.
-	 * @param {number} sample
-	 */
-	owner(sample) {
-		const { node, length } = this.model.samples;
-
-		return length[sample] && this.entered[node[sample]] || node[sample];
-	}
-
 	/** @param {Samples} samples */
 	selfOfFrames(samples) {
-		const { frames, stacks } = this.model, { weights } = samples;
-		let self = this.selfByFrame.get(samples);
+		const { frames, stacks } = this.model, count = frames.file.length;
+		const self = this.selfByFrame.get(samples) || (this.ownerFrames ?
+			sumBy(this.ownerFrames, samples.weights, count) : sumBy(stacks.frame, samples.self, count));
 
-		if (!self) {
-			self = this.entered.length ? new Float64Array(frames.file.length) :
-				sumBy(stacks.frame, samples.self, frames.file.length);
-			for (let i = 0; this.entered.length && i < weights.length; i++)
-				if (weights[i])
-					self[stacks.frame[this.owner(i)]] += weights[i];
-			this.selfByFrame.set(samples, self);
-		}
+		this.selfByFrame.set(samples, self);
 		return self;
 	}
 
@@ -118,7 +100,7 @@ class Lines {
 
 		box.nodes.forEach((node, i) => add(node, 'total', box.weights[i]));
 		for (const sample of lines.length ? box.stacks.members : []) {
-			const owner = this.owner(sample);
+			const owner = this.owners[sample];
 
 			if (stacks.function[owner] === box.id &&
 				(box.tree.inverted ? stacks.climb(samples.node[sample], calls) === owner : nodes.has(owner)))
@@ -126,6 +108,22 @@ class Lines {
 		}
 		return lines.sort(hotterLine);
 	}
+}
+
+/**
+ * Every wait ends in the scheduler, so its line is the one that entered the kernel.
+ * @param {Model} model
+ */
+function ownersOfWaits({ stacks, samples, frames }) {
+	const isOwn = FRAME_KINDS.map(kind => ['native', 'jit', 'interpreted'].includes(kind));
+	const entered = new Uint32Array(stacks.end.length), owners = samples.node.slice();
+
+	for (let node = 1; node < entered.length; node++)
+		entered[node] = isOwn[frames.kind[stacks.frame[node]]] ? node : entered[stacks.parent[node]];
+	for (let i = 0; i < owners.length; i++)
+		if (samples.length[i])
+			owners[i] = entered[owners[i]] || owners[i];
+	return owners;
 }
 
 /** @param {Line} a @param {Line} b */

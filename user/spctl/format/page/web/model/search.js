@@ -1,6 +1,8 @@
 /* Which functions a search finds, and where they are in the flame graph. */
 
 const MATCHES_VISITED = 200;
+/** Boxes that are opened in order of width, and in all. Grouping by many values makes millions. */
+const OPENED_BY_WIDTH = 3000, OPENED_AT_MOST = 20000;
 
 /**
  * Null if the text is no pattern, or one that anything fits. Brackets, dots and stars alone do not make one,
@@ -56,29 +58,43 @@ class Search {
 	}
 
 	/**
-	 * The widest boxes that match, also those too narrow to draw, and whether there are others. A function that
-	 * calls itself directly counts once.
-	 * @param {Box} root
+	 * The same tree with only the stacks that have a match.
+	 * @param {Tree} tree
 	 */
-	boxes(root) {
-		const leads = this.leads(root.tree.inverted), found = [];
-		/** The widest is last, and `weights` has theirs. */
-		const waiting = [root], weights = [root.weight];
+	narrow(tree) {
+		const has = this.leads(true), { node } = this.model.samples;
+		const weights = tree.samples.weights.map((weight, i) => weight * has[node[i]]);
 
-		for (let box; found.length <= MATCHES_VISITED && (box = waiting.pop());) {
+		return rootBox({ ...tree, samples: new Samples(this.model, weights) });
+	}
+
+	/**
+	 * The paths to boxes that match, also those too narrow to draw, widest first; and whether there may be others.
+	 * A function that calls itself directly counts once.
+	 * @param {Tree} tree
+	 */
+	paths(tree) {
+		const leads = this.leads(tree.inverted), found = [];
+		/** The next is last, and `weights` has theirs. @type {Box[]} */
+		const waiting = [this.narrow(tree)];
+		const weights = [waiting[0].weight];
+
+		for (let opened = 0; waiting.length && found.length < MATCHES_VISITED && opened < OPENED_AT_MOST; opened++) {
+			const box = /** @type {Box} */ (waiting.pop());
+
 			weights.pop();
 			if (box instanceof CallBox && this.matches[box.id] &&
 				!(box.parent instanceof CallBox && box.parent.id === box.id))
 				found.push(box);
-			for (const child of box.children()) {
+			for (const child of [...box.children()].reverse()) {
 				if (child instanceof CallBox && !child.nodes.some(node => leads[node]))
 					continue;
-				const at = lowerBound(weights, child.weight);
+				const at = opened < OPENED_BY_WIDTH ? lowerBound(weights, child.weight) : weights.length;
 
 				waiting.splice(at, 0, child);
 				weights.splice(at, 0, child.weight);
 			}
 		}
-		return { boxes: found.slice(0, MATCHES_VISITED), more: found.length > MATCHES_VISITED };
+		return { paths: found.sort((a, b) => b.weight - a.weight).map(box => box.path()), more: waiting.length > 0 };
 	}
 }

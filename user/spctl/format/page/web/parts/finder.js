@@ -7,18 +7,16 @@ class Finder {
 	/** @param {Page} page */
 	constructor(page) {
 		this.page = page;
-		/** @type {ReturnType<Search['boxes']> | null} found at the first step */
+		/** @type {ReturnType<Search['paths']> | null} found at the first step */
 		this.found = null;
 		this.at = -1;
+		/** @type {Box | null} */
+		this.current = null;
 	}
 
 	reset() {
-		this.found = null;
+		this.found = this.current = null;
 		this.at = -1;
-	}
-
-	current() {
-		return this.found ? this.found.boxes[this.at] : undefined;
 	}
 
 	/** @param {1 | -1} direction */
@@ -27,14 +25,13 @@ class Finder {
 
 		if (!search)
 			return;
-		this.found = this.found || search.boxes(flame.roots[0]);
-		const { boxes } = this.found;
+		const [root] = flame.roots, { paths } = this.found = this.found || search.paths(root.tree);
 
-		if (boxes.length) {
-			this.at = (Math.max(this.at, direction > 0 ? -1 : 0) + direction + boxes.length) % boxes.length;
-			this.page.change({ zoom: zoomToShow(boxes[this.at], flame.roots[0].follow(view.zoom)), source: false },
-				'finding');
-			flame.goTo(boxes[this.at]);
+		if (paths.length) {
+			this.at = (Math.max(this.at, direction > 0 ? -1 : 0) + direction + paths.length) % paths.length;
+			this.current = root.follow(paths[this.at]);
+			this.page.change({ zoom: zoomToShow(this.current, root.follow(view.zoom)), source: false }, 'finding');
+			flame.goTo(this.current);
 		}
 		this.show();
 	}
@@ -52,7 +49,7 @@ class Finder {
 			[shareText(shareOf(search.weight(chosen.samples), chosen.samples.total))];
 
 		fill(byId('matched'), `${amounts.join(' → ')} matched`, search.isPattern && plain('span.dim', ' as a pattern'));
-		fill(byId('step'), found !== null && `${this.at + 1} of ${found.boxes.length}${found.more ? '+' : ''}`);
+		fill(byId('step'), found !== null && `${this.at + 1} of ${found.paths.length}${found.more ? '+' : ''}`);
 	}
 }
 

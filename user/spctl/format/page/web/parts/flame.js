@@ -127,7 +127,7 @@ class Flame {
 		context.globalAlpha = 1;
 		if (box instanceof CallBox && box.name() === view.selected)
 			outline(context, placed, model.isDiff ? colours.ink('') : '#1d47c4');
-		if (box === this.page.finder.current())
+		if (box === this.page.finder.current)
 			outline(context, placed, colours.text);
 	}
 
