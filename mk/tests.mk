@@ -94,5 +94,5 @@ $(WORKLOADS)/%-static: tests/workloads/%.c $(WORK)
 	$(WORKLOAD_CC) -static -o $@ $<
 
 programs: $(addprefix $(WORKLOADS)/,stacks family storm deep_loop actor crowd-static remap turnover \
-	plugin_a.so plugin_b.so waits rhythms branching \
+	plugin_a.so plugin_b.so waits rhythms branching syncs \
 	$(foreach abi,0 1,server-v$(abi)-executable server-v$(abi)-library))

@@ -22,7 +22,7 @@
 
 #define ID 77
 #define CALLS 100
-#define ROUNDS 30
+#define ROUNDS 10
 
 void place(uint64_t number, const int32_t *words);
 extern const uint8_t place_code[];

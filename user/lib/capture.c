@@ -105,8 +105,8 @@ int sp_capture_configure(struct stackpulse *capture, const struct sp_sampler *sa
 	struct stackpulse_options *options = &capture->options;
 	struct sp_cpu_choice *cpus = &capture->cpu_choice;
 	struct sp_event *event = &capture->event;
-	int err =
-		sp_cpu_choose(options->cpus, cpus, error) ?: choose_event(capture, sampler, error);
+	const char *list = capture->probes.without_samples ? "all" : options->cpus;
+	int err = sp_cpu_choose(list, cpus, error) ?: choose_event(capture, sampler, error);
 
 	if (err)
 		return err;

@@ -48,7 +48,9 @@ int sp_probe_event_parse(const struct stackpulse_options *options, struct sp_pro
 			"a probe has no steady rate to take a frequency from; give a period (-c)");
 	if (options->period > UINT32_MAX)
 		return sp_fail(error, ERANGE, "a probe's period must be below 2^32; give less");
-	if (strstr(event, "::"))
+	if (options->cpus && strcasecmp(options->cpus, "all") != 0)
+		return sp_fail(error, EINVAL, "a probe's hits are taken on all CPUs; give no list");
+	if (strstr(strchr(event, ':') + 1, "::"))
 		return sp_fail(
 			error, EINVAL,
 			"'%.200s' has '::'; give a C++ or Rust name mangled, as `nm` shows it",
@@ -60,8 +62,8 @@ int sp_probe_event_parse(const struct stackpulse_options *options, struct sp_pro
 				    .period = options->period ?: 1 };
 	probe->name = cut_last(&rest);
 	probe->provider = is_usdt(event) ? cut_last(&rest) : NULL;
-	probe->file = rest;
-	if (*probe->name && (probe->provider ? *probe->provider : rest != NULL))
+	probe->file = rest && *rest ? rest : NULL;
+	if (*probe->name && (probe->provider ? *probe->provider : !!probe->file))
 		return 0;
 	return sp_fail(error, EINVAL, "'%.200s' is incomplete; write %s", event,
 		       probe->provider ? "usdt:FILE:PROVIDER:NAME, with or without the file"

@@ -50,6 +50,7 @@ static void search(const char *folders, const char *name,
 void sp_each_path_with_name(const char *name, void (*visit)(void *data, const char *path),
 			    void *data)
 {
+	search(".", name, visit, data);
 	search(LIBRARY_FOLDERS, name, visit, data);
 	search(secure_getenv("LD_LIBRARY_PATH"), name, visit, data);
 	search(secure_getenv("PATH"), name, visit, data);

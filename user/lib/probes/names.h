@@ -7,6 +7,6 @@
 /* Whether the last part of @path is @name, or goes on from there with a '.' or a '-'. */
 bool sp_path_has_name(const char *path, const char *name);
 
-/* Calls @visit with each such path in the usual folders of programs and libraries. */
+/* Calls @visit with each such path in the current folder, and the usual ones. */
 void sp_each_path_with_name(const char *name, void (*visit)(void *data, const char *path),
 			    void *data);

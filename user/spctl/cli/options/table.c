@@ -42,7 +42,7 @@ static const struct command_option targets[] = {
 };
 
 static const struct command_option sampling[] = {
-	{ "event", 'e', VALUE(event), "EVENT", "what to count, as perf names it (cpu-clock)",
+	{ "event", 'e', VALUE(event), "EVENT", "what to count: perf's name (cpu-clock), or probe:FILE:FUNCTION",
 	  ONE_OF("cpu-clock", "cycles", "ref-cycles", "instructions", "branches", "branch-misses",
 		 "cache-references", "cache-misses", "page-faults", "minor-faults", "major-faults",
 		 "context-switches", "cpu-migrations") },
