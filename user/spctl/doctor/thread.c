@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "doctor/thread.h"
 
+#include <elf.h>
 #include <glib.h>
 #include <sys/ptrace.h>
 #include <sys/uio.h>
