@@ -75,7 +75,7 @@ class Search {
 	 */
 	paths(tree) {
 		const leads = this.leads(tree.inverted), found = [];
-		/** The next is last, and `weights` has theirs. @type {Box[]} */
+		/** @type {Box[]} the next is last, and `weights` has theirs */
 		const waiting = [this.narrow(tree)];
 		const weights = [waiting[0].weight];
 
