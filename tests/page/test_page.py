@@ -236,6 +236,12 @@ class PageTest(PageCase):
         browser.press("s")
         self.assertIn("compared as totals", browser.text("#summary"))
 
+    def test_diff_of_different_events(self) -> None:
+        make("user", "50|0|0|1||main\n", "--event=cpu-clock:u")
+        spctl("diff", "shop.spool", "user.spool", "-o", "u.html")
+        browser.open("u.html")
+        self.assertIn("one has time that the other leaves out", browser.text("#banner"))
+
     def test_spans(self) -> None:
         marks = os.environ["STACKPULSE_BUILD"] + "/tests/spans/marks"
         try:
