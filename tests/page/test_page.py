@@ -20,6 +20,12 @@ KINDS = """100|0|0|1||main
 
 
 class PageTest(PageCase):
+    def record(self, output: str, *command: str) -> None:
+        try:
+            spctl("record", "--source=perf", "-e", "cpu-clock:u", "-o", output, "--", *command)
+        except subprocess.CalledProcessError:
+            self.skipTest("this machine does not allow perf events")
+
     def test_first_view(self) -> None:
         browser.open("shop.html")
         self.assertEqual(browser.text("#summary"), "1.00 s of CPU time in 1,000 samples")
@@ -237,17 +243,13 @@ class PageTest(PageCase):
         self.assertIn("compared as totals", browser.text("#summary"))
 
     def test_diff_of_different_events(self) -> None:
-        make("user", "50|0|0|1||main\n", "--event=cpu-clock:u")
+        self.record("user.spool", "awk", "BEGIN { while (i < 3e6) i++ }")
         spctl("diff", "shop.spool", "user.spool", "-o", "u.html")
         browser.open("u.html")
         self.assertIn("one has time that the other leaves out", browser.text("#banner"))
 
     def test_spans(self) -> None:
-        marks = os.environ["STACKPULSE_BUILD"] + "/tests/spans/marks"
-        try:
-            spctl("record", "--source=perf", "-e", "cpu-clock:u", "-o", "s.html", marks, "deep")
-        except subprocess.CalledProcessError:
-            self.skipTest("this machine does not allow perf events")
+        self.record("s.html", os.environ["STACKPULSE_BUILD"] + "/tests/spans/marks", "deep")
         log = spctl("report", "s.spool", "--format", "log")
         start, length = map(float, re.search(r"([\d.]+) +([\d.]+) +level {", log).groups())
         browser.open("s.html", f"#from={start / 1e6}&to={(start + length / 2) / 1e6}")
