@@ -96,3 +96,7 @@ $(WORKLOADS)/%-static: tests/workloads/%.c $(WORK)
 programs: $(addprefix $(WORKLOADS)/,stacks family storm deep_loop actor crowd-static remap turnover \
 	plugin_a.so plugin_b.so waits rhythms branching syncs \
 	$(foreach abi,0 1,server-v$(abi)-executable server-v$(abi)-library))
+
+$(WORKLOADS)/heaps: WORKLOAD_LIBS := -lm
+$(WORKLOADS)/heap_pool: WORKLOAD_LIBS := -Iuser
+programs: $(addprefix $(WORKLOADS)/,heaps heap_pool)

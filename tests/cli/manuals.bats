@@ -59,7 +59,7 @@ zsh_describes() {
 	for command in $commands; do
 		diff <(options_of "$command") <({
 			manual_options_of "$command"
-			[[ $command != attach ]] || manual_options_of record | grep -vxE -- '--user|--itt'
+			[[ $command != attach ]] || manual_options_of record | grep -vxE -- '--user|--itt|--heap-interval'
 			[[ $command != top ]] || grep -hxFf <(options_of top) <(manual_options_of record) <(manual_options_of attach)
 			[[ $command != annotate ]] || manual_options_of report | grep -vxE -- '--format|--inverted|--interval|--embed-source'
 			[[ $command != diff ]] || manual_options_of report | grep -vxE -- '--inverted|--interval|--json|--per|--slower-than'

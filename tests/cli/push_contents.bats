@@ -160,3 +160,21 @@ each_got() {
 	each_got '{"put(char)":2,"put(int)":1,"work":1,"work [b.so]":2}' \
 		'group_by(.stack) | map({(.[0].stack): count}) | add'
 }
+
+@test "the heap arrives in pprof's four types, apart from time" {
+	spool <<-END
+		7|0|0|1|u=alice|main
+		block size=1000 weight=5000 at=1|0|0|1|u=alice|main;parse
+		block size=300 at=2 freed=3|0|0|1|u=bob|main;render
+	END
+	serve
+	push_to_all
+	for protocol in "${PROTOCOLS[@]}"; do
+		is 'main 7' stored "$protocol" samples/count
+		is $'main;parse 5000\nmain;render 300' stored "$protocol" alloc_space/bytes
+		is 'main;render 1' stored "$protocol" alloc_objects/count u=bob
+		is 'main;parse 5000' stored "$protocol" inuse_space/bytes
+		is 'main;parse 5' stored "$protocol" inuse_objects/count
+	done
+	is '["memory"]' received 'map(select(.["inuse_space/bytes"]).resource.__name__ // empty) | unique'
+}

@@ -168,6 +168,18 @@ static void check_waits(const struct spool *spool)
 	}
 }
 
+static void check_blocks(const struct spool *spool)
+{
+	for (size_t i = 0; i < spool_count(spool, CODEC_BLOCKS); i++) {
+		const struct spool_block *block = spool_block_at(spool, i);
+
+		g_assert(block->sample.thread && block->sample.thread < spool->threads->len);
+		g_assert(block->sample.stack && block->sample.stack < spool->nodes->len);
+		g_assert(block->sample.labels && block->sample.labels < spool->label_sets->len);
+		g_assert(block->size && block->weight && block->end_ns >= block->sample.time_ns);
+	}
+}
+
 static void check_spans(const struct spool *spool)
 {
 	for (size_t id = 1; id < spool->tracks->len; id++) {
@@ -191,6 +203,7 @@ static void check_next(struct spool_reader *reader)
 		check_code(spool);
 		check_samples(spool);
 		check_waits(spool);
+	check_blocks(spool);
 		check_spans(spool);
 	}
 }

@@ -15,8 +15,12 @@
  *	waker=TID waker-state=N waker-labels=KEY=VALUE,...
  *	before-attach unfinished interrupt preempted
  *
- * It starts at that time, or else when the line before ended. So do samples, with `COUNT at=US`.
- * The line `flush` ends a chunk.
+ * A heap block has these, and its times may lie before the spool's start if it is carried:
+ *
+ *	block size=BYTES weight=BYTES at=US freed=US doubted=US carried
+ *
+ * Each starts at that time, or else when the line before ended. So do samples, with `COUNT at=US`.
+ * The line `flush` ends a chunk, and `resident at=US anonymous=BYTES shared=BYTES` is a reading.
  */
 #include <fcntl.h>
 #include <stdio.h>
@@ -35,9 +39,9 @@ struct binary {
 	struct elf_image *image;
 };
 
-static gboolean no_names, unfinished, estimated, other_boot, off_cpu;
-static int lost, lost_waits;
-static gint64 period = 1000000, start;
+static gboolean no_names, unfinished, estimated, other_boot, off_cpu, heap, attached;
+static int lost, lost_waits, lost_frees;
+static gint64 period = 1000000, start, from_us, until_us;
 static char *host, *tag, *event, *source, *command, **cgroups, **cmdlines, **library_paths;
 static const char *exe;
 static struct symbol_batch *jit_names;
@@ -224,6 +228,33 @@ static void add_wait(char **words, const struct spool_sample *sample)
 	now += wait.blocked_ns + wait.runnable_ns;
 }
 
+static void add_block(char **words, const struct spool_sample *sample)
+{
+	struct spool_block block = {
+		.sample = { now, sample->cpu, sample->thread, sample->stack, sample->labels },
+		.size = number(words, "size=", "1"),
+		.weight = number(words, "weight=", word(words, "size=", "1")),
+		.is_carried = word(words, "carried", NULL),
+	};
+	uint64_t id = spool_add_block(writer, &block);
+
+	if (word(words, "doubted=", NULL))
+		spool_end_block(writer, id, number(words, "doubted=", NULL) * 1000,
+				SPOOL_BLOCK_IN_DOUBT);
+	if (word(words, "freed=", NULL))
+		spool_end_block(writer, id, number(words, "freed=", NULL) * 1000,
+				SPOOL_BLOCK_FREED);
+}
+
+static void add_resident(const char *line)
+{
+	g_auto(GStrv) words = g_strsplit(line, " ", 0);
+
+	spool_add_resident(writer, &(struct spool_resident){ number(words, "at=", "0") * 1000,
+							     number(words, "anonymous=", "0"),
+							     number(words, "shared=", "0") });
+}
+
 static void add_line(const char *line)
 {
 	g_auto(GStrv) fields = g_strsplit(line, "|", 6);
@@ -240,6 +271,8 @@ static void add_line(const char *line)
 		now = number(words, "at=", NULL) * 1000;
 	if (g_str_has_prefix(line, "wait"))
 		add_wait(words, &sample);
+	if (g_str_has_prefix(line, "block"))
+		add_block(words, &sample);
 	for (int left = strtol(fields[0], NULL, 10); left; left--) {
 		sample.time_ns = now += 1000000;
 		spool_add_sample(writer, &sample);
@@ -260,7 +293,11 @@ static void begin(const char *path, const char *binary)
 		.unwind = "auto",
 		.off_cpu = off_cpu,
 		.host = host,
-		.start_epoch_ns = start * 1000000000,
+		.heap = attached ? SPOOL_HEAP_ATTACHED
+			: heap	 ? SPOOL_HEAP_FROM_START
+				 : SPOOL_HEAP_NONE,
+		.start_ns = from_us * 1000,
+		.start_epoch_ns = start * 1000000000 + from_us * 1000,
 		.tags = &(struct spool_tag){ "region", tag },
 		.tag_count = tag != NULL,
 	};
@@ -295,9 +332,10 @@ static bool name_file(uint32_t id, const struct symbol_source *binary)
 
 static bool end(void)
 {
-	struct spool_counters counters = { .time_ns = latest,
+	struct spool_counters counters = { .time_ns = MAX(latest, (uint64_t)until_us * 1000),
 					   .lost_ring_full = lost,
-					   .lost_waits = lost_waits };
+					   .lost_waits = lost_waits,
+					   .lost_frees = lost_frees };
 
 	for (size_t i = 0; libraries[i].image && !no_names; i++)
 		name_file(libraries[i].id, &libraries[i].source);
@@ -317,6 +355,10 @@ int main(int argc, char **argv)
 		{ "other-boot", .arg_data = &other_boot },
 		{ "lost", .arg = G_OPTION_ARG_INT, .arg_data = &lost },
 		{ "lost-waits", .arg = G_OPTION_ARG_INT, .arg_data = &lost_waits },
+		{ "lost-frees", .arg = G_OPTION_ARG_INT, .arg_data = &lost_frees },
+		{ "attached", .arg_data = &attached },
+		{ "from", .arg = G_OPTION_ARG_INT64, .arg_data = &from_us }, /* after --start */
+		{ "until", .arg = G_OPTION_ARG_INT64, .arg_data = &until_us },
 		{ "off-cpu", .arg_data = &off_cpu },
 		{ "period", .arg = G_OPTION_ARG_INT64, .arg_data = &period },
 		{ "start", .arg = G_OPTION_ARG_INT64, .arg_data = &start }, /* in Unix seconds */
@@ -340,12 +382,15 @@ int main(int argc, char **argv)
 	lines = g_ptr_array_new();
 	while (getline(&line, &capacity, stdin) > 0) {
 		off_cpu |= g_str_has_prefix(line, "wait");
+		heap |= g_str_has_prefix(line, "block");
 		g_ptr_array_add(lines, g_strdup(g_strchomp(line)));
 	}
 	begin(argv[1], argv[2]);
 	for (size_t i = 0; i < lines->len; i++) {
 		if (!strcmp(lines->pdata[i], "flush"))
 			spool_flush(writer, NULL, NULL);
+		else if (g_str_has_prefix(lines->pdata[i], "resident"))
+			add_resident(lines->pdata[i]);
 		else
 			add_line(lines->pdata[i]);
 	}

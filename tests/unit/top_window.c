@@ -54,7 +54,7 @@ static size_t heap_in_use(void)
 
 static void memory_is_flat_even_while_paused(void **state)
 {
-	struct view view = { .live = window_new(3 * SECOND) };
+	struct view view = { .live = window_new(3 * SECOND), .metric = metrics };
 	size_t early = 0;
 
 	(void)state;
@@ -79,7 +79,9 @@ static void memory_is_flat_even_while_paused(void **state)
 
 static void large_labels_shorten_the_window(void **state)
 {
-	struct view view = { .live = window_new(300 * SECOND), .own_grouping = "@comm" };
+	struct view view = { .live = window_new(300 * SECOND),
+			     .own_grouping = "@comm",
+			     .metric = metrics };
 
 	(void)state;
 	for (uint32_t second = 1; second <= 20; second++)

@@ -36,6 +36,12 @@ void sp_sample_begin_work(struct sp_work *work, const struct stackpulse_sample *
 
 struct sp_accounts *sp_capture_accounts(struct stackpulse *capture);
 
+/* A process has begun another program or, unless @by_exec, its main thread has exited. */
+typedef void sp_ending_handler(void *data, uint32_t pid, bool by_exec, uint64_t time);
+
+/* @handler, which may be NULL, is called from stackpulse_next(), in step with the samples. */
+void sp_capture_watch_endings(struct stackpulse *capture, sp_ending_handler *handler, void *data);
+
 enum sp_finding {
 	SP_FINDING_OK,
 	SP_FINDING_WARNING,

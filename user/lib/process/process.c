@@ -273,6 +273,10 @@ void sp_processes_apply(struct sp_processes *processes, const struct sp_change *
 
 	if (change->pid != change->tid && change->kind != SP_CHANGE_MAP)
 		return;
+	if (processes->on_ending &&
+	    (change->kind == SP_CHANGE_EXIT || change->kind == SP_CHANGE_EXEC))
+		processes->on_ending(processes->ending_data, change->pid,
+				     change->kind == SP_CHANGE_EXEC, change->time);
 	/* From an exec on, the changes tell all. Pid 0 is outside our namespace. */
 	if (!process && change->kind == SP_CHANGE_EXEC && processes->follows_any && change->pid)
 		process = add(processes, change->pid, NULL);

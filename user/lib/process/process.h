@@ -12,6 +12,7 @@
 #include "common/clock.h"
 #include "common/limits/budget.h"
 #include "common/limits/quota.h"
+#include "common/private_api.h"
 #include "lib/labels/registry.h"
 #include "lib/labels/untouched.h"
 #include "lib/source/sideband.h"
@@ -89,6 +90,8 @@ struct sp_processes {
 	const struct stackpulse_options *options;
 	const struct sp_variable_client *variables;	  /* NULL unless some are wanted */
 	const struct sp_interpreter_client *interpreters; /* likewise */
+	sp_ending_handler *on_ending;			  /* or NULL */
+	void *ending_data;
 	int64_t clock_offset;
 	struct sp_files files;
 	void *by_pid; /* a tsearch() tree */

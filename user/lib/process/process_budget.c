@@ -95,6 +95,12 @@ void sp_sample_begin_work(struct sp_work *work, const struct stackpulse_sample *
 	work->refused = process->evicted;
 }
 
+void sp_capture_watch_endings(struct stackpulse *capture, sp_ending_handler *handler, void *data)
+{
+	capture->processes.on_ending = handler;
+	capture->processes.ending_data = data;
+}
+
 struct sp_accounts *sp_capture_accounts(struct stackpulse *capture)
 {
 	return &capture->processes.accounts;

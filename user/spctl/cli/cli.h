@@ -33,7 +33,7 @@ double cli_percent(uint64_t part, uint64_t whole);
 bool report_is_export_path(const char *path);
 
 /* Writes the spool at @spool_path to @path, in the format that its ending names. */
-bool report_export(const char *spool_path, const char *path, GError **error);
+bool report_export(const char *spool_path, const char *path, bool of_heap, GError **error);
 
 /* Returns the exit status: a failure, with its line, if standard output could not be written. */
 int cli_finish_stdout(void);

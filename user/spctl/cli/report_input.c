@@ -11,6 +11,7 @@
 #include "import/import.h"
 #include "output/output.h"
 #include "profile/build/build.h"
+#include "profile/heap.h"
 #include "spool/folder.h"
 #include "spool/layout.h"
 #include "naming/resolve.h"
@@ -359,6 +360,27 @@ bool input_visit(struct input *input, spool_visitor *visit, void *context, GErro
 	return any || spool_error(error, NONE_READABLE);
 }
 
+static struct profile *build(struct input *input, const struct query *query, GPtrArray *warnings,
+			     GError **error);
+
+/* Of the blocks that meet @query's conditions. */
+static bool end_at_peak(struct input *input, struct query *query, GError **error)
+{
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	g_autoptr(profile_t) profile = NULL;
+	struct query live = *query;
+
+	live.needs = NEEDS_NO_ROWS;
+	live.per.key = NULL;
+	if (!metric_is_level(live.metric))
+		live.metric = metric_of_kind(EVENT_LIVE);
+	profile = build(input, &live, warnings, error);
+	if (profile && profile->heap->peak)
+		query->to_epoch_ns =
+			profile->start_epoch_ns + profile->heap->peak_ns - profile->start_ns;
+	return profile;
+}
+
 bool input_choose_window(struct input *input, const struct range *range, struct query *query,
 			 GError **error)
 {
@@ -370,6 +392,8 @@ bool input_choose_window(struct input *input, const struct range *range, struct 
 	window = range_resolve(range, all);
 	query->from_epoch_ns = window.start_ns;
 	query->to_epoch_ns = window.end_ns;
+	if (range->to.kind == MOMENT_OF_PEAK)
+		return end_at_peak(input, query, error);
 	if (window.start_ns < window.end_ns || !range->from.kind)
 		return true;
 	from = text_of_time(window.start_ns);
@@ -447,12 +471,11 @@ static void explain_nothing(struct input *input, const struct query *query, GErr
 		    query->from_epoch_ns ? "begins" : "ends", asked, start, end);
 }
 
-struct profile *input_profile(struct input *input, const struct query *query, GError **error)
+static struct profile *build(struct input *input, const struct query *query, GPtrArray *warnings,
+			     GError **error)
 {
 	g_autoptr(pool_t) pool = pool_new();
-	GPtrArray *warnings = pool_list(pool, g_free);
 	struct builder *builder = builder_new(pool, query);
-	struct profile *profile;
 
 	if (!add_spools(input, builder, query, error))
 		return NULL;
@@ -460,9 +483,14 @@ struct profile *input_profile(struct input *input, const struct query *query, GE
 		explain_nothing(input, query, error);
 		return NULL;
 	}
-	if (!builder_has_metric(builder, error))
-		return NULL;
-	profile = builder_finish(builder, warnings);
+	return builder_has_metric(builder, error) ? builder_finish(builder, warnings) : NULL;
+}
+
+struct profile *input_profile(struct input *input, const struct query *query, GError **error)
+{
+	g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+	struct profile *profile = build(input, query, warnings, error);
+
 	for (size_t i = 0; i < warnings->len; i++)
 		warn_once(input, warnings->pdata[i]);
 	return profile;

@@ -7,6 +7,8 @@
 #include "cli/cli.h"
 #include "common/probes.h"
 #include "profile/cpu_time.h"
+#include "profile/metric.h"
+#include "record/heap/preload.h"
 
 #define PLAIN_CHARACTERS G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "._-/"
 
@@ -83,6 +85,29 @@ static void suggest_report(const struct label_totals *labels, const char *path)
 			labels->labelled ? " --format labels" : "");
 }
 
+static void tell_of_heap(const struct session *session, const char *path)
+{
+	const struct heap_totals *heap = heap_totals(session->blocks);
+	g_autofree char *bytes = unit_bytes.describe(heap->allocated, true);
+	g_autofree char *advice = preload_advice();
+
+	if (heap->blocks)
+		msg_say("  and %" PRIu64 " allocation%s (%s): spctl report %s --metric live",
+			heap->blocks, heap->blocks == 1 ? "" : "s", bytes, path);
+	else if (session->heap == SPOOL_HEAP_ATTACHED)
+		msg_warn(
+			"no allocation was sampled; unless a target has the heap library already, %s",
+			advice);
+	else
+		msg_warn(
+			"no allocation was sampled; lower --heap-interval if the command allocates little; "
+			"a static or set-user-ID program takes no library, and Go does not use malloc");
+	if (heap->lost_allocations || heap->lost_frees || heap->untracked)
+		msg_say("  %" PRIu64 " allocations and %" PRIu64
+			" frees are missing; `spctl info` says why",
+			heap->lost_allocations + heap->untracked, heap->lost_frees);
+}
+
 void print_summary(const struct session *session, const char *spool_path, const char *export_path)
 {
 	const struct stackpulse_source_info *source =
@@ -104,9 +129,13 @@ void print_summary(const struct session *session, const char *spool_path, const 
 	if (counters->lost_waits || counters->untracked_waits)
 		msg_say("  %" PRIu64 " waits are missing; `spctl info` says why",
 			counters->lost_waits + counters->untracked_waits);
+	if (session->blocks)
+		tell_of_heap(session, path);
 	if (spans_thread_count(session->spans))
 		msg_say("  and spans: spctl report %s --format spans", path);
 	unsampled = tell_unsampled(session);
+	if (!totals->samples && !lost && session->blocks)
+		return;
 	if (!totals->samples && !lost) {
 		if (sp_event_is_probe(settings->event))
 			msg_say("No target reached the probe; check its name, and that they run that code.");

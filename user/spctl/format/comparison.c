@@ -28,6 +28,8 @@ struct entry {
 
 enum basis basis_of_time(const struct profile *a, const struct profile *b)
 {
+	if (metric_is_level(a->metric))
+		return BASIS_TOTAL;
 	return a->coverage.runs && b->coverage.runs ? BASIS_TOTAL : BASIS_RATE;
 }
 
@@ -37,7 +39,7 @@ double basis_divisor(enum basis basis, const struct profile *profile)
 		return MAX(profile->weight, 1) / 100.0;
 	if (basis == BASIS_RATE)
 		return MAX(profile->coverage.ns, 1) / 1e9;
-	return MAX(profile->coverage.runs, 1);
+	return metric_is_level(profile->metric) ? 1 : MAX(profile->coverage.runs, 1);
 }
 
 /* The variance for each unit of weight. For samples of one period, it is that period. */
@@ -45,7 +47,8 @@ static double dispersion_of_kind(const struct profile *profile, enum event_kind 
 {
 	const struct profile_total *total = &profile->by_kind[kind];
 
-	return total->weight ? total->variance / total->weight : 0;
+	/* Large blocks are exact, and must not make the estimates of small ones seem so. */
+	return total->weight ? MAX(total->variance / total->weight, total->coarsest) : 0;
 }
 
 static double dispersion_of(const struct profile *profile)

@@ -27,7 +27,8 @@ static double find_drift(const struct comparison *comparison, double percent)
 	unsigned freedom = a->runs && b->runs ? a->runs + b->runs - 2 : 0;
 	double variance;
 
-	if (comparison->basis == BASIS_SHARE)
+	if (comparison->basis == BASIS_SHARE ||
+	    (comparison->basis == BASIS_TOTAL && comparison->sides[0]->metric->kinds & HEAP_KINDS))
 		return 0;
 	if (comparison->basis == BASIS_RATE || freedom < LEAST_FREEDOM)
 		return MIN(ASSUMED_DRIFT, MOST_DRIFT_IN_THRESHOLDS * percent / 100);

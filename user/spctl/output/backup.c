@@ -57,7 +57,9 @@ static bool is_slight(const char *path)
 		return false;
 	spool = spool_read(path, NULL);
 	return spool && spool->bytes == (uint64_t)status.st_size && spool->tracks->len == 1 &&
-	       spool_count(spool, CODEC_SAMPLES) + spool_count(spool, CODEC_WAITS) < SLIGHT_EVENTS;
+	       spool_count(spool, CODEC_SAMPLES) + spool_count(spool, CODEC_WAITS) +
+			       spool_count(spool, CODEC_BLOCKS) <
+		       SLIGHT_EVENTS;
 }
 
 /* So no number of slips pushes out the recordings that were made in earnest. */

@@ -2,8 +2,8 @@
 /* The values that events have for keys. */
 #include <stdio.h>
 
+#include "profile/heap.h"
 #include "profile/spans/spans.h"
-#include "profile/timeline.h"
 
 struct profile_key profile_bind_key(const struct profile *profile, const struct query_term *term)
 {
@@ -79,6 +79,12 @@ const char *profile_event_value(const struct profile *profile, const struct prof
 			       ?: profile->none;
 	case KEY_STATE:
 		return profile_text(profile, event_kind_names[event->kind]);
+	case KEY_AGE:
+		return KIND(event->kind) & LIVE_KINDS
+			       ? profile_text(
+					 profile,
+					 age_names[profile_block_at(profile, event->block)->age])
+			       : profile->none;
 	default:
 		return profile_thread_at(profile, event->thread)->values[key->kind];
 	}

@@ -15,7 +15,7 @@ const struct metric metrics[] = {
 	},
 	{
 		.name = "off-cpu",
-		.kinds = KIND(EVENT_BLOCKED) | KIND(EVENT_RUNNABLE),
+		.kinds = WAIT_KINDS,
 		.unit = &unit_time,
 		.server_type = "off_cpu",
 		.in_otlp = true,
@@ -25,12 +25,56 @@ const struct metric metrics[] = {
 	},
 	{
 		.name = "wall",
-		.kinds = KIND(EVENT_CPU) | KIND(EVENT_BLOCKED) | KIND(EVENT_RUNNABLE),
+		.kinds = TIME_KINDS,
 		.unit = &unit_time,
 		.server_type = "wall",
 		.title = "Wall",
 		.noun = "wall time",
 		.phrase = "of wall time",
+	},
+	{
+		.name = "allocated",
+		.kinds = KIND(EVENT_ALLOCATED),
+		.unit = &unit_bytes,
+		.server_type = "alloc_space",
+		.has_standard_type = true,
+		.in_otlp = true,
+		.title = "Allocated",
+		.noun = "allocated bytes",
+		.phrase = "allocated",
+	},
+	{
+		.name = "allocated-objects",
+		.kinds = KIND(EVENT_ALLOCATED_OBJECTS),
+		.unit = &unit_objects,
+		.server_type = "alloc_objects",
+		.has_standard_type = true,
+		.in_otlp = true,
+		.title = "Allocated objects",
+		.noun = "allocated objects",
+		.phrase = "objects allocated",
+	},
+	{
+		.name = "live",
+		.kinds = KIND(EVENT_LIVE),
+		.unit = &unit_bytes,
+		.server_type = "inuse_space",
+		.has_standard_type = true,
+		.in_otlp = true,
+		.title = "Live",
+		.noun = "live bytes",
+		.phrase = "live",
+	},
+	{
+		.name = "live-objects",
+		.kinds = KIND(EVENT_LIVE_OBJECTS),
+		.unit = &unit_objects,
+		.server_type = "inuse_objects",
+		.has_standard_type = true,
+		.in_otlp = true,
+		.title = "Live objects",
+		.noun = "live objects",
+		.phrase = "objects live",
 	},
 	{ 0 },
 };
@@ -100,6 +144,13 @@ static char *describe_events(double events, G_GNUC_UNUSED bool estimated)
 	return g_strdup_printf("%.*f %c", events < 99.995 ? 2 : 1, events, *prefix);
 }
 
+static char *describe_objects(double objects, bool estimated)
+{
+	g_autofree char *number = describe_events(objects, estimated);
+
+	return g_strconcat(estimated ? "~" : "", number, NULL);
+}
+
 static char *describe_bytes(double bytes, bool estimated)
 {
 	static const char *const units[] = { "B", "kB", "MB", "GB", "TB", "PB", "EB" };
@@ -117,6 +168,8 @@ static char *describe_bytes(double bytes, bool estimated)
 const struct unit unit_time = { "nanoseconds", "ns",	       "Time",	     "time",
 				1000,	       "microseconds", describe_time };
 const struct unit unit_bytes = { "bytes", "bytes", "Size", "bytes", 1, "bytes", describe_bytes };
+const struct unit unit_objects = { "count", "count",   "Count",		"objects",
+				   1,	    "objects", describe_objects };
 const struct unit unit_events = {
 	"count", "count", "Events", "events", 1, "events", describe_events
 };

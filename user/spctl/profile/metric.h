@@ -16,13 +16,14 @@ struct unit {
 	char *(*describe)(double amount, bool estimated);
 };
 
-extern const struct unit unit_time, unit_bytes, unit_events;
+extern const struct unit unit_time, unit_bytes, unit_events, unit_objects;
 
 struct metric {
 	const char *name; /* for --metric, and its sample type in pprof */
 	unsigned kinds;
 	bool counts_samples;	 /* its events all weigh one period, so outputs just count them */
 	bool in_otlp;		 /* it has a profile of its own there */
+	bool has_standard_type;	 /* pprof's readers know it by its type for servers */
 	const struct unit *unit; /* but see profile_unit() */
 	const char *server_type; /* its sample type for servers, which refuse a dash */
 	const char *title;	 /* on the page's button */
@@ -36,6 +37,12 @@ extern const struct metric metrics[];
 static inline bool metric_counts(const struct metric *metric, enum event_kind kind)
 {
 	return metric->kinds & KIND(kind);
+}
+
+/* Whether it is an amount at one instant, and so does not add up over time. */
+static inline bool metric_is_level(const struct metric *metric)
+{
+	return metric->kinds & LIVE_KINDS;
 }
 
 /* The first that counts it. */

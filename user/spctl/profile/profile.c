@@ -4,7 +4,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "profile/functions/functions.h"
-#include "profile/timeline.h"
+#include "profile/heap.h"
 
 struct profile *profile_new(void)
 {
@@ -23,6 +23,7 @@ struct profile *profile_new(void)
 	profile->label_sets = pool_array(pool, struct profile_label_set, 1);
 	profile->threads = pool_array(pool, struct profile_thread, 1);
 	profile->waits = pool_array(pool, struct profile_wait, 1);
+	profile->blocks = pool_array(pool, struct profile_block, 1);
 	profile->lines = pool_array(pool, struct profile_line, 0);
 	profile->labels = pool_array(pool, struct profile_label, 0);
 	profile->strings = pool_strings(pool);

@@ -86,6 +86,7 @@ struct profile_total {
 	uint64_t count;
 	uint64_t weight;
 	double variance; /* of that weight, from the chance of sampling */
+	double coarsest; /* the most of that for each unit of weight, in one heap block */
 	bool estimated;
 };
 
@@ -147,12 +148,14 @@ typedef struct profile {
 	GArray *label_sets; /* struct profile_label_set */
 	GArray *threads;    /* struct profile_thread */
 	GArray *waits;	    /* struct profile_wait */
+	GArray *blocks;	    /* struct profile_block */
 	uint32_t main_mapping;
 
 	GArray *timeline;	     /* struct profile_event, in the order that enum needs gives */
 	struct profile_spans *spans; /* with that, with @span, and in a profile of spans */
 
 	struct profile_requests *requests; /* with --per */
+	struct profile_heap *heap;	   /* if live blocks were asked for, and recorded */
 	struct slices *slices;		   /* with NEEDS_SLICES: one for each slicing */
 
 	GArray *lines;	/* struct profile_line */
@@ -192,10 +195,10 @@ static inline const struct unit *profile_unit(const struct profile *profile,
 								       : metric->unit;
 }
 
-/* Whether more than samples was recorded, so that @state tells events apart. */
+/* Whether waits were recorded, so that @state tells events apart. */
 static inline bool profile_has_states(const struct profile *profile)
 {
-	return profile->kinds & ~KIND(EVENT_CPU);
+	return profile->kinds & WAIT_KINDS;
 }
 
 /* Whether its kinds were recorded, and their weights add up. */

@@ -10,11 +10,11 @@
 #define WAKER "@waker."
 
 const char *const built_in_keys[KEY_KIND_COUNT] = {
-	[KEY_PID] = "@pid",	  [KEY_TID] = "@tid",	[KEY_COMM] = "@comm",
-	[KEY_EXE] = "@exe",	  [KEY_CPU] = "@cpu",	[KEY_CMDLINE] = "@cmdline",
-	[KEY_CGROUP] = "@cgroup", [KEY_UNIT] = "@unit", [KEY_CONTAINER] = "@container",
-	[KEY_HOST] = "@host",	  [KEY_SPAN] = "@span", [KEY_STATE] = "@state",
-	[KEY_BINARY] = "@binary",
+	[KEY_PID] = "@pid",	  [KEY_TID] = "@tid",	    [KEY_COMM] = "@comm",
+	[KEY_EXE] = "@exe",	  [KEY_CPU] = "@cpu",	    [KEY_CMDLINE] = "@cmdline",
+	[KEY_CGROUP] = "@cgroup", [KEY_UNIT] = "@unit",	    [KEY_CONTAINER] = "@container",
+	[KEY_HOST] = "@host",	  [KEY_SPAN] = "@span",	    [KEY_STATE] = "@state",
+	[KEY_AGE] = "@age",	  [KEY_BINARY] = "@binary",
 };
 
 char *built_in_key_names(void)
@@ -309,7 +309,9 @@ bool query_any_finds_function(const GArray *terms, const struct function_set *se
 
 unsigned query_kinds(const struct query *query)
 {
-	return query->needs & NEEDS_ALL_METRICS ? ALL_KINDS : query->metric->kinds;
+	if (!(query->needs & NEEDS_ALL_METRICS))
+		return query->metric->kinds;
+	return query->needs & NEEDS_NO_HEAP ? TIME_KINDS : ALL_KINDS;
 }
 
 static void describe_functions(GString *text, const GArray *terms, const char *how)
@@ -411,8 +413,9 @@ bool query_has_waker(const struct query *query)
 
 bool query_choose_spans(struct query *query, GError **error)
 {
-	static const enum key_kind absent[] = { KEY_CPU,  KEY_CGROUP, KEY_UNIT,	 KEY_CONTAINER,
-						KEY_SPAN, KEY_STATE,  KEY_LABEL, KEY_BINARY };
+	static const enum key_kind absent[] = { KEY_CPU,       KEY_CGROUP, KEY_UNIT,
+						KEY_CONTAINER, KEY_SPAN,   KEY_STATE,
+						KEY_AGE,       KEY_LABEL,  KEY_BINARY };
 
 	query->of_spans = true;
 	if (query_has_waker(query))

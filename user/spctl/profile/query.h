@@ -21,6 +21,7 @@ enum key_kind {
 	KEY_CPU,
 	KEY_SPAN,
 	KEY_STATE,
+	KEY_AGE,
 	KEY_LABEL,
 	KEY_BINARY, /* it follows from the stack */
 	KEY_KIND_COUNT,
@@ -43,6 +44,8 @@ enum needs {
 	NEEDS_NO_ROWS = 16,    /* it reads the timeline instead */
 	NEEDS_BY_THREAD = 32,  /* the timeline by process and thread id, and only then by time */
 	NEEDS_SLICES = 64,     /* the weight by clock time; see slices.h */
+	NEEDS_HISTORY = 128,   /* the timeline also has the blocks that were live earlier */
+	NEEDS_NO_HEAP = 256,   /* with NEEDS_ALL_METRICS: only those of time */
 };
 
 enum {
@@ -84,6 +87,7 @@ typedef struct query {
 	GArray *hide;
 	GArray *collapse;
 	struct slicing slicings[SLICING_COUNT];
+	uint32_t last_slice;	/* of those that are shown */
 	uint64_t from_epoch_ns; /* 0 without --from */
 	uint64_t to_epoch_ns;	/* UINT64_MAX without --to; the moment itself is left out */
 	const struct metric *metric;

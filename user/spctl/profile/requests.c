@@ -36,8 +36,8 @@ bool query_set_requests(struct query *query, const char *per, uint64_t slower_th
 		return usage_error(error, NO_KEY, per);
 	if (!query_parse_key(parts[0], term, error))
 		return false;
-	if (term->of_waker || term->kind == KEY_STATE || term->kind == KEY_BINARY ||
-	    (parts[1] && term->kind != KEY_SPAN))
+	if (term->of_waker || term->kind == KEY_STATE || term->kind == KEY_AGE ||
+	    term->kind == KEY_BINARY || (parts[1] && term->kind != KEY_SPAN))
 		return usage_error(error, NO_KEY, per);
 	if (parts[1]) {
 		g_autoptr(GString) name = text_unescape(g_strstrip(parts[1]));

@@ -30,8 +30,9 @@ struct profile_event {
 	uint32_t stack;
 	uint32_t label_set;
 	uint32_t thread;
-	uint32_t span; /* the location of the innermost open scope, 0 or SPAN_UNKNOWN */
-	uint32_t wait; /* in profile.waits; 0 unless it has a length */
+	uint32_t span;	/* the location of the innermost open scope, 0 or SPAN_UNKNOWN */
+	uint32_t wait;	/* in profile.waits; 0 unless it has a length */
+	uint32_t block; /* in profile.blocks; 0 unless it is of the heap */
 	uint32_t cpu : 24;
 	uint32_t kind : 6;	 /* enum event_kind */
 	uint32_t estimated : 1;	 /* its weight is */

@@ -2,6 +2,7 @@
 /* The order in which a table's rows are sent. */
 #include "format/export/series.h"
 #include "push/position.h"
+#include "push/request.h"
 
 #include "base/sort.h"
 
@@ -33,6 +34,11 @@ static const void *series_of(struct series_table *table, const struct series_row
 static const void *metric_of(G_GNUC_UNUSED struct series_table *table, const struct series_row *row)
 {
 	return metric_of_kind(row->kind);
+}
+
+static const void *pprof_of(G_GNUC_UNUSED struct series_table *table, const struct series_row *row)
+{
+	return GUINT_TO_POINTER(request_kinds_with(row->kind));
 }
 
 static const void *service_of(struct series_table *table, const struct series_row *row)
@@ -84,7 +90,7 @@ static void sort_by_class(struct series_table *table, class_fn class_of)
 void order_rows(struct series_table *table)
 {
 	/* Each sort keeps the order of the earlier ones within its classes. */
-	static const class_fn classes[] = { set_of, series_of, metric_of, service_of };
+	static const class_fn classes[] = { set_of, series_of, metric_of, pprof_of, service_of };
 
 	for (size_t i = 0; table->rows->len && i < G_N_ELEMENTS(classes); i++)
 		sort_by_class(table, classes[i]);

@@ -13,6 +13,13 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
+unsigned request_kinds_with(enum event_kind kind)
+{
+	if (KIND(kind) & TIME_KINDS)
+		return TIME_KINDS;
+	return KIND(kind) & LIVE_KINDS ? LIVE_KINDS : ALLOCATED_KINDS;
+}
+
 /* The labels that go into the envelope. Parca stores no others, so there it has them all. */
 static const struct profile_label *outer_labels(const struct series *series, size_t *count)
 {
@@ -38,7 +45,15 @@ static void add_row(struct profile *slice, GArray *rows, const struct series_row
 	g_array_append_val(rows, row);
 }
 
-static GBytes *pprof_of(const struct profile *profile, const struct series *series)
+static bool has_any(const struct series *series, unsigned kinds)
+{
+	for (size_t i = 0; i < series->rows->len; i++)
+		if (kinds & KIND(series_row_at(series, i)->kind))
+			return true;
+	return false;
+}
+
+static GBytes *pprof_of(const struct profile *profile, const struct series *series, unsigned kinds)
 {
 	g_autoptr(pool_t) pool = pool_new();
 	GArray *rows = pool_array(pool, struct profile_row, 0);
@@ -55,8 +70,15 @@ static GBytes *pprof_of(const struct profile *profile, const struct series *seri
 	slice.labels = pool_array(pool, struct profile_label, 0);
 	slice.main_mapping = 0;
 	slice.event = series_plain_name(profile, profile->event);
+	slice.kinds &= kinds;
+	/* Parca adds up the profiles that have a duration. */
+	if (kinds == LIVE_KINDS) {
+		slice.start_epoch_ns += slice.duration_ns;
+		slice.duration_ns = 0;
+	}
 	for (size_t i = 0; i < series->rows->len; i++)
-		add_row(&slice, rows, series_row_at(series, i), outer);
+		if (kinds & KIND(series_row_at(series, i)->kind))
+			add_row(&slice, rows, series_row_at(series, i), outer);
 	if (!out)
 		return NULL;
 	write_pprof_for_server(&slice, out);
@@ -113,19 +135,24 @@ static Ingest__Label label(const char *name, const char *value)
 
 /* A request for one series. Such requests merge when they follow one another. */
 static void append_series(GByteArray *body, enum protocol protocol, const struct profile *profile,
-			  const struct series *series, GBytes *pprof)
+			  const struct series *series, unsigned kinds, GBytes *pprof)
 {
 	size_t count;
 	const struct profile_label *outer = outer_labels(series, &count);
-	g_autofree Ingest__Label *labels = g_new(Ingest__Label, count + 1);
-	g_autofree Ingest__Label **pointers = pointers_to(labels, count + 1, sizeof(*labels));
+	g_autofree Ingest__Label *labels = g_new(Ingest__Label, count + 2);
+	g_autofree Ingest__Label **pointers = pointers_to(labels, count + 2, sizeof(*labels));
 	Ingest__LabelSet set = INGEST__LABEL_SET__INIT;
 	Ingest__RawSample sample = INGEST__RAW_SAMPLE__INIT;
 
-	labels[0] = label("__name__", profile->sample_ns ? "process_cpu" : "process_events");
+	labels[0] = label("__name__", kinds & HEAP_KINDS   ? "memory"
+				      : profile->sample_ns ? "process_cpu"
+							   : "process_events");
 	for (size_t i = 0; i < count; i++)
 		labels[i + 1] = label(outer[i].key, outer[i].value);
 	set.n_labels = count + 1;
+	/* Or it would take them for totals since the program's start, as Go's are. */
+	if (protocol == PROTOCOL_PYROSCOPE && kinds == ALLOCATED_KINDS)
+		labels[set.n_labels++] = label("__delta__", "false");
 	set.labels = pointers;
 	sample.raw_profile = binary_data_of(pprof);
 	(protocol == PROTOCOL_PARCA ? append_for_parca : append_for_pyroscope)(body, &set, &sample);
@@ -147,12 +174,18 @@ static GBytes *wrap_pprofs(enum protocol protocol, const struct profile *profile
 
 	*size = 0;
 	for (size_t i = 0; i < list->len; i++) {
-		g_autoptr(GBytes) pprof = pprof_of(profile, series_at(list, i));
+		for (unsigned left = ALL_KINDS, kinds; left; left &= ~kinds) {
+			g_autoptr(GBytes) pprof = NULL;
 
-		if (!pprof)
-			return NULL;
-		append_series(body, protocol, profile, series_at(list, i), pprof);
-		*size += unpacked_size(binary_data_of(pprof));
+			kinds = request_kinds_with(__builtin_ctz(left));
+			if (!has_any(series_at(list, i), kinds))
+				continue;
+			pprof = pprof_of(profile, series_at(list, i), kinds);
+			if (!pprof)
+				return NULL;
+			append_series(body, protocol, profile, series_at(list, i), kinds, pprof);
+			*size += unpacked_size(binary_data_of(pprof));
+		}
 	}
 	if (protocol == PROTOCOL_PARCA)
 		add_frame(body);

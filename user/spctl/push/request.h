@@ -11,3 +11,6 @@
  */
 int request_write(enum protocol protocol, const struct profile *profile, const GArray *list,
 		  size_t *size);
+
+/* The kinds that share one pprof profile with @kind. */
+unsigned request_kinds_with(enum event_kind kind);

@@ -125,6 +125,8 @@ static bool share_profile(enum protocol protocol, const struct series_row *a,
 {
 	if (protocol == PROTOCOL_OTLP && metric_of_kind(a->kind) != metric_of_kind(b->kind))
 		return false;
+	if (request_kinds_with(a->kind) != request_kinds_with(b->kind))
+		return false;
 	return !memcmp(g_bytes_get_data(a->labels, NULL), g_bytes_get_data(b->labels, NULL),
 		       SERIES_OWN_LABELS * sizeof(struct profile_label));
 }

@@ -24,7 +24,8 @@
 struct code_file {
 	const struct code *code;
 	const struct stackpulse_file *source;
-	uint32_t id; /* 0 until it is in the present spool */
+	uint32_t id;	 /* 0 until it is in the present spool */
+	uint32_t old_id; /* in the one before */
 	struct timespec modified;
 	struct elf_image *image;
 	struct symbol_source opened; /* its binary's descriptor is borrowed */
@@ -367,6 +368,22 @@ void code_next_spool(struct code *code, struct spool_writer *writer)
 		/* Its sites hold the old spool's frames. The tables behind them stay. */
 		if (file->id)
 			unwind_file_forget(file->rules);
+		file->old_id = file->id;
 		file->id = 0;
 	}
+}
+
+uint32_t code_carry_file(struct code *code, uint32_t old_id)
+{
+	struct code_file *file;
+	GHashTableIter files;
+
+	for (g_hash_table_iter_init(&files, code->files);
+	     g_hash_table_iter_next(&files, NULL, (void **)&file);) {
+		if (file->old_id == old_id) {
+			code_rules(code, file->source, 0);
+			return file->id;
+		}
+	}
+	return 0;
 }

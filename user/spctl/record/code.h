@@ -29,5 +29,8 @@ bool code_request_names(struct code *code, struct segment *segment, struct namer
 /* Goes on in another spool, and forgets the files that samples no longer land in. */
 void code_next_spool(struct code *code, struct spool_writer *writer);
 
+/* After that: the id of the file that had @old_id in the last spool, or 0 if it is forgotten. */
+uint32_t code_carry_file(struct code *code, uint32_t old_id);
+
 /* The shipped label set for one of the files so far, or NULL. */
 const char *code_suggested_set(const struct code *code);

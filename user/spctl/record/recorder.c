@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "record/recorder.h"
 
+#include "common/limits/shares.h"
 #include "record/waits.h"
 
 struct recorder {
@@ -12,6 +13,9 @@ struct recorder {
 	struct labels *labels;
 	uint64_t spool_number;
 	struct wakers wakers;
+	struct heap *heap;	     /* or NULL */
+	struct spool_mirror *mirror; /* NULL unless that is carried into further spools */
+	size_t carried_memory;	     /* of the mirror, as its spool began */
 };
 
 struct recorder *recorder_new(struct spool_writer *writer, const struct label_choice *choice,
@@ -40,7 +44,22 @@ void recorder_free(struct recorder *recorder)
 	code_free(recorder->code);
 	labels_free(recorder->labels);
 	wakers_clear(&recorder->wakers);
+	g_clear_pointer(&recorder->mirror, mirror_free);
 	g_free(recorder);
+}
+
+void recorder_follow_heap(struct recorder *recorder, struct heap *heap, bool rotates)
+{
+	recorder->heap = heap;
+	recorder->mirror = rotates ? mirror_new() : NULL;
+	spool_set_mirror(recorder->writer, recorder->mirror);
+}
+
+bool recorder_is_full(const struct recorder *recorder)
+{
+	/* There are two while blocks are carried. */
+	return recorder->mirror &&
+	       mirror_memory(recorder->mirror) > recorder->carried_memory + SP_MEMORY_MIRROR / 2;
 }
 
 static inline uint32_t intern_thread(struct recorder *recorder,
@@ -99,10 +118,26 @@ static void add_sample(struct recorder *recorder, const struct stackpulse_sample
 		wakers_see(&recorder->wakers, sample->record, &entry);
 }
 
+static G_GNUC_NO_INLINE void add_hit(struct recorder *recorder,
+				     const struct stackpulse_sample *sample)
+{
+	struct spool_sample ids = { sample->record->header.time, .cpu = sample->record->cpu };
+	uint32_t holder;
+
+	if (!recorder->heap || !heap_see(recorder->heap, sample))
+		return;
+	ids.thread = intern_thread(recorder, sample);
+	ids.labels = labels_intern_uncounted(recorder->labels, sample);
+	ids.stack = stacks_intern_wait(recorder->stacks, sample, &holder);
+	heap_add(recorder->heap, sample, &ids);
+}
+
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample)
 {
 	if (G_LIKELY(sample->record->header.type == STACKPULSE_RECORD_SAMPLE))
 		add_sample(recorder, sample);
+	else if (sample->record->header.type == STACKPULSE_RECORD_HIT)
+		add_hit(recorder, sample);
 	else
 		add_wait_or_waker(recorder, sample);
 }
@@ -118,7 +153,14 @@ bool recorder_end_spool(struct recorder *recorder, struct segment *segment, stru
 	for_each_runtime(runtime, recorder->runtimes)
 		if (!runtime->operations->write_names(runtime->recorder, error))
 			return false;
-	return !namer || code_request_names(recorder->code, segment, namer, error);
+	if (namer && !code_request_names(recorder->code, segment, namer, error))
+		return false;
+	if (!recorder->mirror)
+		return true;
+	if (!spool_flush(segment->writer, NULL, error))
+		return false;
+	spool_set_mirror(segment->writer, NULL);
+	return true;
 }
 
 bool recorder_release_ended(struct recorder *recorder, struct namer *namer,
@@ -130,8 +172,30 @@ bool recorder_release_ended(struct recorder *recorder, struct namer *namer,
 	return code_release_ended(recorder->code, namer, capture, error);
 }
 
-void recorder_next_spool(struct recorder *recorder, struct spool_writer *writer)
+static uint32_t carry_file(void *code, uint32_t old_id)
 {
+	return code_carry_file(code, old_id);
+}
+
+/* At once, so that no reader finds a spool with only a part of the heap. */
+static bool carry_heap(struct recorder *recorder, struct spool_mirror *old, GError **error)
+{
+	struct carrier *carrier = carrier_new(old, recorder->writer, carry_file, recorder->code);
+	bool sound;
+
+	heap_next_spool(recorder->heap, recorder->writer, carrier);
+	sound = carrier_finish(carrier, error) && spool_flush(recorder->writer, NULL, error);
+	mirror_free(old);
+	recorder->carried_memory = mirror_memory(recorder->mirror);
+	return sound;
+}
+
+bool recorder_next_spool(struct recorder *recorder, struct spool_writer *writer, GError **error)
+{
+	struct spool_mirror *old = recorder->mirror;
+
+	recorder->mirror = old ? mirror_new() : NULL;
+	spool_set_mirror(writer, recorder->mirror);
 	recorder->writer = writer;
 	recorder->spool_number++;
 	labels_next_spool(recorder->labels, writer);
@@ -141,6 +205,7 @@ void recorder_next_spool(struct recorder *recorder, struct spool_writer *writer)
 	for_each_runtime(runtime, recorder->runtimes)
 		runtime->operations->next_spool(runtime->recorder, writer);
 	code_next_spool(recorder->code, writer);
+	return !old || carry_heap(recorder, old, error);
 }
 
 const struct recorder_totals *recorder_totals(const struct recorder *recorder)

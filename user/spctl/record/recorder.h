@@ -4,6 +4,7 @@
 
 #include <stackpulse/stackpulse.h>
 
+#include "record/heap/heap.h"
 #include "record/labels.h"
 #include "record/stack.h"
 
@@ -22,6 +23,12 @@ struct recorder *recorder_new(struct spool_writer *writer, const struct label_ch
 			      struct spans *spans);
 void recorder_free(struct recorder *recorder);
 
+/* Borrows @heap. Its blocks are carried from spool to spool only if @rotates. Call it first. */
+void recorder_follow_heap(struct recorder *recorder, struct heap *heap, bool rotates);
+
+/* Whether the spool should end, for the memory that it takes to carry blocks out of it. */
+bool recorder_is_full(const struct recorder *recorder);
+
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample);
 void recorder_end_batch(struct recorder *recorder, struct stackpulse *capture);
 
@@ -34,7 +41,7 @@ bool recorder_end_spool(struct recorder *recorder, struct segment *segment, stru
 			GError **error);
 
 /* Goes on in another spool. The totals run on. */
-void recorder_next_spool(struct recorder *recorder, struct spool_writer *writer);
+bool recorder_next_spool(struct recorder *recorder, struct spool_writer *writer, GError **error);
 
 const struct recorder_totals *recorder_totals(const struct recorder *recorder);
 

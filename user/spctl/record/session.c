@@ -14,6 +14,7 @@
 #include "launch/signals.h"
 #include "module/kernel.h"
 #include "module/module.h"
+#include "record/heap/preload.h"
 #include "symbol/symbol.h"
 
 /* What a crash may cost. */
@@ -75,15 +76,17 @@ static void prepare_process(void)
 static int open_capture(struct session *session, struct stackpulse_options *options,
 			struct stackpulse_error *cause)
 {
+	const struct sp_probe_options *probes = session->heap ? &heap_probes : NULL;
 	int result;
 
 	if (options->frequency || options->period || !session->default_frequency)
-		return stackpulse_open(options, &session->capture, cause);
+		return sp_capture_open(options, probes, &session->capture, cause);
 	options->frequency = session->default_frequency;
-	result = stackpulse_open(options, &session->capture, cause);
+	result = sp_capture_open(options, probes, &session->capture, cause);
 	options->frequency = 0;
 	/* An event that is not time takes no frequency. */
-	return result == -EINVAL ? stackpulse_open(options, &session->capture, cause) : result;
+	return result == -EINVAL ? sp_capture_open(options, probes, &session->capture, cause)
+				 : result;
 }
 
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error)
@@ -105,6 +108,8 @@ bool session_open(struct session *session, struct stackpulse_options *options, G
 	if (!session_check(result, &cause, error))
 		return false;
 	sp_capture_want_interpreters(session->capture, &runtime_interpreters);
+	if (session->heap)
+		preload_expect(session->capture);
 	if (session->wanted) {
 		session->finder = finder_new(session->wanted, session_warn, session);
 		sp_capture_want_variables(session->capture, finder_client(session->finder));
@@ -115,6 +120,7 @@ bool session_open(struct session *session, struct stackpulse_options *options, G
 void session_close(struct session *session)
 {
 	recorder_free(session->recorder);
+	g_clear_pointer(&session->blocks, heap_free);
 	namer_free(session->namer);
 	spans_free(session->spans);
 	spool_writer_free(session->writer);
@@ -133,6 +139,7 @@ static struct spool_writer *new_writer(const struct session *session, int fd, co
 		.source = stackpulse_describe_source(session->options->source)->name,
 		.unwind = session_unwind_names[session->options->unwind],
 		.off_cpu = session->options->wait_rate,
+		.heap = session->heap,
 		.event = settings->event,
 		.period = settings->period,
 		.sample_ns = settings->sample_ns,
@@ -167,6 +174,10 @@ static void begin_recording(struct session *session)
 	spans_begin(session->spans, session->writer, sp_capture_accounts(session->capture),
 		    session_warn, session);
 	session->recorder = recorder_new(session->writer, &choice, session->spans);
+	if (session->heap) {
+		session->blocks = heap_new(session->capture, session->writer);
+		recorder_follow_heap(session->recorder, session->blocks, session->rotates);
+	}
 }
 
 bool session_begin_spool(struct session *session, int fd, const char *name, GError **error)
@@ -179,13 +190,12 @@ bool session_begin_spool(struct session *session, int fd, const char *name, GErr
 	session->writer = new_writer(session, fd, name, error);
 	if (!session->writer)
 		return false;
-	if (session->recorder) {
-		spans_next_spool(session->spans, session->writer, session->spool_start_ns);
-		recorder_next_spool(session->recorder, session->writer);
-	} else {
+	if (!session->recorder) {
 		begin_recording(session);
+		return true;
 	}
-	return true;
+	spans_next_spool(session->spans, session->writer, session->spool_start_ns);
+	return recorder_next_spool(session->recorder, session->writer, error);
 }
 
 static void find_variables(struct session *session)
@@ -225,12 +235,15 @@ bool session_start(struct session *session, GError **error)
 	return session_check(result, &cause, error);
 }
 
-bool session_drain(struct session *session, GError **error)
+/* @is_last is for the last batch of a spool. */
+static bool drain(struct session *session, bool is_last, GError **error)
 {
 	const struct stackpulse_sample *sample;
 	struct stackpulse_error cause;
 	int result;
 
+	if (session->blocks)
+		heap_begin_batch(session->blocks, is_last);
 	while ((result = stackpulse_next(session->capture, &sample, &cause)) > 0) {
 		struct sp_work work;
 
@@ -239,11 +252,20 @@ bool session_drain(struct session *session, GError **error)
 		spans_see_sample(session->spans, sample);
 		sp_work_end(&work);
 	}
+	if (session->blocks)
+		heap_end_batch(session->blocks);
+	if (session->blocks && is_last)
+		heap_end_spool(session->blocks, session->targets_ended);
 	find_variables(session);
 	spans_drain(session->spans);
 	if (session->recorder)
 		recorder_end_batch(session->recorder, session->capture);
 	return session_check(result, &cause, error);
+}
+
+bool session_drain(struct session *session, GError **error)
+{
+	return drain(session, false, error);
 }
 
 /* Each spool counts from its own start, so that those of a folder add up. */
@@ -262,6 +284,9 @@ static bool flush_spool(struct session *session, GError **error)
 	own.walked_in_kernel -= earlier->walked_in_kernel;
 	own.lost_waits -= earlier->lost_waits;
 	own.untracked_waits -= earlier->untracked_waits;
+	own.lost_allocations -= earlier->lost_allocations;
+	own.lost_frees -= earlier->lost_frees;
+	own.untracked_blocks -= earlier->untracked_blocks;
 	own.cpu_ns -= earlier->cpu_ns;
 	return spool_flush(session->writer, &own, error);
 }
@@ -297,6 +322,11 @@ static bool flush(struct session *session, uint64_t now, GError **error)
 		.cpus_left_out = stackpulse_get_settings(session->capture)->cpus_left_out,
 		.run = session->command_ended ? SPOOL_RUN_WHOLE : SPOOL_RUN_PART,
 	};
+	if (session->blocks) {
+		session->counters.lost_allocations = heap_totals(session->blocks)->lost_allocations;
+		session->counters.lost_frees = heap_totals(session->blocks)->lost_frees;
+		session->counters.untracked_blocks = heap_totals(session->blocks)->untracked;
+	}
 	spans_flush(session->spans);
 	return flush_spool(session, error);
 }
@@ -359,7 +389,7 @@ bool session_cut(struct session *session, GError **error)
 		return false;
 	/* A batch has everything that is older than its beginning. */
 	end = stackpulse_now(session->capture);
-	return session_drain(session, error) && flush(session, end, error);
+	return drain(session, true, error) && flush(session, end, error);
 }
 
 struct segment *session_end_spool(struct session *session, GError **error)
@@ -386,7 +416,7 @@ bool session_stop(struct session *session, GError **error)
 	end = stackpulse_now(session->capture);
 	spans_finish(session->spans);
 	finder_stop(session->finder);
-	return session_check(result, &cause, error) && session_drain(session, error) &&
+	return session_check(result, &cause, error) && drain(session, true, error) &&
 	       flush(session, end, error);
 }
 

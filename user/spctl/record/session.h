@@ -12,12 +12,14 @@ struct session {
 	struct recorder *recorder;
 	struct spans *spans;		/* NULL if none are wanted */
 	struct finder *finder;		/* NULL if no variables are */
+	struct heap *blocks;		/* NULL unless the heap is recorded */
 	GPtrArray *early_notes;		/* for the first spool */
 	struct spool_counters counters; /* since the start */
 	struct spool_counters earlier;	/* what earlier spools have of them */
 	const struct stackpulse_options *options;
 	uint64_t start_ns;
 	bool command_ended; /* by itself; the caller sets it before session_stop() */
+	bool targets_ended; /* likewise, for all that were attached too */
 	bool left_daemons;  /* which the recording does not follow */
 	uint64_t flushed_ns, released_ns;
 	uint64_t spool_start_ns, spool_start_epoch_ns;
@@ -26,8 +28,10 @@ struct session {
 	const struct label_filter *labels;
 	const struct wanted *wanted; /* NULL for none */
 	const char *command;
-	struct namer *namer;	    /* NULL if no names are wanted. The caller keeps it working */
-	const GArray *tags;	    /* struct spool_tag */
+	struct namer *namer; /* NULL if no names are wanted. The caller keeps it working */
+	const GArray *tags;  /* struct spool_tag */
+	enum spool_heap heap;
+	bool rotates;		    /* there may be more than one spool */
 	uint32_t default_frequency; /* 0 for the library's */
 };
 

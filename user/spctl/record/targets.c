@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "record/targets.h"
 
+#include "record/heap/preload.h"
+
 const char *target_kind_name(enum stackpulse_target_kind kind)
 {
 	static const char *const names[] = {
@@ -47,6 +49,27 @@ static int attach(const struct target *target, uint32_t flags, struct session *s
 	}
 }
 
+/* An error if none of them can ever have a block. */
+static bool check_heaps(const GArray *targets, struct session *session, GError **error)
+{
+	g_autofree char *advice = preload_advice();
+	size_t lacking = 0;
+
+	for (size_t i = 0; i < targets->len; i++) {
+		const struct target *target = &g_array_index(targets, struct target, i);
+		g_autofree char *text = NULL;
+
+		if (!target->id || preload_is_in(session->capture, target->id))
+			continue;
+		text = g_strdup_printf("process %u does not announce its allocations; %s",
+				       target->id, advice);
+		if (++lacking == targets->len)
+			return spool_error(error, "%s", text);
+		session_warn(session, text);
+	}
+	return true;
+}
+
 bool targets_attach(const GArray *targets, uint32_t flags, struct session *session,
 		    struct watch *watch, GError **error)
 {
@@ -56,6 +79,9 @@ bool targets_attach(const GArray *targets, uint32_t flags, struct session *sessi
 	for (size_t i = 0; i < targets->len && result >= 0; i++)
 		result = attach(&g_array_index(targets, struct target, i), flags, session, watch,
 				&cause);
+	if (result >= 0 && session->heap == SPOOL_HEAP_ATTACHED &&
+	    !check_heaps(targets, session, error))
+		return false;
 	if (result >= 0 && session->finder) {
 		session_await_variables(session);
 		finder_warn_of_missing(session->finder);

@@ -24,6 +24,7 @@ struct open_spool {
 	struct archive_file file;
 	size_t refused_bytes; /* those that the disk last had no room for */
 	uint64_t stored_samples;
+	uint64_t carried_bytes; /* of the live heap blocks that it began with */
 };
 
 struct rotation {
@@ -58,7 +59,7 @@ struct rotation *rotation_new(const struct rotation_options *options, struct ses
 
 	if (!archive)
 		return NULL;
-	symbol_keep_to_budget();
+	symbol_keep_to_budget(session->heap ? SP_MEMORY_HEAP + SP_MEMORY_MIRROR : 0);
 	rotation = g_new(struct rotation, 1);
 	*rotation = (struct rotation){
 		.options = *options,
@@ -127,6 +128,9 @@ bool rotation_start(struct rotation *rotation, GError **error)
 	rotation->current.file = archive_new_file(rotation->archive, session->spool_start_epoch_ns);
 	if (!store(rotation, &rotation->current, error))
 		return false;
+	if (session->heap)
+		rotation->current.carried_bytes =
+			rotation->current.file.size + rotation->current.refused_bytes;
 	rotation->due_ns = session->spool_start_ns + rotation->options.interval_ns;
 	return true;
 }
@@ -209,7 +213,9 @@ bool rotation_step(struct rotation *rotation, GError **error)
 	if (!store(rotation, current, error))
 		return false;
 	due = stackpulse_now(rotation->session->capture) >= rotation->due_ns ||
-	      archive_counted(current->file.size + current->refused_bytes) > largest;
+	      archive_counted(current->file.size + current->refused_bytes) >
+		      largest + current->carried_bytes ||
+	      recorder_is_full(rotation->session->recorder);
 	return (!due || rotate(rotation, error)) && tidy(rotation, MAX_WAITING, error);
 }
 

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/companion.h"
 #include "common/host/fd.h"
 #include "common/host/procfs.h"
 #include "common/limits/helper.h"
@@ -11,13 +12,7 @@
 
 #define SIGNPOST "/memfd:" TRACE_SIGNPOST
 #define MAX_LIBRARIES 8
-#define COLLECTOR "stackpulse/libstackpulse-itt.so"
-
-#ifdef __x86_64__
-#define HOST_TRIPLET "x86_64-linux-gnu"
-#else
-#define HOST_TRIPLET "aarch64-linux-gnu"
-#endif
+#define COLLECTOR "libstackpulse-itt.so"
 
 void invite_by_environment(const struct trace_invitation *invitation)
 {
@@ -28,30 +23,14 @@ void invite_by_environment(const struct trace_invitation *invitation)
 	g_setenv(TRACE_VARIABLE, text->str, TRUE);
 }
 
-/* Beside a spctl that is not installed, or in a library folder of its prefix. */
-static char *find_collector(void)
-{
-	static const char *const folders[] = { ".", "../lib", "../lib64", "../lib/" HOST_TRIPLET };
-	g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-	g_autofree char *home = g_path_get_dirname(program ?: "/usr/bin/spctl");
-
-	for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-		g_autofree char *path = g_build_filename(folders[i], COLLECTOR, NULL);
-		g_autofree char *whole = g_canonicalize_filename(path, home);
-
-		if (!access(whole, R_OK))
-			return g_steal_pointer(&whole);
-	}
-	return NULL;
-}
-
 bool invite_itt_clients(GError **error)
 {
-	g_autofree char *collector = find_collector();
+	g_autofree char *collector = companion_path(COLLECTOR);
 
 	if (!collector) {
 		g_set_error(error, G_FILE_ERROR, G_FILE_ERROR_NOENT,
-			    "--itt needs " COLLECTOR ", which is in no library folder of spctl's "
+			    "--itt needs stackpulse/" COLLECTOR
+			    ", which is in no library folder of spctl's "
 			    "prefix; install libstackpulse-trace0, or run `make install` again");
 		return false;
 	}

@@ -154,6 +154,8 @@ bool checkpoint_resume(struct decoder *decoder, struct cursor *checkpoint,
 	spool->counters.lost_damaged += samples;
 	spool->faults.lost_waits += waits;
 	spool->faults.holes += follows_loss;
+	if (follows_loss)
+		damage_doubt_blocks(decoder);
 	decoder->placeholders += placeholders;
 	decoder->next_chunk = number + 1;
 	decoder->highest_frame = state.highest_frame;

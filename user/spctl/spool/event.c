@@ -7,11 +7,16 @@ const char *const event_kind_names[EVENT_KIND_COUNT] = {
 	[EVENT_CPU] = "running",
 	[EVENT_BLOCKED] = "blocked",
 	[EVENT_RUNNABLE] = "runnable",
+	[EVENT_ALLOCATED] = "allocated",
+	[EVENT_ALLOCATED_OBJECTS] = "allocated-objects",
+	[EVENT_LIVE] = "live",
+	[EVENT_LIVE_OBJECTS] = "live-objects",
 };
 
 const struct event_codec *const event_codecs[CODEC_COUNT] = {
 	[CODEC_SAMPLES] = &sample_codec,
 	[CODEC_WAITS] = &wait_codec,
+	[CODEC_BLOCKS] = &block_codec,
 };
 
 unsigned spool_kinds(const struct spool *spool)

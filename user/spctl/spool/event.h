@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
 /*
- * The weighted event. Samples and waits are stored in different ways, each by its own codec, and
- * all that reads a spool sees them in this one form.
+ * The weighted event. Samples, waits and heap blocks are stored in different ways, each by its own
+ * codec, and all that reads a spool sees them in this one form.
  */
 #pragma once
 
@@ -16,12 +16,21 @@ enum event_kind {
 	EVENT_CPU,
 	EVENT_BLOCKED,
 	EVENT_RUNNABLE,
+	EVENT_ALLOCATED,
+	EVENT_ALLOCATED_OBJECTS,
+	EVENT_LIVE, /* a block that has not been freed by the end of a range */
+	EVENT_LIVE_OBJECTS,
 	EVENT_KIND_COUNT,
 };
 
 /* A set of kinds is an unsigned, with this bit for each. */
 #define KIND(kind) (1u << (kind))
 #define ALL_KINDS (KIND(EVENT_KIND_COUNT) - 1)
+#define WAIT_KINDS (KIND(EVENT_BLOCKED) | KIND(EVENT_RUNNABLE))
+#define TIME_KINDS (KIND(EVENT_CPU) | WAIT_KINDS)
+#define ALLOCATED_KINDS (KIND(EVENT_ALLOCATED) | KIND(EVENT_ALLOCATED_OBJECTS))
+#define LIVE_KINDS (KIND(EVENT_LIVE) | KIND(EVENT_LIVE_OBJECTS))
+#define HEAP_KINDS (ALLOCATED_KINDS | LIVE_KINDS)
 
 /* The values of @state. */
 extern const char *const event_kind_names[EVENT_KIND_COUNT];
@@ -42,8 +51,11 @@ struct event_part {
 
 /* What lies within a range of time of one stored event. */
 struct spool_event {
-	/* A wait is blocked and then runnable. Each part begins as the one before ends. */
-	struct event_part parts[2];
+	/*
+	 * A wait is blocked, and then at once runnable. A block is allocated and may be live, both
+	 * in bytes and in objects.
+	 */
+	struct event_part parts[4];
 	unsigned part_count;
 	bool estimated;	    /* its weights are */
 	bool before_attach; /* it began before the recording did */
@@ -56,7 +68,7 @@ struct spool_event {
 struct event_counts {
 	bool recorded; /* they were asked for */
 	uint64_t lost;
-	uint64_t untracked; /* of the threads that a full table left out */
+	uint64_t untracked; /* that a full table left out */
 };
 
 struct event_codec {
@@ -80,10 +92,11 @@ struct event_codec {
 enum codec_id {
 	CODEC_SAMPLES,
 	CODEC_WAITS,
+	CODEC_BLOCKS,
 	CODEC_COUNT,
 };
 
-extern const struct event_codec sample_codec, wait_codec;
+extern const struct event_codec sample_codec, wait_codec, block_codec;
 extern const struct event_codec *const event_codecs[CODEC_COUNT];
 
 /* Those that were asked for when it was recorded. */

@@ -16,6 +16,12 @@ struct spool_tag {
 
 #define SPOOL_SOURCE_PERF_DATA "perf.data"
 
+enum spool_heap {
+	SPOOL_HEAP_NONE = 0,
+	SPOOL_HEAP_FROM_START = 1, /* of a command */
+	SPOOL_HEAP_ATTACHED = 2,   /* its targets may have older blocks */
+};
+
 struct spool_info {
 	const char *source;  /* "module" or "perf", or the format that it was imported from */
 	const char *event;   /* as -e names it: "cpu-clock", "page-faults:u" */
@@ -34,6 +40,7 @@ struct spool_info {
 	bool off_cpu;		 /* waits were recorded too */
 	const struct spool_tag *tags;
 	size_t tag_count;
+	enum spool_heap heap; /* whether allocations were recorded too */
 };
 
 enum spool_file_kind {
@@ -159,6 +166,9 @@ struct spool_counters {
 	uint64_t follows_threads;     /* see struct stackpulse_settings */
 	uint64_t run;		      /* enum spool_run */
 	uint64_t cpus_left_out;	      /* on purpose: by --cpu, or for being isolated */
+	uint64_t lost_allocations;
+	uint64_t lost_frees;
+	uint64_t untracked_blocks; /* for which the recorder had no room */
 	/* It stores neither of these. */
 	uint64_t lost_disk_full; /* samples just before this spool */
 	uint64_t lost_damaged;	 /* samples; the reader counts these */

@@ -7,6 +7,7 @@
 #include "base/batch.h"
 #include "base/buffer.h"
 #include "base/pool.h"
+#include "spool/block_model.h"
 #include "spool/event.h"
 #include "spool/model.h"
 #include "spool/span_model.h"
@@ -60,7 +61,7 @@ struct spool_faults {
 	uint64_t unreadable_bytes;
 	uint32_t repaired_bytes;
 	uint32_t holes; /* places where samples or definitions are missing */
-	uint64_t lost_waits;
+	uint64_t lost_waits, lost_blocks;
 	bool uncounted;	  /* more was lost than the counts say */
 	bool out_of_sync; /* after a hole and with no checkpoints, new ids and exact times are
 			     unknown */
@@ -86,6 +87,7 @@ typedef struct spool {
 	GArray *events[CODEC_COUNT]; /* each in about the order of their ends */
 	GArray *extra_weights; /* uint64_t, by sample, modulo 2^64; it ends with the last that has
 				  any */
+	GArray *residents;     /* struct spool_resident, oldest first */
 	GPtrArray *notes;
 
 	char *damage;	/* NULL for a whole file, and otherwise a warning for the user */
@@ -113,6 +115,7 @@ typedef struct spool {
 #define spool_count(spool, codec) ((spool)->events[codec]->len)
 #define spool_sample_at(spool, i) spool_event_at(spool, CODEC_SAMPLES, i)
 #define spool_wait_at(spool, i) ((struct spool_wait *)spool_event_at(spool, CODEC_WAITS, i))
+#define spool_block_at(spool, i) ((struct spool_block *)spool_event_at(spool, CODEC_BLOCKS, i))
 
 /* What every event has: its time, CPU, thread, stack and labels. */
 static inline struct spool_sample *spool_event_at(const struct spool *spool, enum codec_id codec,

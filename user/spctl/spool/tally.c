@@ -45,6 +45,13 @@ uint64_t spool_duration_ns(const struct spool *spool)
 	return MAX(spool->counters.time_ns, spool->info.start_ns) - spool->info.start_ns;
 }
 
+uint64_t spool_last_instant(const struct spool *spool, uint64_t to_ns)
+{
+	uint64_t end_ns = spool->info.start_ns + spool_duration_ns(spool);
+
+	return to_ns > end_ns ? end_ns + 1 : to_ns;
+}
+
 bool spool_is_whole_run(const struct spool *spool)
 {
 	if (spool->counters.run != SPOOL_RUN_NOT_STATED)

@@ -20,5 +20,8 @@ uint32_t spool_process_count(const struct spool *spool);
 uint64_t spool_lost(const struct spool *spool);
 uint64_t spool_duration_ns(const struct spool *spool);
 
+/* @to_ns, or the instant just after the spool's end if that is earlier. */
+uint64_t spool_last_instant(const struct spool *spool, uint64_t to_ns);
+
 /* Whether it holds a command's run from its start until it ended by itself. */
 bool spool_is_whole_run(const struct spool *spool);

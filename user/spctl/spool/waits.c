@@ -114,7 +114,7 @@ static struct event_counts count_waits(const struct spool *spool)
 }
 
 const struct event_codec wait_codec = {
-	.kinds = KIND(EVENT_BLOCKED) | KIND(EVENT_RUNNABLE),
+	.kinds = WAIT_KINDS,
 	.size = sizeof(struct spool_wait),
 	.decode = decode_waits,
 	.weigh = weigh_wait,

@@ -4,8 +4,10 @@
 #include "base/batch.h"
 #include "base/nodes.h"
 #include "base/table.h"
+#include "spool/blocks.h"
 #include "spool/checkpoint.h"
 #include "spool/chunk.h"
+#include "spool/mirror.h"
 #include "spool/waits.h"
 
 #define CACHE_BYTES (4u << 20)
@@ -61,6 +63,8 @@ struct spool_writer {
 	uint64_t clocks[SPOOL_CLOCKS];
 	uint64_t clocks_based_in[SPOOL_CLOCKS];
 	struct wait_coder waits;
+	struct block_coder blocks;
+	struct spool_mirror *mirror; /* or NULL */
 	struct checkpoint_writer checkpoints;
 	uint64_t samples, wait_count, span_locations, tracks;
 	uint64_t unstored, flushed_unstored;
@@ -119,6 +123,8 @@ static void add_info(struct spool_writer *writer, const struct spool_info *info)
 		buffer_put_string(record, info->tags[i].key);
 		buffer_put_string(record, info->tags[i].value);
 	}
+	if (info->heap)
+		buffer_put_number(record, info->heap);
 	checkpoint_writer_init(&writer->checkpoints, record, info->start_ns);
 	end_record(writer, RECORD_INFO);
 }
@@ -468,6 +474,32 @@ void spool_add_wait(struct spool_writer *writer, const struct spool_wait *wait)
 	encode_wait(&writer->waits, writer->streams, wait);
 }
 
+uint64_t spool_add_block(struct spool_writer *writer, const struct spool_block *block)
+{
+	return encode_block(&writer->blocks, writer->streams, block);
+}
+
+void spool_end_block(struct spool_writer *writer, uint64_t number, uint64_t time_ns,
+		     enum spool_block_end how)
+{
+	encode_block_end(&writer->blocks, writer->streams, number, time_ns, how);
+}
+
+void spool_add_resident(struct spool_writer *writer, const struct spool_resident *resident)
+{
+	struct buffer *record = begin_record(writer);
+
+	buffer_put_number(record, resident->time_ns);
+	buffer_put_number(record, resident->anonymous);
+	buffer_put_number(record, resident->shared);
+	end_record(writer, RECORD_RESIDENT);
+}
+
+void spool_set_mirror(struct spool_writer *writer, struct spool_mirror *mirror)
+{
+	writer->mirror = mirror;
+}
+
 void spool_add_record(struct spool_writer *writer, enum record_kind kind,
 		      const struct buffer *record)
 {
@@ -517,6 +549,8 @@ static bool write_chunk(struct spool_writer *writer, enum chunk_kind kind, GErro
 		.wait_coder = writer->waits,
 	};
 
+	if (writer->mirror)
+		mirror_take(writer->mirror, kind, writer->streams);
 	checkpoint_put(&writer->checkpoints, kind, writer->streams, &next);
 	writer->flushed_unstored = writer->unstored;
 	return chunk_write(&writer->out, kind, writer->streams, error);

@@ -5,10 +5,12 @@
 #include <glib.h>
 
 #include "base/buffer.h"
+#include "spool/block_model.h"
 #include "spool/layout.h"
 #include "spool/model.h"
 #include "spool/wait_model.h"
 
+struct spool_mirror;
 struct spool_writer;
 struct symbol_batch;
 
@@ -46,6 +48,14 @@ void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sa
 void spool_add_weighted_sample(struct spool_writer *writer, const struct spool_sample *sample,
 			       uint64_t weight);
 void spool_add_wait(struct spool_writer *writer, const struct spool_wait *wait);
+/* The first returns the block's number. */
+uint64_t spool_add_block(struct spool_writer *writer, const struct spool_block *block);
+void spool_end_block(struct spool_writer *writer, uint64_t number, uint64_t time_ns,
+		     enum spool_block_end how);
+void spool_add_resident(struct spool_writer *writer, const struct spool_resident *resident);
+
+/* Has @mirror take in every chunk from now on. Call it before anything is added. */
+void spool_set_mirror(struct spool_writer *writer, struct spool_mirror *mirror);
 
 /*
  * Interns @frames, leaf first, on top of @base_node, and returns the innermost node. nodes[i]

@@ -25,12 +25,12 @@ static struct {
 } budget;
 
 /* What the operator allows beyond the budget goes to the child. */
-void symbol_keep_to_budget(void)
+void symbol_keep_to_budget(uint64_t lent_bytes)
 {
 	uint64_t limit = MAX(sp_cgroup_memory_limit(), SP_MEMORY_BUDGET);
 
 	budget.recorder = getpid();
-	budget.child_bytes = limit - SP_MEMORY_BUDGET + SP_MEMORY_NAMING;
+	budget.child_bytes = limit - SP_MEMORY_BUDGET + SP_MEMORY_NAMING - lent_bytes;
 	budget.spent_us = g_hash_table_new(NULL, NULL);
 }
 

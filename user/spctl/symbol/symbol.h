@@ -16,9 +16,10 @@
 
 /*
  * For a recorder that runs on. From now on, the memory and time of its naming children, and the
- * names that it keeps, count against the budget, each for the owner of the file at @fd.
+ * names that it keeps, count against the budget, each for the owner of the file at @fd. The
+ * children do without @lent_bytes, which the recorder needs itself.
  */
-void symbol_keep_to_budget(void);
+void symbol_keep_to_budget(uint64_t lent_bytes);
 void symbol_batch_charge_to(struct symbol_batch *batch, int fd);
 
 /* In a child of @parent that is to read the file at @fd: limits its time and memory. */

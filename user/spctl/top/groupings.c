@@ -39,25 +39,30 @@ GPtrArray *groupings_list(const struct profile *profile, const char *own, const 
 		if (has_cgroups ||
 		    (kinds[i] != KEY_UNIT && kinds[i] != KEY_CONTAINER && kinds[i] != KEY_CGROUP))
 			add_once(list, built_in_keys[kinds[i]]);
+	if (profile && metric_is_level(profile->metric))
+		add_once(list, built_in_keys[KEY_AGE]);
 	add_once(list, current);
 	return list;
 }
 
-struct query *grouping_query(const char *grouping, char **where, GError **error)
+struct query *grouping_query(const char *grouping, const struct metric *metric, char **where)
 {
 	/* A number alone tells nobody who it is. */
 	char *name = !strcmp(grouping, "@pid")	 ? "@exe"
 		     : !strcmp(grouping, "@tid") ? "@comm"
 						 : NULL;
+	struct query *query = query_parse((char *[]){ (char *)grouping, name, NULL }, where, NULL);
 
-	return query_parse((char *[]){ (char *)grouping, name, NULL }, where, error);
+	query->metric = metric;
+	return query;
 }
 
 /* Lower is better, and SIZE_MAX is useless. One value tells nothing apart; request ids, too much.
  */
-static size_t rank(struct window *window, const char *key, char **where)
+static size_t rank(struct window *window, const char *key, const struct metric *metric,
+		   char **where)
 {
-	g_autoptr(query_t) query = grouping_query(key, where, NULL);
+	g_autoptr(query_t) query = grouping_query(key, metric, where);
 	g_autoptr(profile_t) profile = window_profile(window, query, true);
 	uint64_t labelled = 0;
 	size_t values = 0;
@@ -83,7 +88,7 @@ char *grouping_suggest(struct window *window, const struct profile *profile, cha
 
 	add_label_keys(keys, profile);
 	for (size_t i = 0; i < keys->len; i++) {
-		size_t own_rank = rank(window, keys->pdata[i], where);
+		size_t own_rank = rank(window, keys->pdata[i], profile->metric, where);
 
 		if (own_rank < best_rank) {
 			best_rank = own_rank;

@@ -10,7 +10,7 @@
 GPtrArray *groupings_list(const struct profile *profile, const char *own, const char *current,
 			  bool has_cgroups);
 
-struct query *grouping_query(const char *grouping, char **where, GError **error);
+struct query *grouping_query(const char *grouping, const struct metric *metric, char **where);
 
 /* The label that splits @window's samples best, or NULL if they have hardly any. */
 char *grouping_suggest(struct window *window, const struct profile *profile, char **where);

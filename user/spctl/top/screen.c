@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "format/text/shorten.h"
+#include "profile/heap.h"
 #include "top/terminal.h"
 
 /* What a small terminal does without. */
@@ -32,13 +33,22 @@ static void G_GNUC_PRINTF(2, 3) put(enum style style, const char *format, ...)
 	terminal_put(style, safe, 0);
 }
 
-/* CPU use, where 100% is one core; or events a second. */
+static bool is_of_cpu(const struct profile *profile)
+{
+	return profile->metric->counts_samples && profile->sample_ns;
+}
+
+/* CPU use, where 100% is one core; what is live; or else so much a second. */
 static char *describe_rate(const struct profile *profile, uint64_t weight)
 {
 	double rate = (double)weight / MAX(profile->duration_ns, 1);
 	const char *prefix = "kMGT";
 
-	if (profile->sample_ns)
+	if (metric_is_level(profile->metric))
+		rate = weight / 1e9;
+	if (profile->metric->unit == &unit_bytes)
+		return unit_bytes.describe(rate * 1e9, false);
+	if (is_of_cpu(profile))
 		return g_strdup_printf("%.*f%%", rate < 9.9995, 100 * rate);
 	if ((rate *= 1e9) < 99999.5)
 		return g_strdup_printf("%.*f", rate < 9.95, rate);
@@ -58,18 +68,34 @@ static void draw_title(const struct view *view, int row)
 	put(STYLE_STRONG, "%*s", MAX(terminal_room(), 0), state);
 }
 
+static void draw_level(const struct profile *profile, const char *amount)
+{
+	const struct spool_resident *resident = &profile->heap->resident;
+	g_autofree char *size = unit_bytes.describe(resident->anonymous + resident->shared, false);
+
+	put(STYLE_STRONG, " about %s %s", amount, profile->metric->phrase);
+	put(STYLE_PLAIN, " of what was allocated since the start");
+	if (resident->time_ns)
+		put(STYLE_PLAIN, "; %s resident", size);
+}
+
 static void draw_totals(const struct profile *profile, int row)
 {
 	g_autofree char *rate = describe_rate(profile, profile->weight);
 
 	terminal_begin_row(row, false);
-	if (profile->sample_ns)
+	if (metric_is_level(profile->metric))
+		draw_level(profile, rate);
+	else if (profile->metric->kinds & HEAP_KINDS)
+		put(STYLE_STRONG, " about %s %s a second", rate, profile->metric->phrase);
+	else if (profile->sample_ns)
 		put(STYLE_STRONG, " %s%s CPU", profile->time_estimated ? "about " : "", rate);
 	else
 		put(STYLE_STRONG, " %s %s a second", rate, profile->event);
-	put(STYLE_PLAIN, " over the last %.*f s, in %" PRIu64 " sample%s",
-	    profile->duration_ns < 950000000, profile->duration_ns / 1e9, profile->samples,
-	    profile->samples == 1 ? "" : "s");
+	if (!metric_is_level(profile->metric))
+		put(STYLE_PLAIN, " over the last %.*f s, in %" PRIu64 " sample%s",
+		    profile->duration_ns < 950000000, profile->duration_ns / 1e9, profile->samples,
+		    profile->samples == 1 ? "" : "s");
 	if (*profile->filter)
 		put(STYLE_PLAIN, "; only %s", profile->filter);
 }
@@ -118,7 +144,10 @@ static void draw_column_titles(const struct view *view, int row)
 	terminal_begin_row(row, false);
 	if (COLS >= COLUMNS_FOR_ALL_FIGURES) {
 		put(STYLE_STRONG, FIGURE FIGURE FIGURE,
-		    !view->profile || view->profile->sample_ns ? "CPU" : "/s",
+		    metric_is_level(view->metric) ? "Live"
+		    : view->metric->counts_samples && (!view->profile || is_of_cpu(view->profile))
+			    ? "CPU"
+			    : "/s",
 		    of_callers ? ""
 		    : by_total ? "Self"
 			       : "*Self",
@@ -203,6 +232,8 @@ static const char *why_empty(const struct view *view)
 		return "No sample of these seconds has a caller of it";
 	if (place)
 		return "No sample of these seconds has this value";
+	if (!view->profile->recorded && view->metric->kinds & HEAP_KINDS)
+		return "No sampled block; a target needs the heap library: see `man spctl`";
 	return view->profile->recorded ? "No sample meets --where" : "The targets are idle";
 }
 
@@ -251,6 +282,7 @@ static void draw_keys(const struct view *view, int row)
 		{ view_place(view) ? "Esc" : NULL, "back" },
 		{ "Enter", "open" },
 		{ "Tab", "group" },
+		{ view->has_heap ? "m" : NULL, "metric" },
 		{ view->ended ? NULL : "Space", view->paused ? "resume" : "pause" },
 		{ "s", view->by_total ? "sort by self" : "sort by total" },
 	};
@@ -326,6 +358,9 @@ static void take_key(struct view *view, int key)
 	case ' ':
 	case 'p':
 		view_toggle_pause(view);
+		break;
+	case 'm':
+		view_next_metric(view);
 		break;
 	case 's':
 		view_toggle_order(view);

@@ -67,10 +67,11 @@ static void go_to_top(struct view *view)
 
 static void renew_profile(struct view *view)
 {
-	g_autoptr(query_t) query = grouping_query(view->grouping, view->where, NULL);
+	g_autoptr(query_t) query = grouping_query(view->grouping, view->metric, view->where);
 
 	g_clear_pointer(&view->profile, profile_free);
-	view->profile = window_profile(view->paused ?: view->live, query, false);
+	view->profile =
+		window_profile(view->paused ?: view->live, query, metric_is_level(view->metric));
 }
 
 static void choose_grouping(struct view *view, const char *grouping)
@@ -167,6 +168,16 @@ void view_regroup(struct view *view, int step)
 
 	g_ptr_array_find_with_equal_func(view->groupings, view->grouping, g_str_equal, &index);
 	choose_grouping(view, view->groupings->pdata[(index + count + step) % count]);
+	view_refresh(view);
+}
+
+void view_next_metric(struct view *view)
+{
+	if (!view->has_heap)
+		return;
+	do
+		view->metric = view->metric[1].name ? view->metric + 1 : metrics;
+	while (view->metric->kinds & WAIT_KINDS);
 	view_refresh(view);
 }
 

@@ -16,7 +16,8 @@ struct view {
 	struct window *live;
 	const char *own_grouping; /* of --group-by, or NULL */
 	char **where;
-	bool has_cgroups;
+	const struct metric *metric;
+	bool has_cgroups, has_heap;
 	const char *targets; /* in words */
 
 	/* And these at any time. */
@@ -49,6 +50,7 @@ void view_move(struct view *view, long rows);
 void view_open(struct view *view);
 void view_back(struct view *view);
 void view_regroup(struct view *view, int step);
+void view_next_metric(struct view *view);
 void view_toggle_order(struct view *view);
 void view_toggle_pause(struct view *view);
 

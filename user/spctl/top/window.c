@@ -114,6 +114,7 @@ static void take_names(struct slice *slice)
 static size_t memory_of(const struct spool *spool)
 {
 	size_t bytes = spool_count(spool, CODEC_SAMPLES) * sizeof(struct spool_sample) +
+		       spool_count(spool, CODEC_BLOCKS) * sizeof(struct spool_block) +
 		       spool->nodes->len * sizeof(struct spool_node) +
 		       spool->frames->len * sizeof(struct spool_frame);
 

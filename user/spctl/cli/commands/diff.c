@@ -43,7 +43,7 @@ struct diff {
 	struct side a, b;
 	bool same_length; /* B's window ends where it is as long as A's */
 	const struct diff_format *format;
-	bool as_page, embeds_source;
+	bool as_page, embeds_source, has_gate;
 	double threshold; /* of --fail-above, in percent */
 	char *compare;	  /* as typed, or NULL for time */
 	struct comparison comparison;
@@ -144,7 +144,12 @@ static bool choose_samples(struct diff *diff, const struct arguments *options)
 	diff->b.query =
 		pool_own(diff->pool, report_options_query(options, options->where), query_free);
 	query_replace_conditions(diff->b.query, other);
-	diff->a.query->needs = diff->b.query->needs = diff->as_page ? format_html.needs : 0;
+	if (diff->comparison.basis == BASIS_RATE && metric_is_level(other->metric))
+		return !msg_misuse(
+			"--metric %s is an amount at one moment, and has no rate; leave out --compare, or use --metric allocated",
+			other->metric->name);
+	diff->a.query->needs = diff->b.query->needs =
+		diff->as_page ? format_html.needs & ~NEEDS_HISTORY : 0;
 	return diff->as_page || report_options_check_unfold(diff->a.query);
 }
 
@@ -171,6 +176,14 @@ static bool open_side(const struct diff *diff, struct side *side, const char *ou
 	return side->input && report_check_output(output, side->input, error);
 }
 
+/* A heap may well begin or end empty, but nothing has no shares, and no percentage to fail above.
+ */
+static bool may_be_empty(const struct diff *diff, const struct side *side)
+{
+	return metric_is_level(side->query->metric) && diff->comparison.basis != BASIS_SHARE &&
+	       (side == &diff->a ? !diff->has_gate : diff->a.profile->weight > 0);
+}
+
 static bool load_side(const struct diff *diff, struct side *side, GError **error)
 {
 	g_autofree char *path = text_safe(side->path);
@@ -186,11 +199,10 @@ static bool load_side(const struct diff *diff, struct side *side, GError **error
 			     ? g_strdup_printf("%s, %s", path, side->profile->filter)
 			     : g_steal_pointer(&path);
 	pool_own(diff->pool, side->name, g_free);
-	if (!side->profile->weight)
-		g_set_error(error, SPOOL_ERROR, 0,
-			    "side %c has no samples to compare; see the warnings, or `spctl info`",
-			    side == &diff->a ? 'A' : 'B');
-	return side->profile->weight;
+	return side->profile->weight || may_be_empty(diff, side) ||
+	       spool_error(error,
+			   "side %c has no samples to compare; see the warnings, or `spctl info`",
+			   side == &diff->a ? 'A' : 'B');
 }
 
 static bool are_comparable(const struct profile *a, const struct profile *b, GError **error)
@@ -284,7 +296,8 @@ int command_diff(struct arguments *arguments)
 	g_autofree const char **paths = NULL;
 	g_autoptr(GError) error = NULL;
 	g_autoptr(pool_t) pool = pool_new();
-	struct diff diff = { pool, .compare = arguments->compare };
+	struct diff diff = { pool, .has_gate = arguments->fail_above,
+			     .compare = arguments->compare };
 
 	if (!report_options_parse(arguments))
 		return EXIT_MISUSE;

@@ -15,6 +15,7 @@
 #include "launch/signals.h"
 #include "output/abandon.h"
 #include "output/output.h"
+#include "record/heap/preload.h"
 #include "record/hold.h"
 #include "record/targets.h"
 
@@ -73,7 +74,7 @@ static bool export(const struct record_options *options, GError **error)
 	bool exported;
 
 	expect_wait_for(options->export_path);
-	exported = report_export(options->spool_path, options->export_path, error);
+	exported = report_export(options->spool_path, options->export_path, options->heap, error);
 	signals_set_fatal(false);
 	return exported;
 }
@@ -150,6 +151,8 @@ static bool run(struct recording *recording, GError **error)
 			show_status(recording);
 	}
 	progress_clear();
+	/* Ctrl-C may have reached the command first. */
+	session->targets_ended = !watch->running || (recording->job.child.pid && watch->signal);
 	session->command_ended = recording->job.child.pid && !watch->running && !watch->signal;
 	return session_stop(session, error);
 }
@@ -234,7 +237,8 @@ static bool fork_command(struct recording *recording, GError **error)
 {
 	const struct record_options *options = &recording->options;
 
-	if (!child_fork(&recording->job.child, options->command, options->user, error))
+	if ((options->heap && !preload_library(options->heap_interval, error)) ||
+	    !child_fork(&recording->job.child, options->command, options->user, error))
 		return false;
 	running_job = &recording->job;
 	abandon_set_steps(NULL, wait_for_running_job);

@@ -92,12 +92,14 @@ bool report_is_export_path(const char *path)
 	return format && !format->of_spans && !format->of_requests;
 }
 
-bool report_export(const char *spool_path, const char *path, GError **error)
+bool report_export(const char *spool_path, const char *path, bool of_heap, GError **error)
 {
 	g_autoptr(query_t) everything = query_parse(NULL, NULL, NULL);
 	const char *paths[] = { spool_path, NULL };
 	struct report report = { format_for_path(path), paths, path, .query = everything };
 
+	if (of_heap && !(report.format->needs & NEEDS_NO_HEAP))
+		everything->metric = metric_of_kind(EVENT_LIVE);
 	return run(&report, false, error);
 }
 
@@ -176,6 +178,10 @@ static bool understand(struct report *report, const struct arguments *options)
 		return !msg_misuse(
 			"--interval cannot be '%s'; give a time in whole milliseconds, such as 10s or 5m",
 			options->interval);
+	if (report->format->needs & NEEDS_NO_HEAP && report->query->metric->kinds & HEAP_KINDS)
+		return !msg_misuse(
+			"the format %s shows only time; for --metric %s, choose firefox, pprof or html",
+			report->format->name, report->query->metric->name);
 	if (!report_options_check_embedding(options, report->format == &format_html))
 		return false;
 	if (report->format->of_spans && !query_choose_spans(report->query, &error))

@@ -25,6 +25,7 @@
 struct top {
 	struct record_options options;
 	char **where;
+	const struct metric *metric;
 	uint64_t window_ns;
 	char *grouping, *targets;
 
@@ -69,10 +70,21 @@ static bool parse_query(struct top *top, char **group_by)
 	return true;
 }
 
+static bool parse_metric(struct top *top, const char *typed)
+{
+	top->metric = metric_named(typed ?: top->options.heap ? "live" : "cpu");
+	if (!top->metric || top->metric->kinds & WAIT_KINDS)
+		return !msg_misuse(
+			"top has no metric '%s'; choose cpu, allocated, allocated-objects, live or live-objects",
+			typed);
+	return top->options.heap || !(top->metric->kinds & HEAP_KINDS) ||
+	       !msg_misuse("--metric %s needs --heap; add that", top->metric->name);
+}
+
 static bool parse(struct top *top, struct arguments *arguments)
 {
 	top->where = arguments->where;
-	if (!parse_top_options(&top->options, arguments))
+	if (!parse_top_options(&top->options, arguments) || !parse_metric(top, arguments->metric))
 		return false;
 	if (!parse_duration(arguments->window ?: DEFAULT_WINDOW, &top->window_ns) ||
 	    top->window_ns < NS_PER_SECOND || top->window_ns > LONGEST_WINDOW_NS)
@@ -125,6 +137,7 @@ static bool start(struct top *top, GError **error)
 	options->spans.no_children = options->no_children;
 	if (options->spans.modes && !(top->session.spans = spans_new(&options->spans, error)))
 		return false;
+	top->session.rotates = true;
 	message_divert_warnings(keep_warning);
 	if (!watch_open(&top->watch, error) ||
 	    !record_options_open(options, &top->session, error) ||
@@ -153,7 +166,7 @@ static bool advance(struct top *top, uint64_t deadline_ns, bool *news, GError **
 	*news = !top->view.ended && (now >= top->cut_due_ns || !top->watch.running);
 	if (!*news)
 		return true;
-	top->view.ended = !top->watch.running;
+	top->view.ended = session->targets_ended = !top->watch.running;
 	top->cut_due_ns = now + NS_PER_SECOND;
 	if (top->view.ended)
 		return session_stop(session, error) && end_spool(top, error);
@@ -208,6 +221,8 @@ static bool show(struct top *top, GError **error)
 		.live = window_new(top->window_ns),
 		.own_grouping = top->grouping,
 		.where = top->where,
+		.metric = top->metric,
+		.has_heap = top->options.heap,
 		.has_cgroups = source_can(top->options.capture.source, STACKPULSE_CAN_TELL_CGROUPS),
 		.targets = top->targets,
 	};

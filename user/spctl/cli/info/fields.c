@@ -48,6 +48,8 @@ static void add_value(struct field *sum, const struct field *more)
 {
 	if (sum->kind == FIELD_COUNT) {
 		sum->number += more->number;
+	} else if (sum->kind == FIELD_LAST) {
+		sum->number = more->number;
 	} else if (sum->kind == FIELD_ALL) {
 		sum->number &= more->number;
 	} else if (sum->kind == FIELD_EARLIEST) {
@@ -89,6 +91,7 @@ void field_write(struct json *json, const struct field *field) /* NOLINT(misc-no
 		break;
 	case FIELD_COUNT:
 	case FIELD_NUMBER:
+	case FIELD_LAST:
 		json_number(json, field->key, field->number);
 		break;
 	case FIELD_FLAG:

@@ -15,6 +15,7 @@ enum field_kind {
 	FIELD_TEXT,
 	FIELD_ALL,	/* a flag that holds if it does for each */
 	FIELD_EARLIEST, /* the text that sorts first */
+	FIELD_LAST,	/* the number of the last spool */
 	FIELD_NULL,
 };
 

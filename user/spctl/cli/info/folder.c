@@ -16,7 +16,7 @@ struct info_folder {
 	GPtrArray *hosts, *events, *label_keys, *notes; /* distinct, and in order */
 	struct spool_tally samples;
 	uint64_t lost, counters[INFO_COUNTERS];
-	uint64_t waits, lost_waits;
+	uint64_t waits, lost_waits, blocks, lost_blocks, lost_frees;
 	uint64_t unsampled_ns;
 	uint64_t most_missing;
 	GString *worst; /* the path of the spool that has that */
@@ -99,6 +99,10 @@ void info_folder_add(struct info_folder *folder, const struct info_facts *facts,
 	folder->unsampled_ns += facts->cpu_time.unsampled_ns;
 	folder->waits += facts->tallies[CODEC_WAITS].count;
 	folder->lost_waits += event_codecs[CODEC_WAITS]->counts(spool).lost;
+	for (size_t i = 0; i < spool_count(spool, CODEC_BLOCKS); i++)
+		folder->blocks += !spool_block_at(spool, i)->is_carried;
+	folder->lost_blocks += event_codecs[CODEC_BLOCKS]->counts(spool).lost;
+	folder->lost_frees += spool->counters.lost_frees;
 	add_once(folder, folder->hosts, spool->info.host);
 	add_once(folder, folder->events, event);
 	for (size_t i = 0; i < facts->label_keys->len; i++)
@@ -149,6 +153,11 @@ void info_folder_print(const struct info_folder *folder)
 	if (folder->waits || folder->lost_waits)
 		print_row("Waits", "%" PRIu64 " recorded, %" PRIu64 " lost", folder->waits,
 			  folder->lost_waits);
+	if (folder->blocks || folder->lost_blocks)
+		print_row("Heap",
+			  "%" PRIu64 " allocations recorded, %" PRIu64 " lost, and %" PRIu64
+			  " frees lost",
+			  folder->blocks, folder->lost_blocks, folder->lost_frees);
 	print_list("Notes", "", folder->notes);
 	if (folder->most_missing)
 		print_row("Worst", "%s; `spctl info` on that file says more", folder->worst->str);

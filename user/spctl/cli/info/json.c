@@ -126,10 +126,16 @@ static void add_events(struct field *root, const struct spool *spool,
 						 metric_of_kind(kind)->unit->symbol, NULL);
 
 		if (codec->kinds & KIND(kind))
-			add_count(events, key, tally->weights[kind]);
+			field_add(events, g_strdelimit(key, "-", '_'),
+				  KIND(kind) & LIVE_KINDS ? FIELD_LAST : FIELD_COUNT,
+				  tally->weights[kind]);
 	}
 	add_count(events, "complete", tally->by_root[SPOOL_ROOT_COMPLETE]);
 	add_count(events, "labelled", tally->labelled);
+	if (codec == &block_codec) {
+		add_count(events, "lost_frees", spool->counters.lost_frees);
+		return;
+	}
 	add_count(events, "with_waker", tally->with_waker);
 	add_count(events, "before_attach", tally->before_attach);
 	add_count(events, "unfinished", tally->unfinished);

@@ -241,7 +241,9 @@ static void print_spans(const struct info_facts *facts)
 static void print_weights(const struct event_codec *codec, const struct spool_tally *tally)
 {
 	g_autofree char *title =
-		g_strdup_printf("%c%s", g_ascii_toupper(*codec->name), codec->name + 1);
+		codec == &block_codec
+			? g_strdup("Heap")
+			: g_strdup_printf("%c%s", g_ascii_toupper(*codec->name), codec->name + 1);
 	g_autoptr(GString) text = g_string_new(NULL);
 
 	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
@@ -271,6 +273,8 @@ static void print_events(const struct spool *spool, enum codec_id id,
 		{ tally->estimated, { "sampled", codec->if_sampled } },
 		{ tally->before_attach, { "began earlier", "they count from the attach" } },
 		{ tally->unfinished, { "had not ended", "they count up to the end" } },
+		{ id == CODEC_BLOCKS ? spool->counters.lost_frees : 0,
+		  { "frees lost", codec->if_lost } },
 		{ counts.lost, { "lost", codec->if_lost } },
 		{ counts.untracked, { "left out", codec->if_untracked } },
 	};

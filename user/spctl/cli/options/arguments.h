@@ -11,9 +11,9 @@ struct arguments {
 	char **words; /* what is no option; GLib keeps a "--" if something like one follows */
 
 	char **pids, **tids, **cgroups, **units, **comms;
-	gboolean all, no_children;
+	gboolean all, no_children, heap;
 	char *frequency, *event, *period, *cpus, *source, *unwind, *duration;
-	char *stack_size, *ring_size, *user, *device_fd;
+	char *stack_size, *ring_size, *user, *device_fd, *heap_interval;
 	char **labels, **label_sets;
 
 	char *output, *wait_rate, *spans, *span_buffer, *rotate, *keep;

@@ -12,6 +12,7 @@ enum moment_kind {
 	MOMENT_BEFORE_END,  /* -15m */
 	MOMENT_OF_DAY,	    /* 02:55 */
 	MOMENT_DATED,	    /* 2026-03-01T02:55 */
+	MOMENT_OF_PEAK,	    /* of the live heap; range_resolve() takes it for none */
 };
 
 struct moment {

@@ -9,6 +9,7 @@
 #include "cli/cli.h"
 #include "common/host/cpu_list.h"
 #include "format/format.h"
+#include "heap/contract.h"
 #include "units.h"
 
 #define ROTATING_FREQUENCY 19
@@ -38,6 +39,10 @@ static const struct quantity wait_rate = { "--wait-rate", parse_count, 1, STACKP
 static const struct quantity span_buffer = { "--span-buffer", parse_size, SPANS_MIN_BUFFER,
 					     SPANS_MAX_BUFFER,
 					     "a size from 12K to 384M, such as 48M" };
+
+static const struct quantity heap_interval = { "--heap-interval", parse_size, 1,
+					       SP_HEAP_MAX_INTERVAL,
+					       "a size from 1 to 1G, such as 64K" };
 
 static const struct quantity rotate = { "--rotate", parse_duration, 100000000, 86400000000000,
 					"a time from 100ms to 1d, such as 60s" };
@@ -172,6 +177,11 @@ static bool parse_sampling(struct record_options *options, const struct argument
 	if (options->wanted && !source_can(source, STACKPULSE_CAN_READ_LABELS))
 		return !msg_misuse("only the module reads labels; leave out --source %s",
 				   info->name);
+	if (arguments->heap && source != STACKPULSE_SOURCE_MODULE)
+		return !msg_misuse(
+			"only the module records the heap; leave out --heap or --source %s",
+			info->name);
+	options->heap = arguments->heap ? SPOOL_HEAP_ATTACHED : SPOOL_HEAP_NONE;
 	if (!arguments->unwind || unwind == STACKPULSE_UNWIND_AUTO)
 		unwind = source_can(source, STACKPULSE_CAN_WALK) ? STACKPULSE_UNWIND_AUTO
 								 : STACKPULSE_UNWIND_CLIENT;
@@ -257,6 +267,9 @@ static bool parse_targets(struct record_options *options, const struct arguments
 	if (arguments->all && options->no_children)
 		return !msg_misuse("the whole machine includes every child; name other targets, or "
 				   "leave out --no-children");
+	if (arguments->heap && arguments->tids)
+		return !msg_misuse(
+			"--heap must see the frees of every thread; name the process with --pid");
 	return target_options_parse(arguments, options->targets);
 }
 
@@ -292,6 +305,12 @@ bool parse_record_options(struct record_options *options, const struct arguments
 	if (!parse_sampling(options, arguments) || !parse_storing(options, arguments) ||
 	    (arguments->user && !find_user(options, arguments->user)))
 		return false;
+	if (!parse_quantity(&heap_interval, arguments->heap_interval, &options->heap_interval))
+		return false;
+	if (options->heap_interval && !options->heap)
+		return !msg_misuse("--heap-interval is for --heap; add that, or leave it out");
+	if (options->heap)
+		options->heap = SPOOL_HEAP_FROM_START;
 	options->command = arguments->words + !g_strcmp0(*arguments->words, "--");
 	if (!*options->command)
 		msg_misuse("there is no command to run; try `spctl record -- COMMAND`");
@@ -317,6 +336,8 @@ static const char *option_of_recordings(const struct record_options *options,
 		return arguments->output ? "-o" : "--source";
 	if (arguments->keep_labels || arguments->drop_labels)
 		return arguments->keep_labels ? "--keep-labels" : "--drop-labels";
+	if (options->heap)
+		return "--heap";
 	if (options->wanted)
 		return arguments->labels ? "--label" : "--labels-from";
 	if (options->spans.modes && (arguments->spans || arguments->span_buffer))
@@ -360,6 +381,8 @@ bool record_options_open(struct record_options *options, struct session *session
 	session->labels = &options->labels;
 	session->wanted = options->wanted;
 	session->command = options->command_line;
+	session->heap = options->heap;
+	session->rotates |= options->rotation.interval_ns > 0;
 	session->tags = options->tags;
 	session->default_frequency = options->default_frequency;
 	return session_open(session, &options->capture, error);

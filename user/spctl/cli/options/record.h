@@ -27,6 +27,8 @@ struct record_options {
 	char *export_path; /* NULL unless -o names another format */
 	const char *command_line;
 	uint64_t duration_ns; /* 0 for no limit */
+	enum spool_heap heap;
+	uint64_t heap_interval; /* 0 for the library's */
 	bool no_children;
 	bool no_symbolize;
 	struct label_filter labels;

@@ -67,7 +67,7 @@ struct query *report_options_query(const struct arguments *options, char **where
 
 bool report_options_check_unfold(const struct query *query)
 {
-	return !query->unfold || query->metric->kinds != KIND(EVENT_CPU) ||
+	return !query->unfold || query->metric->kinds & WAIT_KINDS ||
 	       !msg_misuse("--unfold is for waits; add --metric off-cpu or wall, or leave it out");
 }
 
@@ -138,7 +138,9 @@ bool report_options_check_embedding(const struct arguments *options, bool as_pag
 bool report_options_moment(const char *option, const char *text, struct moment *moment)
 {
 	*moment = (struct moment){ 0 };
-	if (!text || moment_parse(text, moment))
+	if (text && g_str_has_suffix(option, "-to") && !g_ascii_strcasecmp(text, "peak"))
+		moment->kind = MOMENT_OF_PEAK;
+	if (!text || moment->kind || moment_parse(text, moment))
 		return true;
 	return !msg_misuse(
 		"%s cannot be '%s'; give a time such as 2.5s (into the recording), -15m (from "

@@ -53,6 +53,7 @@ static const struct command_option sampling[] = {
 	  "module, or perf where none may be loaded (no labels)", .list_choices = source_names },
 	{ "unwind", 0, VALUE(unwind), "MODE", "auto, client (always copy the stack), fp or compare",
 	  session_unwind_names },
+	{ "heap", 0, FLAG(heap), "sample allocations and their frees too" },
 	{ "duration", 'd', VALUE(duration), "TIME", "stop after this long" },
 	{ "no-children", 0, FLAG(no_children), "leave out child processes" },
 	{ "stack-size", 0, VALUE(stack_size), "SIZE", "the most stack to copy for a sample (128K)" },
@@ -93,6 +94,8 @@ static const struct command_option storing[] = {
 
 static const struct command_option of_record[] = {
 	{ "user", 0, VALUE(user), "NAME", "run the command as this user" },
+	{ "heap-interval", 0, VALUE(heap_interval), "SIZE",
+	  "the mean bytes between the samples of --heap (512K)" },
 	{ "itt", 0, FLAG(itt), "take spans and names of generated code from Intel's ITT calls" },
 	{ 0 },
 };
@@ -125,6 +128,8 @@ static const struct command_option of_top[] = {
 	  "start with these keys (a label's, or else " DEFAULT_GROUPING ")",
 	  .list_choices = list_keys },
 	{ "where", 'w', LIST(where), "KEY=VALUE", "show only these samples, as `spctl report` does" },
+	{ "metric", 'm', VALUE(metric), "METRIC", "what to start with; live under --heap, and else cpu",
+	  ONE_OF("cpu", "allocated", "allocated-objects", "live", "live-objects") },
 	{ "window", 0, VALUE(window), "TIME", "how far back the view reaches (" DEFAULT_WINDOW ")" },
 	{ 0 },
 };
@@ -139,12 +144,12 @@ static const struct command_option choosing[] = {
 	{ "metric", 'm', VALUE(metric), "METRIC", .list_choices = metric_names },
 	{ "group-by", 'g', LIST(group_by), "KEY[,KEY...]",
 	  "Split by labels, or by @pid, @tid, @comm, @exe, @cmdline, @cpu, @cgroup, @unit, "
-	  "@container, @host, @span, @state, @binary, @waker.KEY", .list_choices = list_keys },
+	  "@container, @host, @span, @state, @age, @binary, @waker.KEY", .list_choices = list_keys },
 	{ "where", 'w', LIST(where), "KEY=VALUE",
 	  "Keep only these samples; also !=, ~REGEX and KEY alone; may be repeated" },
 	{ "from", 0, VALUE(from), "TIME",
 	  "Begin at 2.5s into the recording, -15m from its end, 02:55 or an ISO time" },
-	{ "to", 0, VALUE(to), "TIME", "End at this time" },
+	{ "to", 0, VALUE(to), "TIME", "End at this time, or at the live heap's peak" },
 	{ "focus", 0, LIST(focus), "REGEX", "Keep only stacks with such a function; may be repeated" },
 	{ "ignore", 0, LIST(ignore), "REGEX",
 	  "Leave out stacks with such a function; may be repeated" },
@@ -272,6 +277,7 @@ const struct command commands[] = {
 	  "  spctl report --group-by username\n"
 	  "  spctl report --format top --where username=alice\n"
 	  "  spctl report --metric off-cpu --group-by @waker.username\n"
+	  "  spctl report --metric live --group-by username\n"
 	  "  spctl report --format requests --per trace_id\n"
 	  "  spctl report /var/lib/stackpulse --from 02:55 --to 03:05\n"
 	  "  spctl report /var/lib/stackpulse --format timeline --group-by @unit\n"

@@ -379,6 +379,6 @@ const struct format format_chrome = {
 	.name = "chrome",
 	.summary = "trace events, for Perfetto and speedscope",
 	.shared_ending = ".json",
-	.needs = EXPORT_NEEDS | NEEDS_ALL_METRICS,
+	.needs = EXPORT_NEEDS | NEEDS_ALL_METRICS | NEEDS_NO_HEAP,
 	.write = write_chrome,
 };

@@ -245,6 +245,11 @@ static void describe(struct encoder *encoder, struct typed_profile *typed,
 
 	typed->message.time_unix_nano = profile->start_epoch_ns;
 	typed->message.duration_nano = profile->duration_ns;
+	/* Receivers add up the profiles that have a duration. */
+	if (metric_is_level(metric)) {
+		typed->message.time_unix_nano += profile->duration_ns;
+		typed->message.duration_nano = 0;
+	}
 	typed->message.sample_type = &typed->sample_type;
 	typed->message.period_type = &typed->period_type;
 	typed->period_type = value_type(encoder, type, unit->name);

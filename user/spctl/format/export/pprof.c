@@ -235,7 +235,8 @@ static GByteArray *pack_built_ins(struct encoder *encoder, const struct item *it
 			add_label(encoder, key, profile_group_at(profile, item->group)->values[i]);
 		has_state |= key == encoder->state_key;
 	}
-	if (profile_has_states(profile) && !encoder->for_server && !has_state)
+	if (profile_has_states(profile) && KIND(item->row->kind) & TIME_KINDS &&
+	    !encoder->for_server && !has_state)
 		add_label(encoder, encoder->state_key,
 			  profile_text(profile, event_kind_names[item->row->kind]));
 	return pack_labels(encoder);
@@ -259,7 +260,8 @@ static void emit_sample(struct encoder *encoder, const struct item *item)
 	g_byte_array_set_size(sample, encoder->stack_size);
 	g_byte_array_append(sample, (*labels)->data, (*labels)->len);
 	rest.value = encoder->values;
-	rest.value[rest.n_value++] = row->kind == EVENT_CPU ? row->samples : 0;
+	if (encoder->profile->kinds & KIND(EVENT_CPU))
+		rest.value[rest.n_value++] = row->kind == EVENT_CPU ? row->samples : 0;
 	for (size_t i = 0; i < encoder->metrics->len; i++)
 		rest.value[rest.n_value++] =
 			metric_counts(encoder->metrics->pdata[i], row->kind) ? row->weight : 0;
@@ -295,7 +297,7 @@ static void emit_comments(struct encoder *encoder)
 		g_autofree char *text = g_strdup_printf("%s are estimates, %s", codec->weights,
 							codec->why_estimated);
 
-		if (profile_estimates(profile, codec->kinds))
+		if (profile_estimates(profile, codec->kinds & profile->kinds))
 			emit_comment(encoder, text);
 	}
 	for (size_t i = 0; i < profile->caveats->len; i++)
@@ -309,11 +311,14 @@ static void emit_description(struct encoder *encoder)
 	Pprof__ValueType period_type;
 
 	word_index(encoder, "");
-	emit_sample_type(encoder, "samples", "count");
+	if (profile->kinds & KIND(EVENT_CPU))
+		emit_sample_type(encoder, "samples", "count");
 	for (size_t i = 0; i < encoder->metrics->len; i++) {
 		const struct metric *metric = encoder->metrics->pdata[i];
 		const struct unit *unit = profile_unit(profile, metric);
-		const char *name = encoder->for_server ? metric->server_type : metric->name;
+		const char *name = encoder->for_server || metric->has_standard_type
+					   ? metric->server_type
+					   : metric->name;
 		Pprof__ValueType type = emit_sample_type(
 			encoder, unit == &unit_events ? profile->event : name, unit->name);
 
@@ -327,6 +332,14 @@ static void emit_description(struct encoder *encoder)
 	description.time_nanos = profile->start_epoch_ns;
 	description.duration_nanos = profile->duration_ns;
 	description.period = profile->sample_ns ?: profile->period;
+	/* As Go's heap profiles have it. The values are weighted already. */
+	if (!description.period_type) {
+		pprof__value_type__init(&period_type);
+		period_type.type = word_index(encoder, "space");
+		period_type.unit = word_index(encoder, "bytes");
+		description.period_type = &period_type;
+		description.period = 1;
+	}
 	emit(encoder, &description.base);
 	emit_comments(encoder);
 }

@@ -132,7 +132,7 @@ static GBytes *labels_of(struct series_table *table, const struct profile_group 
 	add_label(profile, labels, SERIES_HOST_KEY, group_value(profile, group, KEY_HOST));
 	if (set->unread)
 		add_label(profile, labels, SERIES_UNREAD_KEY, set->unread);
-	if (profile_has_states(profile))
+	if (profile_has_states(profile) && KIND(row->kind) & TIME_KINDS)
 		add_label(profile, labels, STATE_KEY, event_kind_names[row->kind]);
 	for (size_t i = 0; i < profile->group_keys->len; i++)
 		if (*(char *)profile->group_keys->pdata[i] == '@')

@@ -69,6 +69,9 @@ char *changes_basis(const struct comparison *comparison)
 
 	if (is_of_shares(comparison))
 		g_string_append(text, "points of each one's own total");
+	else if (metric_is_level(comparison->sides[0]->metric))
+		g_string_append_printf(text, "%s at the end of each",
+				       comparison->sides[0]->metric->noun);
 	else if (comparison->basis == BASIS_RATE)
 		g_string_append_printf(text,
 				       "%s for each second recorded (%.2f s in A, %.2f s in B)",
@@ -100,7 +103,8 @@ char *changes_doubt(const struct comparison *comparison)
 			   !is_of_shares(comparison) &&
 					   (sides[0]->missing > 0 || sides[1]->missing > 0)
 				   ? ", or come from what is missing"
-				   : "; record longer to tell",
+			   : metric_is_level(sides[0]->metric) ? "; lower --heap-interval to tell"
+							       : "; record longer to tell",
 			   NULL);
 }
 
@@ -134,6 +138,11 @@ char *changes_advice(const struct comparison *comparison)
 	bool has_runs =
 		comparison->sides[0]->coverage.runs + comparison->sides[1]->coverage.runs > 3;
 
+	if (comparison->sides[0]->metric->kinds & HEAP_KINDS)
+		return gate_is_blunt(gate) || (!gate->failed && gate->rises->len)
+			       ? g_strdup(
+					 "A rise could hide in the chance of sampling here; lower --heap-interval")
+			       : NULL;
 	if (gate_is_blunt(gate))
 		return g_strdup_printf(
 			"A rise of up to %.0f%% could be chance here, and would pass; "

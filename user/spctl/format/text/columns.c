@@ -2,8 +2,10 @@
 #include "columns.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "base/text.h"
+#include "profile/heap.h"
 #include "shorten.h"
 
 #define ROOM_MIN 12
@@ -55,6 +57,18 @@ static void print_kinds(const struct profile *profile, FILE *out)
 	fputc(')', out);
 }
 
+/* With one standard error. */
+static void print_blocks(const struct profile *profile, FILE *out)
+{
+	double variance = profile->by_kind[__builtin_ctz(profile->metric->kinds)].variance;
+	g_autofree char *error = unit_of(profile)->describe(round(sqrt(variance)), false);
+
+	if (variance > 0)
+		fprintf(out, " (+/- %s)", error);
+	fprintf(out, " in %" PRIu64 " sampled block%s", profile->samples,
+		profile->samples == 1 ? "" : "s");
+}
+
 static void print_total(const struct profile *profile, FILE *out)
 {
 	const struct metric *metric = profile->metric;
@@ -72,7 +86,10 @@ static void print_total(const struct profile *profile, FILE *out)
 			of_events ? "" : profile->event);
 	if (__builtin_popcount(metric->kinds) > 1)
 		print_kinds(profile, out);
-	fprintf(out, ", over %.2f s\n", profile->duration_ns / 1e9);
+	if (metric->kinds & HEAP_KINDS)
+		print_blocks(profile, out);
+	fprintf(out, ", %s %.2f s\n", metric_is_level(metric) ? "after" : "over",
+		profile->duration_ns / 1e9);
 }
 
 static void print_extent(const struct profile *profile, FILE *out)
@@ -106,6 +123,8 @@ void print_caveats(const struct profile *profile, const char *prefix, FILE *out)
 
 void print_heading(const struct profile *profile, const char *prefix, FILE *out)
 {
+	g_autoptr(GPtrArray) of_heap = heap_describe(profile);
+
 	fputs(prefix, out);
 	print_total(profile, out);
 	if (profile->windowed || profile->spool_count > 1) {
@@ -116,6 +135,8 @@ void print_heading(const struct profile *profile, const char *prefix, FILE *out)
 		fputs(prefix, out);
 		print_filter(profile, out);
 	}
+	for (size_t i = 0; i < of_heap->len; i++)
+		fprintf(out, "%s%s\n", prefix, (char *)of_heap->pdata[i]);
 	for (enum codec_id id = 0; id < CODEC_COUNT; id++)
 		if (profile_estimates(profile, event_codecs[id]->kinds & profile->metric->kinds))
 			fprintf(out, "%s%ss marked ~ are estimates, %s\n", prefix,

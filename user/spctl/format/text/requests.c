@@ -169,7 +169,7 @@ const struct format format_requests = {
 	.summary = "the slowest requests of --per, and what they waited for",
 	.shows_caveats = true,
 	.of_requests = true,
-	.needs = NEEDS_NO_ROWS | NEEDS_ALL_METRICS,
+	.needs = NEEDS_NO_ROWS | NEEDS_ALL_METRICS | NEEDS_NO_HEAP,
 	.write = write_requests,
 	.write_json = write_requests_json,
 };

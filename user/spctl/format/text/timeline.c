@@ -95,17 +95,19 @@ static void print_peak(const struct profile *profile, FILE *out)
 static void write_timeline(const struct profile *profile, FILE *out)
 {
 	const struct slices *slices = &profile->slices[SLICES_SHOWN];
+	bool is_level = metric_is_level(profile->metric);
 	g_autofree char *day = NULL;
 	uint64_t most;
 
 	print_heading(profile, "", out);
-	if (!profile->weight)
+	most = slices->list->len ? slice_at(slices, find_busiest(slices))->weight : 0;
+	if (!most)
 		return;
-	most = slice_at(slices, find_busiest(slices))->weight;
 	fputc('\n', out);
-	print_styled(profile, STYLE_TITLE, out, "%-*s %*s  %*s  Leading group of each %g s",
+	print_styled(profile, STYLE_TITLE, out, "%-*s %*s  %*s  Leading group %s each %g s",
 		     clock_columns(slices), "From", AMOUNT_COLUMNS, unit_of(profile)->title,
-		     BAR_COLUMNS, "", slices->slicing.length_ns / 1e9);
+		     BAR_COLUMNS, "", is_level ? "at the end of" : "of",
+		     slices->slicing.length_ns / 1e9);
 	fputc('\n', out);
 	for (size_t i = 0; i < slices->list->len; i++) {
 		const struct slice *slice = slice_at(slices, i);
@@ -119,7 +121,8 @@ static void write_timeline(const struct profile *profile, FILE *out)
 			print_slice(profile, slice, most, clock_columns(slices), out);
 		fputc('\n', out);
 	}
-	print_peak(profile, out);
+	if (!is_level)
+		print_peak(profile, out);
 }
 
 static void add_slice(struct json *json, const char *key, const struct profile *profile,
@@ -151,7 +154,7 @@ static void write_timeline_json(const struct profile *profile, FILE *out)
 	for (size_t i = 0; i < slices[SLICES_SHOWN].list->len; i++)
 		add_slice(&json, NULL, profile, &slices[SLICES_SHOWN], i);
 	json_end_array(&json);
-	if (profile->weight)
+	if (profile->weight && !metric_is_level(profile->metric))
 		add_slice(&json, "busiest", profile, &slices[SLICES_FINE],
 			  find_busiest(&slices[SLICES_FINE]));
 	json_end_table(&json);

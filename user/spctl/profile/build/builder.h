@@ -74,7 +74,9 @@ struct builder {
 	GArray *recent_rows; /* uint32_t, by stack and kind: the last that it had, in any group */
 	GArray *thread_weights; /* uint64_t, by thread */
 
-	struct hiding *hiding;	  /* NULL without --hide and --collapse */
+	struct hiding *hiding; /* NULL without --hide and --collapse */
+	struct levels *levels; /* NULL until a spool has live blocks that are wanted */
+	GArray *callers; /* uint32_t, by node: the same stack without the allocator's frames */
 	struct table slice_cells; /* of a group in a slice: its place in the next */
 	GArray *slice_weights;	  /* uint64_t */
 };
@@ -84,6 +86,7 @@ enum stack_flag {
 	STACK_IGNORED = 2,
 	STACK_INCOMPLETE = 4,
 	STACK_NOT_USER = 8,
+	STACK_ALLOCATOR = 16, /* it has the preload library, or operator new */
 };
 
 /* The spool that is being added, and the profile's ids for its own. */
@@ -104,6 +107,17 @@ void builder_add_threads(struct builder *builder, struct spool_map *map);
 void builder_add_spans(struct builder *builder, struct spool_map *map);
 void builder_add_coverage(struct builder *builder, const struct spool_map *map);
 void builder_add_events(struct builder *builder, const struct spool_map *map);
+
+/* With all but the weight, time and kind of @sample's event. */
+struct profile_event builder_map_event(const struct spool_map *map, enum codec_id codec, size_t i);
+/* Counts @event, or keeps it for the timeline, if the query wants its kind. */
+void builder_take(struct builder *builder, struct profile_event event);
+
+/* Live blocks wait for the second of these, since a later spool may take over from theirs. */
+void builder_add_blocks(struct builder *builder, const struct spool_map *map,
+			struct time_range window);
+void builder_finish_blocks(struct builder *builder);
+uint32_t builder_without_allocator(struct builder *builder, uint32_t stack);
 
 enum frame_role {
 	ROLE_OTHER,
@@ -129,11 +143,17 @@ bool builder_has_shortened(const struct builder *builder, bool by_hiding);
 void builder_begin_slices(struct builder *builder);
 void builder_add_to_slices(struct builder *builder, uint32_t group,
 			   const struct profile_event *event);
+/* For a block that is live at each instant after @from_ns, up to @until_ns. */
+void builder_add_level_to_slices(struct builder *builder, uint32_t group, uint64_t weight,
+				 uint64_t from_ns, uint64_t until_ns);
 void builder_finish_slices(struct builder *builder);
 
 void builder_bind_query(struct builder *builder);
 enum verdict builder_judge(struct builder *builder, struct bound_term *term,
 			   const struct profile_event *event);
+
+/* Its group, from 1; or 0 if it is left out. Gives it the stack that is shown. */
+uint32_t builder_admit(struct builder *builder, struct profile_event *event, bool *is_undecided);
 
 /* Adds @event to its group and row, with the stack that is shown. False if it is left out. */
 bool builder_count(struct builder *builder, struct profile_event *event);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "builder.h"
+#include "profile/heap.h"
 
 static void add_if(struct profile *profile, bool holds, const char *caveat)
 {
@@ -23,8 +24,8 @@ static void add_losses(struct profile *profile, const struct event_codec *codec,
 {
 	g_autofree char *absent = g_strconcat("recordings were made without ", codec->option, NULL);
 	g_autofree char *lost = g_strconcat(codec->name, " were lost", NULL);
-	g_autofree char *untracked =
-		g_strdup_printf("some threads' %s were not recorded", codec->name);
+	g_autofree char *untracked = g_strdup_printf(
+		"some %s%s were not recorded", codec->has_wakers ? "threads' " : "", codec->name);
 
 	add_share(profile, losses->spools_without, profile->spool_count, absent);
 	add_share(profile, losses->lost, losses->stored + losses->lost, lost);
@@ -42,6 +43,23 @@ static void add_unsampled(struct profile *profile, const struct losses *losses)
 		add_if(profile, losses->unsampled,
 		       profile->sample_ns ? "some CPU time was not sampled"
 					  : "some events were not sampled");
+}
+
+static void add_lost_frees(struct profile *profile)
+{
+	const struct profile_heap *heap = profile->heap;
+	g_autofree char *doubt = unit_bytes.describe(heap->in_doubt, true);
+
+	if (heap->lost_frees)
+		g_ptr_array_add(profile->caveats,
+				g_strdup_printf("%" PRIu64 " free%s lost", heap->lost_frees,
+						heap->lost_frees == 1 ? " was" : "s were"));
+	if (heap->in_doubt)
+		g_ptr_array_add(
+			profile->caveats,
+			g_strdup_printf(
+				"%s is left out of the live blocks, as it may have been freed unseen",
+				doubt));
 }
 
 void builder_add_damage_caveats(const struct builder *builder, GPtrArray *caveats)
@@ -67,6 +85,8 @@ void builder_add_caveats(struct builder *builder)
 	for (enum codec_id id = 0; id < CODEC_COUNT; id++)
 		if (event_codecs[id]->kinds & kinds)
 			add_losses(profile, event_codecs[id], &losses->by_codec[id]);
+	if (profile->heap)
+		add_lost_frees(profile);
 	add_share(profile, losses->incomplete, losses->user_stacks, "stacks are incomplete");
 	if (kinds & KIND(EVENT_CPU))
 		add_unsampled(profile, losses);

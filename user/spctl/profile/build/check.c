@@ -103,12 +103,14 @@ static char *check_metric(const struct builder *builder)
 {
 	const struct query *query = builder->query;
 
+	if (query_has_kind(query, KEY_AGE) && !(query_kinds(query) & LIVE_KINDS))
+		return g_strdup("@age tells live blocks apart; add --metric live");
 	if (!query_has_waker(query) && !query_has_kind(query, KEY_STATE))
 		return NULL;
 	if (!profile_has_states(builder->profile))
 		return g_strdup("@state and @waker tell waits apart, and the recording has none; "
 				"record with --off-cpu");
-	if (query_kinds(query) == KIND(EVENT_CPU))
+	if (!(query_kinds(query) & WAIT_KINDS))
 		return g_strdup("@state and @waker tell waits apart; add --metric off-cpu or wall");
 	return NULL;
 }
@@ -134,6 +136,9 @@ static char *explain_no_samples(const struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
 
+	if (metric_is_level(profile->metric) && builder->losses.by_codec[CODEC_BLOCKS].stored)
+		return g_strdup(
+			"no sampled block is live by then; try --to peak, or --metric allocated");
 	if (profile->windowed)
 		return g_strdup("no sample lies between --from and --to; widen the range");
 	for (enum codec_id id = 0; !metric_counts(profile->metric, EVENT_CPU) && id < CODEC_COUNT;

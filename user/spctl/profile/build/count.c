@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Judges events by the query, and adds them up in groups and rows. */
 #include "builder.h"
+#include "profile/heap.h"
 
 #define REJECTED UINT32_MAX
 #define UNDECIDED (UINT32_MAX - 1) /* left out only because a value is unknown */
@@ -13,15 +14,15 @@ enum event_field {
 	FIELD_KIND = 16,
 	FIELD_WAKER = 32,
 	FIELD_BINARY = 64,
+	FIELD_AGE = 128,
 };
 
 static enum event_field field_of(const struct profile_key *key)
 {
-	static const enum event_field fields[] = { [KEY_CPU] = FIELD_CPU,
-						   [KEY_SPAN] = FIELD_SPAN,
-						   [KEY_STATE] = FIELD_KIND,
-						   [KEY_LABEL] = FIELD_LABELS,
-						   [KEY_BINARY] = FIELD_BINARY };
+	static const enum event_field fields[] = {
+		[KEY_CPU] = FIELD_CPU, [KEY_SPAN] = FIELD_SPAN,	   [KEY_STATE] = FIELD_KIND,
+		[KEY_AGE] = FIELD_AGE, [KEY_LABEL] = FIELD_LABELS, [KEY_BINARY] = FIELD_BINARY
+	};
 
 	if (key->of_waker)
 		return FIELD_WAKER;
@@ -114,7 +115,8 @@ static uint32_t group_of(struct builder *builder, const struct profile_event *ev
 		fields & FIELD_CPU ? event->cpu : 0,
 		fields & FIELD_LABELS ? event->label_set : 0,
 		fields & FIELD_SPAN ? event->span : 0,
-		fields & FIELD_KIND ? event->kind : 0,
+		fields & (FIELD_KIND | FIELD_AGE) ? event->kind : 0,
+		fields & FIELD_AGE ? profile_block_at(builder->profile, event->block)->age : 0,
 		fields & FIELD_BINARY ? profile_event_binary(builder->profile, event) : 0,
 		wait->waker,
 		wait->waker_label_set,
@@ -127,12 +129,26 @@ static uint32_t group_of(struct builder *builder, const struct profile_event *ev
 	return *group;
 }
 
-/* A wait that stands only for itself is exact. */
-static double variance_of(const struct profile *profile, const struct profile_event *event)
+/* The part of its weight that stands for others. A wait or block that has none is exact. */
+static double dispersion_of(const struct profile *profile, const struct profile_event *event)
 {
-	uint64_t length_ns = profile_wait_at(profile, event->wait)->length_ns;
+	uint64_t own = profile_wait_at(profile, event->wait)->length_ns;
 
-	return (double)event->weight * (double)(event->weight - MIN(length_ns, event->weight));
+	if (event->block)
+		own = metric_of_kind(event->kind)->unit == &unit_bytes
+			      ? profile_block_at(profile, event->block)->size
+			      : 1;
+	return event->weight - MIN(own, event->weight);
+}
+
+static void add_block_to_totals(struct profile *profile, const struct profile_event *event)
+{
+	struct profile_total *total = &profile->by_kind[event->kind];
+
+	total->coarsest = MAX(total->coarsest, dispersion_of(profile, event));
+	if (metric_counts(heap_level_metric(profile), event->kind))
+		profile->heap->by_age[profile_block_at(profile, event->block)->age] +=
+			event->weight;
 }
 
 static void add_to_totals(struct builder *builder, const struct profile_event *event, uint8_t flags)
@@ -143,11 +159,17 @@ static void add_to_totals(struct builder *builder, const struct profile_event *e
 	profile->weight += event->weight;
 	profile->by_kind[event->kind].count++;
 	profile->by_kind[event->kind].weight += event->weight;
-	profile->by_kind[event->kind].variance += variance_of(profile, event);
+	profile->by_kind[event->kind].variance += event->weight * dispersion_of(profile, event);
 	profile->by_kind[event->kind].estimated |= event->estimated;
+	if (event->block)
+		add_block_to_totals(profile, event);
+	g_array_index(builder->thread_weights, uint64_t, event->thread) += event->weight;
+	/* A block has up to four events, and one stack. */
+	if (event->block && builder->query->needs & NEEDS_ALL_METRICS &&
+	    event->kind != EVENT_ALLOCATED)
+		return;
 	builder->losses.user_stacks += !(flags & STACK_NOT_USER);
 	builder->losses.incomplete += !!(flags & STACK_INCOMPLETE);
-	g_array_index(builder->thread_weights, uint64_t, event->thread) += event->weight;
 }
 
 static bool are_alike(const struct profile_row *a, const struct profile_row *b)
@@ -202,17 +224,29 @@ static void add_to_group(struct builder *builder, uint32_t group, const struct p
 		builder_add_to_slices(builder, group, event);
 }
 
-bool builder_count(struct builder *builder, struct profile_event *event)
+uint32_t builder_admit(struct builder *builder, struct profile_event *event, bool *is_undecided)
 {
 	uint8_t flags = builder->node_flags->data[event->stack];
 	uint32_t group;
 
 	if (flags & STACK_IGNORED || (builder->query->focus->len && !(flags & STACK_FOCUSED)))
-		return false;
+		return 0;
 	event->stack = builder_shown_stack(builder, event->stack);
 	group = group_of(builder, event);
-	builder->losses.undecided += group == UNDECIDED;
-	if (group == UNDECIDED || group == REJECTED)
+	*is_undecided = group == UNDECIDED;
+	return group == UNDECIDED || group == REJECTED ? 0 : group;
+}
+
+bool builder_count(struct builder *builder, struct profile_event *event)
+{
+	uint8_t flags = builder->node_flags->data[event->stack];
+	bool is_undecided = false;
+	uint32_t group = builder_admit(builder, event, &is_undecided);
+
+	if (event->block && profile_block_at(builder->profile, event->block)->is_past)
+		return group;
+	builder->losses.undecided += is_undecided;
+	if (!group)
 		return false;
 	add_to_group(builder, group - 1, event);
 	add_to_totals(builder, event, flags);

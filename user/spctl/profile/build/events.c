@@ -12,7 +12,7 @@ static uint64_t on_clock(const struct spool_info *info, uint64_t epoch_ns)
 	return CLAMP(time_ns, 0, (__int128)UINT64_MAX);
 }
 
-static void take(struct builder *builder, struct profile_event event)
+void builder_take(struct builder *builder, struct profile_event event)
 {
 	struct profile *profile = builder->profile;
 
@@ -36,16 +36,19 @@ static uint32_t innermost_span(const struct spool_map *map, uint32_t path)
 	return path && !location ? SPAN_UNKNOWN : map->span_locations[location];
 }
 
-static uint32_t stack_of(struct builder *builder, const struct spool_map *map,
-			 const struct spool_sample *sample, const struct spool_event *stored)
+struct profile_event builder_map_event(const struct spool_map *map, enum codec_id codec, size_t i)
 {
-	uint32_t stack = map->stacks[sample->stack];
+	const struct spool_sample *sample = spool_event_at(map->spool, codec, i);
 
-	if (!stored->before_attach)
-		return stack;
-	return builder_add_marker(builder,
-				  spool_node_at(map->spool, sample->stack)->depth ? stack : 0,
-				  "[asleep since before the attach]");
+	return (struct profile_event){
+		.stack = map->stacks[sample->stack],
+		.label_set = map->label_sets[sample->labels],
+		.thread = map->threads[sample->thread],
+		.span = map->span_paths
+				? innermost_span(map, map->span_paths->by_event[codec][i].path)
+				: 0,
+		.cpu = sample->cpu,
+	};
 }
 
 static void add_event(struct builder *builder, const struct spool_map *map, enum codec_id codec,
@@ -55,16 +58,13 @@ static void add_event(struct builder *builder, const struct spool_map *map, enum
 	const struct spool_sample *sample = spool_event_at(map->spool, codec, i);
 	const struct spool_label_set *labels = spool_label_set_at(map->spool, sample->labels);
 	struct spool_event stored = spool_weigh(map->spool, codec, i, window);
-	struct profile_event event = {
-		.stack = stack_of(builder, map, sample, &stored),
-		.label_set = map->label_sets[sample->labels],
-		.thread = map->threads[sample->thread],
-		.cpu = sample->cpu,
-		.estimated = stored.estimated,
-	};
+	struct profile_event event = builder_map_event(map, codec, i);
 
-	if (map->span_paths)
-		event.span = innermost_span(map, map->span_paths->by_event[codec][i].path);
+	event.estimated = stored.estimated;
+	if (stored.before_attach)
+		event.stack = builder_add_marker(
+			builder, spool_node_at(map->spool, sample->stack)->depth ? event.stack : 0,
+			"[asleep since before the attach]");
 	for (unsigned j = 0; j < stored.part_count; j++) {
 		const struct event_part *part = &stored.parts[j];
 
@@ -84,7 +84,7 @@ static void add_event(struct builder *builder, const struct spool_map *map, enum
 			event.unlabelled =
 				labels->state == SPOOL_LABELS_READ && !labels->count && !event.span;
 		}
-		take(builder, event);
+		builder_take(builder, event);
 		if (event.wait && !profile->timeline)
 			g_array_set_size(profile->waits, event.wait);
 	}
@@ -97,12 +97,16 @@ void builder_add_events(struct builder *builder, const struct spool_map *map)
 	struct time_range window = { on_clock(&spool->info, query->from_epoch_ns),
 				     on_clock(&spool->info, query->to_epoch_ns) };
 	/* A request is timed by all its events, whatever the metric. */
-	unsigned kinds = spool_kinds(spool) & (query->per.key ? ALL_KINDS : query_kinds(query));
+	unsigned kinds =
+		spool_kinds(spool) & (query_kinds(query) | (query->per.key ? TIME_KINDS : 0));
 
 	for (enum codec_id id = 0; id < CODEC_COUNT; id++)
-		for (size_t i = 0; event_codecs[id]->kinds & kinds && i < spool_count(spool, id);
+		for (size_t i = 0;
+		     event_codecs[id]->kinds & kinds & TIME_KINDS && i < spool_count(spool, id);
 		     i++)
 			add_event(builder, map, id, i, window);
+	if (kinds & HEAP_KINDS)
+		builder_add_blocks(builder, map, window);
 }
 
 /* A sample comes before a wait that starts at the same moment. */
@@ -200,14 +204,28 @@ static int compare_groups(const void *left, const void *right)
 	return 0;
 }
 
+/* Those of blocks that are no longer live. */
+static void drop_empty_groups(GArray *groups)
+{
+	struct profile_group *all = (struct profile_group *)groups->data;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < groups->len; i++)
+		if (all[i].samples)
+			all[kept++] = all[i];
+	g_array_set_size(groups, kept);
+}
+
 void builder_finish_events(struct builder *builder)
 {
 	const struct query *query = builder->query;
 
+	builder_finish_blocks(builder);
 	if (builder->profile->timeline)
 		count_timeline(builder);
 	if (profile_has_states(builder->profile) && builder->has_labels && !query->unfold &&
 	    !(query->needs & NEEDS_NO_STACKS) && !query->focus->len)
 		fold_unlabelled_waits(builder);
 	g_array_sort(builder->profile->groups, compare_groups);
+	drop_empty_groups(builder->profile->groups);
 }

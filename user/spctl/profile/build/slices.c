@@ -48,6 +48,8 @@ bool query_set_slices(struct query *query, uint64_t from_epoch_ns, uint64_t to_e
 				   "or narrow the period with --from and --to",
 				   MAX_SLICES, span_ns / 1e9);
 	query->slicings[SLICES_SHOWN] = align(from_epoch_ns, length_ns);
+	query->last_slice =
+		(from_epoch_ns + span_ns - !!span_ns - query->slicings->start_epoch_ns) / length_ns;
 	query->slicings[SLICES_FINE] = align(from_epoch_ns, MIN(length_ns, fine_ns));
 	return true;
 }
@@ -97,6 +99,18 @@ static void add_weight(struct builder *builder, uint32_t which, uint32_t i, uint
 	}
 }
 
+/* The last slice is left to builder_add_to_slices(), since it may end early. */
+void builder_add_level_to_slices(struct builder *builder, uint32_t group, uint64_t weight,
+				 uint64_t from_ns, uint64_t until_ns)
+{
+	struct slices *slices = &builder->profile->slices[SLICES_SHOWN];
+	uint32_t end = index_at(slices, until_ns + builder->epoch_offset_ns);
+
+	end = MIN(end, builder->query->last_slice);
+	for (uint32_t i = index_at(slices, from_ns + builder->epoch_offset_ns); i < end; i++)
+		add_weight(builder, SLICES_SHOWN, i, group, weight);
+}
+
 /* A wait is spread over the slices that it reaches into. */
 void builder_add_to_slices(struct builder *builder, uint32_t group,
 			   const struct profile_event *event)
@@ -104,6 +118,14 @@ void builder_add_to_slices(struct builder *builder, uint32_t group,
 	uint64_t start_ns = event->time_ns + builder->epoch_offset_ns;
 	uint64_t length_ns = profile_wait_at(builder->profile, event->wait)->length_ns;
 
+	if (KIND(event->kind) & LIVE_KINDS) {
+		struct slices *slices = &builder->profile->slices[SLICES_SHOWN];
+
+		add_weight(builder, SLICES_SHOWN,
+			   index_at(slices, slice_start(slices, builder->query->last_slice)), group,
+			   event->weight);
+		return;
+	}
 	for (uint32_t which = 0; which < SLICING_COUNT; which++) {
 		struct slices *slices = &builder->profile->slices[which];
 		uint32_t i = index_at(slices, start_ns);
@@ -124,6 +146,7 @@ void builder_add_to_slices(struct builder *builder, uint32_t group,
 void builder_finish_slices(struct builder *builder)
 {
 	struct slices *slices = &builder->profile->slices[SLICES_SHOWN];
+	bool is_level = metric_is_level(builder->profile->metric);
 
 	for (size_t i = 0; i < builder->intervals->len; i++) {
 		const struct recorded_interval *recorded =
@@ -133,7 +156,12 @@ void builder_finish_slices(struct builder *builder)
 		if (recorded->from_ns >= recorded->to_ns)
 			continue;
 		last = index_at(slices, recorded->to_ns - 1);
+		/* A level is that at a slice's end. */
 		for (uint32_t j = index_at(slices, recorded->from_ns); j <= last; j++)
-			slice_at(slices, j)->is_recorded = true;
+			slice_at(slices, j)->is_recorded |=
+				!is_level || j == builder->query->last_slice ||
+				slice_start(slices, j + 1) <= recorded->to_ns;
 	}
+	if (is_level)
+		g_array_set_size(slices->list, builder->query->last_slice + 1);
 }

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "builder.h"
+#include "heap/contract.h"
 #include "runtime/runtime.h"
 
 #define FLAGS_KNOWN 0x100
@@ -129,6 +130,16 @@ static struct spool_frame shown_frame(const struct spool *spool, uint32_t id)
 	return frame;
 }
 
+static bool is_allocator(const struct spool *spool, const struct spool_frame *frame)
+{
+	return g_str_has_suffix(spool_file_at(spool, frame->file)->file.path,
+				"/" SP_HEAP_LIBRARY) ||
+	       (frame->line_count &&
+		g_str_has_prefix(
+			spool_line_at(spool, frame->first_line + frame->line_count - 1)->function,
+			"operator new"));
+}
+
 static uint32_t add_frame(struct builder *builder, const struct spool *spool,
 			  const struct spool_frame *frame, uint32_t mapping_id)
 {
@@ -161,7 +172,7 @@ static uint32_t add_frame(struct builder *builder, const struct spool *spool,
 	if (frame->is_lost)
 		location.address = location.link_address = 0;
 	mapping->limit = MAX(mapping->limit, location.address + 1);
-	return intern_location(builder, location, 0);
+	return intern_location(builder, location, is_allocator(spool, frame) ? STACK_ALLOCATOR : 0);
 }
 
 static uint32_t add_marker(struct builder *builder, const char *name, uint8_t flags)
@@ -216,6 +227,24 @@ uint32_t builder_intern_node(struct builder *builder, uint32_t parent, uint32_t 
 uint32_t builder_add_marker(struct builder *builder, uint32_t parent, const char *name)
 {
 	return intern_node(builder, parent, add_marker(builder, name, parent ? 0 : STACK_NOT_USER));
+}
+
+uint32_t builder_without_allocator(struct builder *builder, uint32_t stack)
+{
+	GArray *callers = builder->callers;
+
+	while (callers->len <= stack) {
+		uint32_t id = callers->len;
+		const struct profile_node node = *profile_node_at(builder->profile, id);
+		uint32_t parent = g_array_index(callers, uint32_t, node.parent);
+
+		if (builder->location_flags->data[node.location] & STACK_ALLOCATOR && parent)
+			id = parent;
+		else if (parent != node.parent)
+			id = intern_node(builder, parent, node.location);
+		g_array_append_val(callers, id);
+	}
+	return g_array_index(callers, uint32_t, stack);
 }
 
 static void add_nodes(struct builder *builder, struct spool_map *map, const uint32_t *locations)

@@ -17,6 +17,7 @@ struct decoder {
 	uint32_t highest_frame, highest_node, highest_thread, highest_labels;
 	uint64_t clocks[SPOOL_CLOCKS];
 	struct wait_coder waits;
+	uint32_t doubted_blocks; /* those before have been through damage_doubt_blocks() */
 };
 
 /* @streams share @body's problem. */
@@ -29,6 +30,7 @@ void decode_info(struct decoder *decoder, struct cursor *record);
 void decode_records(struct decoder *decoder, struct cursor *stream);
 const char *decode_string(struct spool *spool, struct cursor *cursor);
 
+void decode_resident(struct spool *spool, struct cursor *record);
 void decode_span_location(struct spool *spool, struct cursor *record);
 void decode_track(struct spool *spool, struct cursor *record);
 void decode_track_state(struct spool *spool, struct cursor *record);
@@ -49,6 +51,9 @@ void damage_lose_sync(struct decoder *decoder);
  */
 void damage_estimate_times(struct spool *spool, uint32_t first_sample, uint32_t first_wait,
 			   uint64_t earlier_ns);
+
+/* Follows a lost chunk, which may have had the free of any block that is live. */
+void damage_doubt_blocks(struct decoder *decoder);
 
 /* After the last chunk: completes the placeholders and the counts, and words the warning. */
 void damage_settle(struct spool *spool, const char *name);

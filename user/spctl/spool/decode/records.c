@@ -56,6 +56,9 @@ void decode_info(struct decoder *decoder, struct cursor *record)
 	info->unwind = decode_string(spool, record);
 	info->off_cpu = cursor_number(record);
 	decode_tags(spool, record);
+	if (cursor_more(record))
+		info->heap = cursor_number(record) == SPOOL_HEAP_FROM_START ? SPOOL_HEAP_FROM_START
+									    : SPOOL_HEAP_ATTACHED;
 	for (int i = 0; i < SPOOL_CLOCKS; i++)
 		decoder->clocks[i] = info->start_ns;
 	decoder->has_info = true;
@@ -182,6 +185,7 @@ void decode_records(struct decoder *decoder, struct cursor *stream)
 		[RECORD_SPAN_TOTALS] = decode_span_totals,
 		[RECORD_SPAN_LOG] = decode_span_log,
 		[RECORD_UNSTORED] = decode_unstored,
+		[RECORD_RESIDENT] = decode_resident,
 	};
 
 	while (cursor_more(stream)) {
