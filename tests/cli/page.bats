@@ -41,7 +41,7 @@ in_browser() {
 }
 
 @test "in Chromium" {
-	in_browser test_page test_both_browsers
+	in_browser test_page test_both_browsers test_heap
 }
 
 @test "in Firefox" {

@@ -2,6 +2,7 @@
 #include "data.h"
 
 #include "base/text.h"
+#include "profile/heap.h"
 #include "profile/spans/spans.h"
 
 static void add_section(struct page_data *data, const char *name, uint32_t count, const void *bytes,
@@ -59,6 +60,8 @@ struct sample_columns {
 	struct page_column time, parts, side; /* by entry; a sample has no parts */
 	struct page_column length[2];	      /* of each wait's first part, and of its second */
 	struct page_column weight_less_length;
+	struct page_column
+		until; /* by entry, where there is a heap: the last instant of a live block */
 };
 
 static void add_entry(struct sample_columns *columns, const struct profile *profile,
@@ -79,6 +82,13 @@ static void add_entry(struct sample_columns *columns, const struct profile *prof
 	}
 }
 
+static uint64_t live_until(const struct profile *profile, const struct profile_event *event)
+{
+	uint64_t until_ns = profile_block_at(profile, event->block)->until_ns;
+
+	return until_ns - MIN(until_ns, profile->start_ns);
+}
+
 static void add_samples(struct page_data *data)
 {
 	struct sample_columns columns = { 0 };
@@ -95,11 +105,15 @@ static void add_samples(struct page_data *data)
 					is_diff ? 0 : profile_since_start(profile, first));
 			if (is_diff)
 				column_add(&columns.side, side);
+			if (!is_diff && profile->heap)
+				column_add(&columns.until, live_until(profile, first));
 			add_entry(&columns, profile, entry);
 		}
 	}
 	page_add_column(data, "sample.time", &columns.time);
 	page_add_column(data, "sample.parts", &columns.parts);
+	if (columns.until.count)
+		page_add_column(data, "sample.until", &columns.until);
 	page_add_column(data, "sample.side", &columns.side);
 	page_add_column(data, "sample.firstLength", &columns.length[0]);
 	page_add_column(data, "sample.secondLength", &columns.length[1]);
@@ -181,6 +195,15 @@ static void describe_metric(const struct page_data *data, const struct metric *m
 	json_text(header, "noun", unit == &unit_events ? events : metric->noun);
 	json_text(header, "unit", unit->name);
 	json_bool(header, "countsSamples", metric->counts_samples);
+	json_bool(header, "isLevel", metric_is_level(metric));
+	if (metric->kinds & HEAP_KINDS) {
+		json_begin_array(header, "coarsest");
+		for (size_t side = 0; side < data->side_count; side++)
+			json_real(
+				header, NULL,
+				data->sides[side]->by_kind[__builtin_ctz(metric->kinds)].coarsest);
+		json_end_array(header);
+	}
 	json_bool(header, "estimated",
 		  profile_estimates(first, metric->kinds) ||
 			  profile_estimates(last, metric->kinds));
@@ -193,6 +216,20 @@ static void describe_metric(const struct page_data *data, const struct metric *m
 		if (metric_counts(metric, kind))
 			json_text(header, NULL, event_kind_names[kind]);
 	json_end_array(header);
+	json_end_object(header);
+}
+
+static void describe_heap(struct json *header, const struct profile *profile)
+{
+	struct profile of_level = *profile;
+	g_autoptr(GPtrArray) notes = NULL;
+
+	of_level.metric = heap_level_metric(profile);
+	of_level.weight = profile->by_kind[__builtin_ctz(of_level.metric->kinds)].weight;
+	notes = heap_describe(&of_level);
+	json_begin_object(header, "heap");
+	json_number(header, "instant", profile->heap->instant_ns - profile->start_ns);
+	json_texts(header, "notes", notes);
 	json_end_object(header);
 }
 
@@ -214,6 +251,8 @@ static void describe(struct page_data *data, const struct comparison *comparison
 	for (const struct metric *metric = metrics; metric->name; metric++)
 		describe_metric(data, metric);
 	json_end_array(data->header);
+	if (!comparison && profile->heap)
+		describe_heap(data->header, profile);
 	describe_sides(data, comparison);
 	describe_samples(data);
 }

@@ -5,13 +5,14 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "data.h"
+#include "profile/heap.h"
 
 #define WAKER "@waker."
 
 enum dimension_id {
 	BY_LABELS,
 	BY_THREAD,
-	BY_MOMENT, /* the CPU, span and state */
+	BY_MOMENT, /* the CPU, span, state and age */
 	BY_BINARY,
 	BY_WAKER_LABELS,
 	BY_WAKER_THREAD,
@@ -98,8 +99,10 @@ static void add_row(struct dimension *dimension, const struct profile *profile,
 		break;
 	case BY_MOMENT:
 		column_add(&dimension->fallback, false);
-		for (enum key_kind kind = THREAD_KEY_COUNT; kind < KEY_LABEL; kind++)
+		for (enum key_kind kind = THREAD_KEY_COUNT; kind < KEY_AGE; kind++)
 			add_built_in(dimension, profile, event, kind);
+		if (KIND(event->kind) & LIVE_KINDS)
+			add_built_in(dimension, profile, event, KEY_AGE);
 		break;
 	case BY_BINARY:
 		column_add(&dimension->fallback, false);
@@ -131,7 +134,8 @@ static uint64_t identity_of(enum dimension_id id, const struct profile *profile,
 	case BY_THREAD:
 		return event->thread;
 	case BY_MOMENT:
-		return (uint64_t)event->span << 32 | (uint32_t)event->cpu << 8 | event->kind;
+		return (uint64_t)event->span << 32 | (uint32_t)event->cpu << 8 |
+		       profile_block_at(profile, event->block)->age << 4 | event->kind;
 	case BY_BINARY:
 		return profile_event_binary(profile, event);
 	case BY_WAKER_LABELS:

@@ -90,7 +90,7 @@ const struct format format_html = {
 	.summary = "one page, with a flame graph and a timeline",
 	.endings = { ".htm" },
 	.shows_caveats = true,
-	.needs = NEEDS_TIMELINE | NEEDS_NO_ROWS | NEEDS_ALL_METRICS,
+	.needs = NEEDS_TIMELINE | NEEDS_NO_ROWS | NEEDS_ALL_METRICS | NEEDS_HISTORY,
 	.views = VIEW_INVERTED,
 	.write = write_page,
 };

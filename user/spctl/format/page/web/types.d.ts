@@ -8,6 +8,8 @@ interface Metric {
 	unit: 'nanoseconds' | 'bytes' | 'count';
 	states: string[]; // the values of @state that it counts
 	countsSamples: boolean;
+	isLevel: boolean; // an amount at one instant, such as the live bytes
+	coarsest?: number[]; // of the heap: each side's variance for a unit of weight, at most
 	estimated: boolean;
 	lackedBy: '' | 'A' | 'B'; // the side of a diff that did not record it
 }
@@ -45,6 +47,7 @@ interface Header {
 	missing: number[]; // the part of each side that was lost or never sampled
 	shares: boolean; // a diff opens with shares in place of time
 	mismatch?: string; // a warning that the sides count CPU time differently
+	heap?: { instant: number, notes: string[] }; // the last at which live blocks are known, and words on it
 	sources?: SourceFile[]; // with --embed-source
 	functions: string[];
 	files: string[];

@@ -91,6 +91,10 @@ class SampleColumns {
 		this.time = this.sortInto(new Float64Array(this.count), data.steps('sample.time'));
 		this.weight = this.sortInto(new Float64Array(this.count), data.amounts('sample.weightLessLength'));
 		this.length = new Float64Array(this.count);
+		const until = data.amounts('sample.until');
+
+		/** A live heap block is so after its time, and up to this. It is empty without a heap. */
+		this.until = this.sortInto(new Float64Array(until.length && this.count), until);
 		this.addLengths(data.amounts('sample.firstLength'), data.amounts('sample.secondLength'));
 	}
 

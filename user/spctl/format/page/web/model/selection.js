@@ -64,6 +64,20 @@ function filterByTime(model, all, range) {
 }
 
 /**
+ * The blocks that are live at the end of the range.
+ * @param {Model} model
+ * @param {Float64Array} all
+ * @param {Period | null} range
+ */
+function filterByLife({ samples: { time, until }, header: { heap } }, all, range) {
+	if (!heap)
+		return all;
+	const instant = Math.min(range ? range.to : Infinity, heap.instant);
+
+	return all.map((weight, i) => time[i] < instant && instant <= until[i] ? weight : 0);
+}
+
+/**
  * The weights of each of a diff's sides.
  * @param {Model} model
  * @param {Float64Array} weights
@@ -117,7 +131,8 @@ class Chosen {
 		this.range = view.range;
 		this.everything = weightsOfMetric(model, model.metric(view.metric));
 		this.atAnyTime = filterByKeys(model, this.everything, view.where);
-		this.weights = filterByTime(model, this.atAnyTime, view.range);
+		this.inPeriod = model.metric(view.metric).isLevel ? filterByLife : filterByTime;
+		this.weights = this.inPeriod(model, this.atAnyTime, view.range);
 		/** In a diff, before and after. */
 		this.sides = splitSides(model, this.weights).map(side => new Samples(model, side));
 		this.measure = new Measure(model, view, this.sides);
@@ -153,6 +168,6 @@ class Chosen {
 
 		if (others.length === this.where.length)
 			return this.weights;
-		return filterByTime(this.model, filterByKeys(this.model, this.everything, others), this.range);
+		return this.inPeriod(this.model, filterByKeys(this.model, this.everything, others), this.range);
 	}
 }

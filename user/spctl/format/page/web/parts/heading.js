@@ -9,7 +9,7 @@ function showRecording({ header, clock }) {
 		!header.sides.length && timeText(header.to - header.from),
 		!header.sides.length && header.startEpochMs && clock.start(),
 		header.filter && `only ${header.filter}`,
-		header.metrics.some(metric => metric.estimated) && 'times marked ~ are estimates',
+		header.metrics.some(metric => metric.estimated) && `${header.heap ? 'amounts' : 'times'} marked ~ are estimates`,
 		header.sources && header.sources.some(file => Object.keys(file.lines).length) && 'holds source code',
 	];
 
@@ -20,14 +20,18 @@ function showRecording({ header, clock }) {
 
 /** @param {Page} page */
 function showWarnings({ model, view }) {
-	const { caveats, mismatch } = model.header, { lackedBy, noun, states } = model.metric(view.metric);
+	const { caveats, mismatch, heap } = model.header;
+	const { lackedBy, noun, states, coarsest, isLevel } = model.metric(view.metric);
 	const warning = (/** @type {Child[]} */ ...words) => plain('p', plain('b', 'Warning: '), ...words, '.');
 
 	fill(byId('banner'),
-		lackedBy !== '' && warning(`${lackedBy} has no waits recorded, so the change in ${noun} means nothing; `,
-			'record both sides with ', plain('code', '--off-cpu')),
+		lackedBy !== '' && warning(`${lackedBy} has no ${coarsest ? 'heap' : 'waits'} recorded, `,
+			`so the change in ${noun} means nothing; record both sides with `,
+			plain('code', coarsest ? '--heap' : '--off-cpu')),
 		mismatch !== undefined && states.includes(model.header.metrics[0].states[0]) && warning(mismatch),
 		caveats.length > 0 && warning(`${caveats.join('; ')}. See `, plain('code', 'spctl info')));
+	fill(byId('heap'), isLevel && heap !== undefined && heap.notes.length > 0 &&
+		`At the end, with no filter. ${heap.notes.join('. ')}.`);
 }
 
 /** @param {Page} page */
@@ -35,6 +39,7 @@ function summaryText(page) {
 	const { model: { header }, view, chosen } = page, { total } = chosen.samples;
 	const metric = page.model.metric(view.metric), what = metric.noun, of = metric.unit === 'count' ? '' : 'of ';
 	const narrowed = view.where.length > 0 || view.range !== null;
+	const all = metric.isLevel ? filterByLife(page.model, chosen.everything, view.range) : chosen.everything;
 
 	if (page.model.isDiff) {
 		const [a, b] = chosen.sides.map(side => plain('b', page.amount(side.total)));
@@ -44,7 +49,8 @@ function summaryText(page) {
 	return [
 		plain('b', page.amount(total)), ` ${of}${what}`,
 		metric.countsSamples && header.sampleWeight > 0 && ` in ${plural(total / header.sampleWeight, 'sample')}`,
-		narrowed && `, ${shareText(shareOf(total, sum(chosen.everything)))} of all`,
+		metric.isLevel && (view.range ? ' at the end of the range' : ' at the end'),
+		(metric.isLevel ? view.where.length > 0 : narrowed) && `, ${shareText(shareOf(total, sum(all)))} of all`,
 	];
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The use of CPUs over time, stacked by the values of one key. */
+/* The metric over time, stacked by the values of one key. */
 
 const BAR_PIXELS = 4, SAMPLES_A_BAR = 32;
 
@@ -16,10 +16,14 @@ class Timeline {
 		this.surface.frame.addEventListener('keydown', event => this.press(event));
 	}
 
+	metric() {
+		return this.page.model.metric(this.page.view.metric);
+	}
+
 	/** A bar holds enough samples not to flicker between none and one. */
 	chooseBars() {
 		const { header } = this.page.model, length = Math.max(header.to - header.from, 1);
-		const isTime = header.metrics[0].unit === 'nanoseconds';
+		const isTime = header.metrics[0].unit === 'nanoseconds' && !this.metric().coarsest;
 		const most = isTime ? length / (SAMPLES_A_BAR * header.sampleWeight) : Infinity;
 
 		this.builtFor = this.surface.frame.clientWidth;
@@ -35,7 +39,8 @@ class Timeline {
 		this.chooseBars();
 		values.forEach((value, i) => seriesOfValue[value] = i);
 		const seriesOfRow = key.valueOfRow().map(value => seriesOfValue[value]);
-		const bars = this.addUp(key.dimension.rowOfSample, seriesOfRow, values.length);
+		const addUp = this.metric().isLevel ? this.addUpLevels : this.addUp;
+		const bars = addUp.call(this, key.dimension.rowOfSample, seriesOfRow, values.length);
 
 		this.series = values.map((value, i) => ({
 			name: value === other ? 'other values' : key.text(value),
@@ -70,10 +75,36 @@ class Timeline {
 		return bars;
 	}
 
+	/**
+	 * Each bar has the blocks that are live at its end.
+	 * @param {Uint32Array} rows
+	 * @param {Uint32Array} seriesOfRow
+	 * @param {number} seriesCount
+	 */
+	addUpLevels(rows, seriesOfRow, seriesCount) {
+		const { samples: { time, until }, header: { from, to } } = this.page.model;
+		const weights = this.page.chosen.atAnyTime, { barCount, barTime } = this;
+		const bars = new Float64Array(seriesCount * barCount);
+		const barAt = (/** @type {number} */ moment) => Math.floor((moment - from) / barTime);
+
+		for (let i = 0; i < weights.length; i++) {
+			const first = seriesOfRow[rows[i]] * barCount;
+
+			bars[first + clamp(barAt(time[i]), 0, barCount - 1)] += weights[i];
+			if (until[i] < to)
+				bars[first + clamp(barAt(until[i]), 0, barCount - 1)] -= weights[i];
+		}
+		for (let i = 1; i < bars.length; i++)
+			bars[i] += i % barCount ? bars[i - 1] : 0;
+		return bars;
+	}
+
 	/** What the bars' heights count. */
 	unit() {
-		const metric = this.page.model.metric(this.page.view.metric);
+		const metric = this.metric();
 
+		if (metric.coarsest)
+			return metric.isLevel ? metric.noun : `${metric.noun} a second`;
 		return {
 			nanoseconds: metric.countsSamples ? 'CPUs' : 'threads', bytes: 'bytes a second', count: 'events a second',
 		}[metric.unit];
@@ -81,7 +112,9 @@ class Timeline {
 
 	/** @param {number} weight in one bar */
 	rate(weight) {
-		return weight / this.barTime * (this.page.model.metric(this.page.view.metric).unit === 'nanoseconds' ? 1 : 1e9);
+		const { isLevel, unit } = this.metric();
+
+		return isLevel ? weight : weight / this.barTime * (unit === 'nanoseconds' ? 1 : 1e9);
 	}
 
 	draw() {
@@ -106,9 +139,10 @@ class Timeline {
 	drawScale(most, yOf) {
 		const { context, width } = this.surface, { colours } = this.page, step = roundStep(most / 3.5);
 		const short = new Intl.NumberFormat('en', { notation: 'compact', maximumSignificantDigits: 3 });
+		const billions = this.metric().unit === 'bytes' ? 'G' : 'B';
 
 		for (let tick = 0; tick * step <= most; tick++) {
-			const y = Math.round(yOf(tick * step)), text = short.format(tick * step);
+			const y = Math.round(yOf(tick * step)), text = short.format(tick * step).replace('B', billions);
 
 			context.fillStyle = colours.line;
 			context.fillRect(this.axis.left - 4, y, width, 1);

@@ -24,10 +24,13 @@ class Measure {
 	/** @param {Model} model @param {View} view @param {Samples[]} sides */
 	constructor(model, view, sides) {
 		this.header = model.header;
-		this.dispersions = sides.map((side, i) =>
-			shareOf(dispersionOf(model, side.weights), view.shares ? side.total : model.header.divisors[i]));
-		this.counts = view.shares ? sides.map(side => sum(side.weights.map(Math.sign))) : [];
 		this.metric = model.metric(view.metric);
+		const { coarsest, isLevel } = this.metric;
+
+		this.divisors = isLevel ? [1, 1] : model.header.divisors;
+		this.dispersions = sides.map((side, i) => shareOf(coarsest ? coarsest[i] : dispersionOf(model, side.weights),
+			view.shares ? side.total : this.divisors[i]));
+		this.counts = view.shares ? sides.map(side => sum(side.weights.map(Math.sign))) : [];
 		this.shares = view.shares;
 	}
 
@@ -38,7 +41,7 @@ class Measure {
 	 * @param {number} whole what a share would be of
 	 */
 	of(weight, side, whole) {
-		return this.shares ? shareOf(weight, whole) : weight / this.header.divisors[side];
+		return this.shares ? shareOf(weight, whole) : weight / this.divisors[side];
 	}
 
 	/** @param {number} amount */
@@ -88,6 +91,8 @@ class Measure {
 
 		if (this.shares)
 			return 'by share';
+		if (this.metric.isLevel)
+			return 'at the end of each';
 		if (basis === 'rate')
 			return `for each second recorded (${timeText(a * 1e9)} and ${timeText(b * 1e9)})`;
 		return a > 1 || b > 1 ? `as totals for each whole run (${a} and ${b})` : 'as totals';
