@@ -21,3 +21,7 @@ run_page() {
 @test "guide: why a request was slow" {
 	run_page "$CHECKOUT/docs/how-to/slow-requests.md"
 }
+
+@test "guide: find a leak" {
+	run_page "$CHECKOUT/docs/how-to/leak.md"
+}
