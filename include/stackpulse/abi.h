@@ -381,7 +381,7 @@ enum stackpulse_shape {
 };
 
 #define STACKPULSE_NODE_WORDS 2
-#define STACKPULSE_OBJECT_MARKS 3
+#define STACKPULSE_OBJECT_MARKS 2
 #define STACKPULSE_OBJECT_TEXTS 2
 
 /*
@@ -405,6 +405,7 @@ struct stackpulse_list {
 	__u16 text_start;			     /* from there to an aligned C string */
 	__u8 text_count;
 	__u8 has_objects; /* 0 or 1 */
+	__u16 reserved;
 };
 
 /* Without has_objects, it ends before @object. */

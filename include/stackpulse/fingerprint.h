@@ -25,8 +25,7 @@ stackpulse_fingerprint(__u64 object, const __u64 marks[STACKPULSE_OBJECT_MARKS],
 {
 	__u64 state = stackpulse_mix(stackpulse_mix(texts, object), marks[0]);
 
-	state = stackpulse_mix(stackpulse_mix(state, marks[1]), marks[2]);
-	return (state | 2) & ~STACKPULSE_OBJECT_IS_NEW;
+	return (stackpulse_mix(state, marks[1]) | 2) & ~STACKPULSE_OBJECT_IS_NEW;
 }
 
 #endif

@@ -81,7 +81,7 @@ static __always_inline bool read_words(struct sp_memory *memory, struct reader *
 		goto slowly;
 	/* Even a mispredicted branch must not read the next page. */
 	bytes = page->bytes + array_index_nospec(start, reader->starts);
-#pragma GCC unroll 6
+#pragma GCC unroll 5
 	for (i = 0; i < count; i++) {
 		u64 word; /* GCC 12 crashes on an array's element as an asm goto's output */
 
@@ -96,7 +96,7 @@ slowly:
 	/* Apart, so that the caller's words can stay in registers. */
 	if (!read_each(memory, slowly, base, offsets, count))
 		return false;
-#pragma GCC unroll 6
+#pragma GCC unroll 5
 	for (i = 0; i < count; i++)
 		to[i] = slowly[i];
 	return true;

@@ -85,6 +85,8 @@ static const char *check_list(const struct stackpulse_recipe *recipe)
 	    !are_near(list->mark_offsets, STACKPULSE_OBJECT_MARKS) ||
 	    !are_near(list->text_offsets, STACKPULSE_OBJECT_TEXTS))
 		return "an offset in a node or an object is at most 248";
+	if (list->reserved)
+		return "a reserved field is not 0";
 	if (list->has_objects > 1 || list->text_count > list->has_objects * STACKPULSE_OBJECT_TEXTS)
 		return "a node has at most one object, and that at most two texts";
 	return recipe->size < sp_list_node_size(list) ? "a list needs room for one node" : NULL;

@@ -40,9 +40,10 @@ static noinline bool describe(struct reading *reading, struct stackpulse_node *n
 static void describe_new(struct reading *reading, struct stackpulse_node *node, size_t count)
 {
 	struct sp_known_objects *known = reading->known;
+	const struct stackpulse_node *end = node + count;
 	const u64 salt = reading->salt;
 
-	for (; count; count--, node++) {
+	for (; node < end; node++) {
 		u64 key = node->fingerprint ^ salt;
 		unsigned int place = key >> (BITS_PER_TYPE(key) - SP_KNOWN_OBJECT_BITS);
 		u32 *ways = known->tags[place];

@@ -87,8 +87,7 @@ check_shop() {
 	started+=("$(pgrep --parent "$server")")
 	check_shop "${started[-1]}" '/baskets/<int:size>'
 	no_sample ';Basket.total' ';Arbiter.spawn_worker;.*;Flask.wsgi_app;'
-	"$BATS_TEST_DIRNAME/../manual/run-page" ${STACKPULSE_UPDATE_PAGES:+--update} \
-		"$BATS_TEST_DIRNAME/../../docs/how-to/python.md"
+	"$BATS_TEST_DIRNAME/../manual/run-page" ${STACKPULSE_UPDATE_PAGES:+--update} "$BATS_TEST_DIRNAME/../../docs/how-to/python.md"
 }
 
 @test "FastAPI under uvicorn: CPU by route, and py-spy's hot lines" {

@@ -141,7 +141,7 @@ TEST(an_object_is_described_once_and_again_when_its_mark_or_text_changes)
 	touched_by_target = &shared->object.type;
 	capture = capture_with(recipes, ARRAY_SIZE(recipes));
 	for (int change = 0; change < 3; change++) {
-		const __u64 marks[] = { shared->object.version, TYPE, TYPE };
+		const __u64 marks[] = { shared->object.version, TYPE };
 		const struct stackpulse_node *nodes;
 		const struct sample *sample;
 		uint64_t word, expected;
@@ -212,7 +212,7 @@ TEST(malformed_and_excessive_lists_are_refused)
 		{ { AT(0), SHAPE(LIST, 39), .list.has_objects = 1 }, "one node" },
 		{ { AT(0), SHAPE(LIST, 40), .list.next_offset = 249 }, "248" },
 		{ { AT(0), SHAPE(LIST, 40), .list.word_offsets[1] = 249 }, "248" },
-		{ { AT(0), SHAPE(LIST, 40), .list.mark_offsets[2] = 249 }, "248" },
+		{ { AT(0), SHAPE(LIST, 40), .list.mark_offsets[1] = 249 }, "248" },
 		{ { AT(0), SHAPE(LIST, 40), .list.text_offsets[1] = 249 }, "248" },
 		{ { AT(0), SHAPE(LIST, 40), .list.text_count = 1 }, "two texts" },
 		{ { AT(0), SHAPE(BYTES, 40), .list.type = 1 }, "only a list" },
@@ -242,7 +242,7 @@ static struct stackpulse_recipe random_list(struct maze *maze)
 	};
 	struct stackpulse_list *list = &recipe.list;
 	__u16 *const offsets[] = { &list->next_offset,	   &list->word_offsets[0],
-				   &list->object_offset,   &list->mark_offsets[2],
+				   &list->object_offset,   &list->mark_offsets[1],
 				   &list->text_offsets[0], &list->text_offsets[1],
 				   &list->text_start };
 

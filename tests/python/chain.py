@@ -4,6 +4,7 @@
 Works under so many different functions, and prints the nanoseconds that the rounds took. As in a
 framework, each four have a file of their own, and no two share a page of memory.
 """
+import itertools
 import sys
 import time
 
@@ -11,9 +12,10 @@ frames, warm_up, rounds = map(int, sys.argv[1:])
 
 
 def work(count):
+    """It allocates nothing, since the allocator's instructions differ from run to run."""
     total = 0
-    for number in range(1000 * count):
-        total += number & 3
+    for step in itertools.repeat(3, 1000 * count):
+        total = total + step & 63
         total ^= 5
 
 

@@ -30,8 +30,7 @@ uint32_t python_frames_add(struct python_frames *frames, uint64_t print,
 /* A pointer's low half is enough for its position, and before 3.11 is all of that. */
 static inline uint64_t python_frame_print(uint64_t seed, const struct stackpulse_node *node)
 {
-	return hash_step(seed, seed, node->fingerprint | STACKPULSE_OBJECT_IS_NEW,
-			 (uint32_t)node->words[PYTHON_POSITION]);
+	return hash_step(seed, seed, node->fingerprint, (uint32_t)node->words[PYTHON_POSITION]);
 }
 
 bool python_frames_write(struct python_frames *frames, GError **error);

@@ -28,7 +28,7 @@ struct python_layout {
 	uint16_t frame_kind; /* is_entry in 3.11, and then its owner */
 	uint16_t frame_copy; /* which of the code's copies a free thread runs */
 	uint16_t code_name, code_file, code_lines, code_first_line, code_first_traced, code_copies;
-	uint16_t code_mark; /* its version, or before 3.12 something that may tell it from others */
+	uint16_t code_version;
 	uint16_t code_size; /* from 3.11 on, its instructions come next */
 	uint16_t object_type, object_length, type_size, bytes_start;
 	uint16_t text_state, text_kind_bit, ascii_start, wide_start;

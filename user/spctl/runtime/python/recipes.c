@@ -73,7 +73,9 @@ struct stackpulse_list python_frame_list(const struct python_layout *layout)
 		.has_objects = true,
 		.object_offset = layout->frame_code,
 		.type_offset = layout->object_type,
-		.mark_offsets = { layout->code_mark, layout->code_first_line, layout->code_lines },
+		.mark_offsets = { python_numbers_code(layout) ? layout->code_version
+							      : layout->code_first_line,
+				  layout->code_lines },
 		.text_offsets = { layout->code_name, layout->code_file },
 		.text_start = layout->ascii_start,
 		.text_count = python_numbers_code(layout) ? 0 : STACKPULSE_OBJECT_TEXTS,
