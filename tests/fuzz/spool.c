@@ -203,7 +203,7 @@ static void check_next(struct spool_reader *reader)
 		check_code(spool);
 		check_samples(spool);
 		check_waits(spool);
-	check_blocks(spool);
+		check_blocks(spool);
 		check_spans(spool);
 	}
 }

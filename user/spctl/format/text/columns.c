@@ -135,8 +135,9 @@ void print_heading(const struct profile *profile, const char *prefix, FILE *out)
 		fputs(prefix, out);
 		print_filter(profile, out);
 	}
-	for (size_t i = 0; i < of_heap->len; i++)
-		fprintf(out, "%s%s\n", prefix, (char *)of_heap->pdata[i]);
+	/* Twice over, they would bury a diff's table. */
+	for (size_t i = 0; !*prefix && i < of_heap->len; i++)
+		fprintf(out, "%s\n", (char *)of_heap->pdata[i]);
 	for (enum codec_id id = 0; id < CODEC_COUNT; id++)
 		if (profile_estimates(profile, event_codecs[id]->kinds & profile->metric->kinds))
 			fprintf(out, "%s%ss marked ~ are estimates, %s\n", prefix,

@@ -9,7 +9,8 @@ function showRecording({ header, clock }) {
 		!header.sides.length && timeText(header.to - header.from),
 		!header.sides.length && header.startEpochMs && clock.start(),
 		header.filter && `only ${header.filter}`,
-		header.metrics.some(metric => metric.estimated) && `${header.heap ? 'amounts' : 'times'} marked ~ are estimates`,
+		header.metrics.some(metric => metric.estimated) &&
+			`${header.heap ? 'amounts' : 'times'} marked ~ are estimates`,
 		header.sources && header.sources.some(file => Object.keys(file.lines).length) && 'holds source code',
 	];
 
