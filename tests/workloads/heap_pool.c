@@ -3,12 +3,13 @@
 #include <stdlib.h>
 
 #include "heap/usdt.h"
+#include "work.h"
 
 __asm__(SP_USDT_BASE);
 
 static char pool[10][1000];
 
-static __attribute__((noipa)) void take(int i)
+static DISTINCT void take(int i)
 {
 	__asm__ volatile(SP_USDT(SP_HEAP_ALLOC, 0, "8@%0 8@%1 8@%2")
 			 :

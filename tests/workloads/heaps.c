@@ -16,10 +16,10 @@
 #include <unistd.h>
 
 #include "label_writer.h"
+#include "work.h"
 
 #define MIB ((size_t)1 << 20)
 #define MAX_BLOCKS (1 << 19)
-#define OWN_FRAME __attribute__((noipa))
 
 struct sum {
 	double bytes, bytes_variance;
@@ -30,7 +30,7 @@ static struct block {
 	void *address;
 	size_t size;
 } blocks[MAX_BLOCKS];
-static size_t block_count;
+static volatile size_t block_count;
 static struct sum allocated, live;
 static double interval = 512 << 10;
 
@@ -60,7 +60,7 @@ static void note(struct block *block, void *address, size_t size)
 	add(&live, size, 1);
 }
 
-static OWN_FRAME void obtain(size_t size)
+static DISTINCT void obtain(size_t size)
 {
 	blocks[block_count].address = NULL;
 	note(&blocks[block_count++], malloc(size), size);
@@ -173,25 +173,25 @@ static void *fill(size_t size)
 	return memset(malloc(size), 1, size);
 }
 
-static OWN_FRAME void *parse_request(void)
+static DISTINCT void *parse_request(void)
 {
 	return fill(200000);
 }
 
-static OWN_FRAME void remember_page(size_t request)
+static DISTINCT void remember_page(size_t request)
 {
-	static void *cache[40];
+	static void *cache[12];
 
-	free(cache[request % 40]);
-	cache[request % 40] = fill(300000);
+	free(cache[request % 12]);
+	cache[request % 12] = fill(300000);
 }
 
-static OWN_FRAME void *open_session(void)
+static DISTINCT void *open_session(void)
 {
 	return fill(400000);
 }
 
-static OWN_FRAME void serve(size_t request)
+static DISTINCT void serve(size_t request)
 {
 	static const char *const tenants[] = { "acme", "globex", "initech" };
 	void *parsed, *session;
@@ -208,7 +208,7 @@ static OWN_FRAME void serve(size_t request)
 	label_remove("tenant");
 }
 
-static OWN_FRAME void churn(size_t count)
+static DISTINCT void churn(size_t count)
 {
 	while (count--) {
 		void *volatile block = malloc(32 * MIB);
@@ -223,7 +223,7 @@ static void run_step(char *value)
 
 	if (!strcmp(name, "tenant")) {
 		label_put("tenant", value);
-	} else if (!strcmp(name, "take")) { /* so many blocks, each of which is sure to be sampled */
+	} else if (!strcmp(name, "take")) { /* so many, each sure to be sampled */
 		for (int i = atoi(value); i; i--)
 			obtain(32 * MIB);
 	} else if (!strcmp(name, "drop")) { /* the newest */
