@@ -473,6 +473,9 @@ struct stackpulse_fault {
  * an instruction starts at the place: a breakpoint inside one breaks the targets. For that
  * reason, nobody is given the breakpoint once the file's modification time has changed.
  *
+ * Of a capture's probes that have the same place and flags, only the oldest records. So a file may
+ * be given once for each overlayfs that shows it.
+ *
  * Only targets have the breakpoint, and only while the capture runs. START, STOP, ATTACH and DETACH
  * see to that before they return, and a target has it from the moment at which it maps the file. A
  * process that enters a named target without exec gets it at the next review. One that leaves it,

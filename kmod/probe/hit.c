@@ -81,7 +81,8 @@ bool sp_probe_hit(struct sp_probe *probe, struct pt_regs *regs)
 	rcu_read_lock();
 	if (READ_ONCE(capture->probes.running) && READ_ONCE(probe->is_on))
 		member = sp_targets_match(&capture->targets, current);
-	if (member && (period <= 1 || !reciprocal_scale(get_random_u32(), period)))
+	if (member && !READ_ONCE(probe->is_spare) &&
+	    (period <= 1 || !reciprocal_scale(get_random_u32(), period)))
 		take(probe, member, regs);
 	rcu_read_unlock();
 	return member;

@@ -19,6 +19,7 @@ struct sp_probe {
 	struct stackpulse_probe request;
 	bool is_on;
 	bool is_registered;
+	bool is_spare; /* an older twin records its hits */
 	u64 __percpu *recorded;
 
 	atomic64_t lost;

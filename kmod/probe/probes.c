@@ -120,6 +120,28 @@ static struct sp_probe *find(struct sp_probes *probes, u32 id)
 	return NULL;
 }
 
+/* The oldest on the list. Containers show one file under names that only the kernel can match. */
+static struct sp_probe *find_twin(struct sp_probes *probes, const struct sp_probe *probe)
+{
+	struct sp_probe *other;
+
+	list_for_each_entry(other, &probes->list, node)
+		if (other->inode == probe->inode &&
+		    other->request.offset == probe->request.offset &&
+		    !((other->request.flags ^ probe->request.flags) & ~STACKPULSE_PROBE_OFF))
+			return other;
+	return NULL;
+}
+
+static void hand_over_to_twin(struct sp_probes *probes, struct sp_probe *probe)
+{
+	struct sp_probe *twin = find_twin(probes, probe);
+
+	WRITE_ONCE(probe->is_spare, true);
+	if (twin)
+		WRITE_ONCE(twin->is_spare, false);
+}
+
 static void free_probe(struct sp_probe *probe)
 {
 	iput(probe->inode);
@@ -175,6 +197,7 @@ static int insert(struct sp_probes *probes, struct sp_probe *probe, const char *
 	*reason = "a capture has at most 1024 probes";
 	if (probes->count == STACKPULSE_MAX_PROBES)
 		return -E2BIG;
+	probe->is_spare = find_twin(probes, probe);
 	err = sp_consumer_register(&probe->consumer, probe);
 	*reason = "no memory for the probe";
 	if (err == -ENOMEM)
@@ -270,6 +293,7 @@ int sp_probes_remove(struct sp_capture *capture, u32 id, struct stackpulse_probe
 	probe = find(probes, id);
 	if (probe) {
 		list_del(&probe->node);
+		hand_over_to_twin(probes, probe);
 		unregister(probes, probe);
 		wait_for_consumers(probes);
 	}

@@ -444,6 +444,20 @@ TEST(captures_share_a_place)
 	assert_int_equal(counts(second).recorded, 3 * CALLS);
 }
 
+TEST(twins_record_a_hit_once)
+{
+	struct stackpulse_probe twin = probe_with(0);
+	int capture = plain_capture();
+
+	twin.id++;
+	assert_int_equal(add(capture, twin), 0);
+	attached_servant(capture, 0);
+	order(CALL);
+	assert_int_equal(change(capture, STACKPULSE_CMD_REMOVE_PROBE, -1), 0);
+	order(CALL);
+	assert_int_equal(read_hits(capture, check_bare_hit), 2 * CALLS);
+}
+
 TEST(bad_probes_are_refused)
 {
 	int capture = plain_capture(), folder = open("/", O_RDONLY);
@@ -547,6 +561,7 @@ int main(int argc, char **argv UNUSED)
 		LISTED(the_breakpoint_follows_a_named_target),
 		LISTED(a_probe_is_switched_off_and_on),
 		LISTED(captures_share_a_place),
+		LISTED(twins_record_a_hit_once),
 		LISTED(bad_probes_are_refused),
 		LISTED(nothing_is_left_however_the_owner_dies),
 	};
