@@ -6,6 +6,7 @@
 #include <linux/hardirq.h>
 #include <linux/pid_namespace.h>
 #include <linux/sched/task_stack.h>
+#include <linux/sizes.h>
 #include <linux/string.h>
 #include <asm/word-at-a-time.h>
 
@@ -21,6 +22,8 @@
 #include "stack/walk.h"
 #include "targets/cmdline.h"
 
+/* For the headers of its segments, and the sections after them. Lists may have taken the rest. */
+#define AROUND_STACK SZ_8K
 #define CMDLINE_INTERVAL DIV_ROUND_UP(HZ, 100)
 
 inline void sp_sample_fill(struct stackpulse_sample_record *sample, size_t size,
@@ -159,9 +162,11 @@ static noinline void copy_stack(const struct sp_settings *settings, struct sp_dr
 				const struct sp_thread *thread,
 				struct stackpulse_registers *registers, unsigned long sp)
 {
+	u32 room = STACKPULSE_MAX_RECORD_SIZE - AROUND_STACK - (draft->next - (u8 *)sample);
+
 	if (!(settings->flags & STACKPULSE_CAPTURE_WAY_BACK))
 		registers = NULL;
-	sp_stack_copy(draft, sample, thread, registers, sp, settings->stack_size);
+	sp_stack_copy(draft, sample, thread, registers, sp, min(settings->stack_size, room));
 	if (registers)
 		sp_return_probes_copy(draft, thread, sample->flags & STACKPULSE_SAMPLE_KERNEL);
 }

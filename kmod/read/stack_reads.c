@@ -17,22 +17,31 @@ struct reading {
 	long bytes_left;
 };
 
-/* Returns false once this event may describe no more. */
+/* Returns false once this event may describe no more. Want of room for that does not lose it. */
 static noinline bool describe(struct reading *reading, struct stackpulse_node *node)
 {
 	const struct stackpulse_recipe *recipe = reading->recipes->recipe;
 	const struct stackpulse_recipe *end = recipe + reading->recipes->count;
 	struct sp_draft *draft = reading->draft;
-	const u8 *start = draft->next;
+	const struct sp_draft before = *draft;
+	struct stackpulse_result *result;
 
 	if (reading->known->added_count == STACKPULSE_MAX_NEW_OBJECTS || reading->bytes_left <= 0)
 		return false;
-	for (; recipe < end; recipe++)
-		if (recipe->root.access == STACKPULSE_ACCESS_OBJECT &&
-		    !sp_read_one(draft, recipe, reading->thread, node->object))
+	for (; recipe < end; recipe++) {
+		if (recipe->root.access != STACKPULSE_ACCESS_OBJECT)
+			continue;
+		result = sp_read_one(draft, recipe, reading->thread, node->object);
+		if (!result) {
+			*draft = before;
 			return false;
+		}
+		/* A copy that failed may have been nearly whole. */
+		reading->bytes_left -=
+			sizeof(*result) +
+			(result->end <= STACKPULSE_READ_NULL ? result->size : recipe->size);
+	}
 	node->fingerprint |= STACKPULSE_OBJECT_IS_NEW;
-	reading->bytes_left -= draft->next - start;
 	return true;
 }
 

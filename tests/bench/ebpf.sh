@@ -8,7 +8,7 @@ readonly cgroups=/sys/fs/cgroup
 
 # The clock leaps when the guest idles while it waits for the host's files.
 cp "$STACKPULSE_BUILD"/{spctl,tests/workloads/service,bench/ebpf/{ebpf-profiler,sink}} "$scratch"
-cd "$scratch"
+cd "$scratch" || exit
 mkfifo silence
 echo +memory >$cgroups/cgroup.subtree_control
 

@@ -38,6 +38,13 @@ busy()'
 	holds "$(samples ';<module>;busy[; ]') > $(samples .) * 9 / 10"
 }
 
+@test "a small ring loses no sample for the sake of names" {
+	start_target $PYTHON -S -c "$BUSY"
+	spctl attach --pid "$target" -F 49 --ring-size 16k --duration 1s
+	fold
+	holds "$(samples ';<module>;busy[; ]') > 5"
+}
+
 @test "a stack past the limit is marked, and keeps its inner frames" {
 	spctl record -- $PYTHON -S -c 'import sys
 sys.setrecursionlimit(5000)

@@ -9,7 +9,7 @@ import sys
 
 from stacks import read_samples
 
-SHAPES = 'plain init generator coroutine callback recursion churn nogil fork hurry'.split()
+SHAPES = 'plain init generator thrown coroutine callback recursion churn nogil fork hurry'.split()
 
 
 def is_right(shape, expected, frames, calls):

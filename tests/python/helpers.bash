@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # For tests of Python's frames, in a guest.
 
 SUBJECTS=$(dirname "${BASH_SOURCE[0]}")

@@ -74,6 +74,23 @@ def outer_items():
     yield from inner_items()
 
 
+def catcher():
+    try:
+        yield
+    except KeyError:
+        yield spot('thrown')
+
+
+def passer():
+    yield from catcher()
+
+
+def throw():
+    generator = passer()
+    next(generator)
+    generator.throw(KeyError())
+
+
 async def leaf_task():
     await asyncio.sleep(0)
     spot('coroutine', 0.5)
@@ -182,6 +199,8 @@ def main():
     Basket().größe()
     build_baskets()
     list(outer_items())
+    # 3.9 loses the callers of such a generator itself.
+    (throw if sys.version_info >= (3, 10) else lambda: spot('thrown', 0.3))()
     asyncio.run(tasks())
     sort_in_c()
     descend(900)

@@ -7,6 +7,7 @@
 #include "spool/writer.h"
 
 #define INSTRUCTION_SIZE 2
+#define NAME_OVERHEAD 128
 
 void python_frames_init(struct python_frames *frames, struct spool_writer *writer)
 {
@@ -22,8 +23,8 @@ void python_frames_clear(struct python_frames *frames)
 	g_clear_pointer(&frames->names, symbol_batch_free);
 }
 
-uint32_t python_frames_named(struct python_frames *frames, const char *function, const char *file,
-			     uint32_t line)
+uint32_t python_frames_named(struct python_frames *frames, struct python_process *process,
+			     const char *function, const char *file, uint32_t line)
 {
 	struct memo *memo = &frames->by_name;
 	uint64_t print = memo_print(memo, memo_print(memo, line, file, strlen(file)), function,
@@ -32,6 +33,8 @@ uint32_t python_frames_named(struct python_frames *frames, const char *function,
 
 	if (id || !sp_work_take_address())
 		return id;
+	if (!sp_claim_grow(&process->names_claim, NAME_OVERHEAD + strlen(function) + strlen(file)))
+		return sp_work_refuse();
 	if (!frames->file) {
 		frames->file = spool_add_file(
 			frames->writer, &(struct spool_file){ .kind = SPOOL_FILE_ANONYMOUS,
@@ -66,9 +69,10 @@ static bool find_index(const struct python_process *process, const struct python
 	return start;
 }
 
-uint32_t python_frames_add(struct python_frames *frames, uint64_t print,
-			   struct python_process *process, const struct python_layout *layout,
-			   const struct stackpulse_node *node)
+static G_GNUC_NO_INLINE uint32_t add_frame(struct python_frames *frames, uint64_t print,
+					   struct python_process *process,
+					   const struct python_layout *layout,
+					   const struct stackpulse_node *node)
 {
 	const struct python_code *code = python_process_code(process, layout, node);
 	uint32_t id = PYTHON_FRAME_NOT_BEGUN, line = 0;
@@ -78,17 +82,33 @@ uint32_t python_frames_add(struct python_frames *frames, uint64_t print,
 	if (!code)
 		return 0;
 	is_placed = find_index(process, layout, node, &index);
-	if (!sp_work_allowed())
+	if (!sp_work_allowed() ||
+	    (is_placed && (index < -1 || (code->length && index >= (int64_t)code->length))))
 		return 0;
 	/* The end of a cut table of 3.9 would pass for the last line. */
 	if (is_placed && index >= 0 && (code->has_all_lines || layout->minor > 9))
 		line = python_line_at(layout->minor, code->lines, code->lines_size,
 				      code->first_line, index);
-	if (!is_placed ||
-	    (index >= code->first_traced && (!code->length || (uint64_t)index < code->length)))
-		id = python_frames_named(frames, code->name, code->file, line);
+	if (!is_placed || index >= code->first_traced)
+		id = python_frames_named(frames, process, code->name, code->file, line);
 	if (id)
 		memo_note(&frames->by_position, print, id);
+	return id;
+}
+
+uint32_t python_frames_find(struct python_frames *frames, struct python_process *process,
+			    const struct python_layout *layout, const struct stackpulse_node *node,
+			    struct python_recent_frame *recent)
+{
+	const uint32_t position = node->words[PYTHON_POSITION];
+	const uint64_t seed = python_frames_seed(frames, process);
+	const uint64_t print =
+		hash_step(seed, seed, node->fingerprint | STACKPULSE_OBJECT_IS_NEW, position);
+	uint32_t id = memo_recall(&frames->by_position, print)
+			      ?: add_frame(frames, print, process, layout, node);
+
+	if (id && id != PYTHON_FRAME_NOT_BEGUN)
+		*recent = (struct python_recent_frame){ node->fingerprint ^ seed, position, id };
 	return id;
 }
 

@@ -25,7 +25,7 @@ struct python_layout {
 	struct python_threads threads;
 	uint16_t state_interpreter, state_id, state_call, call_previous, gil_holder;
 	uint16_t frame_previous, frame_code, frame_position;
-	uint16_t frame_kind; /* is_entry in 3.11, and then its owner */
+	uint16_t frame_kind; /* whether it is executing; is_entry in 3.11; then its owner */
 	uint16_t frame_copy; /* which of the code's copies a free thread runs */
 	uint16_t code_name, code_file, code_lines, code_first_line, code_first_traced, code_copies;
 	uint16_t code_version;

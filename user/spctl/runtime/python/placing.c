@@ -9,6 +9,8 @@
 #define IS_ENTRY 1
 #define OWNED_BY_C 3
 #define NO_HOST UINT32_MAX
+/* Of the records that lie in no frame of the interpreter. Each costs a whole search. */
+#define MAX_HOMELESS 4
 /* The leaf's own stack pointer is not known. */
 #define MAX_LEAF_SIZE (64 << 10)
 
@@ -52,7 +54,10 @@ static uint32_t find_host(struct placer *placer, uint64_t address)
 		placer->searched = i + 1;
 		return i;
 	}
-	return native->is_whole ? NO_HOST : native->count;
+	if (native->is_whole)
+		return NO_HOST;
+	placer->searched = native->count;
+	return native->count;
 }
 
 static uint8_t kind_of(const struct python_layout *layout, const struct stackpulse_node *frame)
@@ -88,13 +93,13 @@ static bool end_runs(struct placer *placer, size_t first)
 static bool place_by_own_frames(struct placer *placer)
 {
 	const struct python_reading *reading = placer->reading;
-	size_t first = 0;
+	size_t first = 0, homeless = 0;
 
 	for (size_t i; (i = find_kind(placer, first, OWNED_BY_C)) < reading->frame_count;) {
 		uint32_t host = find_host(placer, reading->frames[i].address);
 
 		/* From 3.15 on, each thread state has one more that is on no stack. */
-		if (host == NO_HOST && first < i)
+		if (host == NO_HOST && (first < i || ++homeless > MAX_HOMELESS))
 			return false;
 		if (host != NO_HOST)
 			add_run(placer->placing, first, i, host);
@@ -103,26 +108,31 @@ static bool place_by_own_frames(struct placer *placer)
 	return end_runs(placer, first);
 }
 
+/* A call's frames end where the next one's begin. throw() adds some that seem to be entries. */
 static bool place_by_calls(struct placer *placer)
 {
 	const struct python_reading *reading = placer->reading;
 	size_t first = 0;
 
 	for (size_t call = 0; call < reading->call_count && first < reading->frame_count; call++) {
+		uint64_t next =
+			call + 1 < reading->call_count ? reading->calls[call + 1].words[0] : 0;
 		uint32_t host = find_host(placer, reading->calls[call].address);
-		size_t end = find_kind(placer, first, IS_ENTRY);
+		size_t end = first;
 
 		/* Its first frame may not have been set yet. */
-		if (call + 1 < reading->call_count &&
-		    reading->calls[call + 1].words[0] == reading->frames[first].address)
+		if (!call && next == reading->frames[first].address)
 			continue;
 		if (host == NO_HOST ||
 		    reading->calls[call].words[0] != reading->frames[first].address)
 			return false;
-		if (end == reading->frame_count)
+		do
+			end = find_kind(placer, end, IS_ENTRY) + 1;
+		while (end < reading->frame_count && reading->frames[end].address != next);
+		if (end > reading->frame_count)
 			break;
-		add_run(placer->placing, first, end + 1, host);
-		first = end + 1;
+		add_run(placer->placing, first, end, host);
+		first = end;
 	}
 	return end_runs(placer, first);
 }
@@ -133,7 +143,7 @@ static size_t list_hosts(struct placer *placer)
 	uint32_t *hosts = placer->placing->hosts;
 	size_t count = 0;
 
-	for (size_t i = 0; i < reading->call_count; i++) {
+	for (size_t i = 0; i < reading->call_count && i - count <= MAX_HOMELESS; i++) {
 		hosts[count] = find_host(placer, reading->calls[i].address);
 		/* greenlet adds a record of its own. */
 		count += hosts[count] != NO_HOST;
@@ -146,22 +156,43 @@ static size_t list_hosts(struct placer *placer)
 	return count;
 }
 
-/* Each frame has a call of its own. The innermost of either may lack the other for a moment. */
+/* 3.9 has a flag for it, and 3.10 the depth -1. */
+static bool is_executing(const struct placer *placer, size_t index)
+{
+	uint8_t kind = kind_of(placer->layout, &placer->reading->frames[index]);
+
+	return placer->layout->minor == 9 ? kind : kind == UINT8_MAX;
+}
+
+/*
+ * Each frame that is executing has a call of its own. The innermost call may be just beginning or
+ * ending, and throw() links in the generators that it passes without running them.
+ */
 static bool place_in_order(struct placer *placer)
 {
 	const size_t hosts = list_hosts(placer), frames = placer->reading->frame_count;
 	const bool is_whole = placer->reading->is_whole &&
 			      (placer->layout->state_call || placer->native->is_whole);
-	size_t host = is_whole && hosts == frames + 1;
-	size_t frame = is_whole && frames == hosts + 1 && placer->layout->state_call;
+	size_t executing = 0, first = 0, host;
+	bool all_have_calls, has_spare_call;
 
-	for (; frame < frames; frame++, host++) {
+	for (size_t frame = 0; frame < frames; frame++)
+		executing += is_executing(placer, frame);
+	/* A tracer makes 3.10's frames seem not to be. */
+	all_have_calls = is_whole && hosts == frames && placer->layout->state_call;
+	has_spare_call = is_whole && hosts == executing + 1 && !all_have_calls;
+	host = has_spare_call && (!frames || is_executing(placer, 0));
+	for (size_t frame = 0; frame < frames; frame++) {
+		if (!all_have_calls && !is_executing(placer, frame) && (frame || !has_spare_call))
+			continue;
 		if (host >= hosts && is_whole)
 			return false;
-		add_run(placer->placing, frame, frame + 1,
+		add_run(placer->placing, first, frame + 1,
 			host < hosts ? placer->placing->hosts[host] : placer->native->count);
+		first = frame + 1;
+		host++;
 	}
-	return true;
+	return end_runs(placer, first);
 }
 
 static size_t find_evaluation(const struct placer *placer, size_t from, size_t end)

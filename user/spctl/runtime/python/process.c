@@ -1,11 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "process.h"
 
+#include "base/hash.h"
 #include "common/host/procfs.h"
 
 /* Past these, most of what is kept is probably gone. What is not can be read again. */
 #define MAX_CODE_BYTES (8 << 20)
 #define MAX_THREADS 1024
+
+/* A target can choose its fingerprints. */
+static guint hash_fingerprint(const void *key)
+{
+	static uint64_t seed;
+
+	seed = seed ?: hash_new_seed();
+	return hash_fold(hash_step(seed, ~seed, *(const uint64_t *)key, 0));
+}
 
 struct python_process *python_process_new(const struct stackpulse_process *process)
 {
@@ -14,9 +24,10 @@ struct python_process *python_process_new(const struct stackpulse_process *proce
 	*python = (struct python_process){
 		.pid = process->pid,
 		.image = process->image,
-		.codes = g_hash_table_new_full(g_int64_hash, g_int64_equal,
+		.codes = g_hash_table_new_full(hash_fingerprint, g_int64_equal,
 					       (GDestroyNotify)python_code_free, NULL),
 		.claim = sp_work_claim(SP_SHARE_GENERATED),
+		.names_claim = sp_work_claim(SP_SHARE_GENERATED),
 		.threads = g_hash_table_new(NULL, NULL),
 	};
 	return python;
@@ -27,6 +38,7 @@ void python_process_free(struct python_process *process)
 	g_hash_table_unref(process->codes);
 	g_hash_table_unref(process->threads);
 	sp_claim_release(&process->claim);
+	sp_claim_release(&process->names_claim);
 	g_free(process);
 }
 

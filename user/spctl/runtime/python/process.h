@@ -10,7 +10,8 @@ struct python_process {
 	uint64_t image;
 	GHashTable *codes; /* a set, by fingerprint. One with no name could not be read */
 	struct sp_claim claim;
-	GHashTable *threads; /* the tid for the id of each thread state that has waited */
+	struct sp_claim names_claim; /* for those that wait to be written */
+	GHashTable *threads;	     /* the tid for the id of each thread state that has waited */
 	bool has_ended;
 };
 

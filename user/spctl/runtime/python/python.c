@@ -62,21 +62,7 @@ static uint32_t note_wait(struct pythons *pythons, const struct sp_interpreter *
 	if (reading->holder_id != reading->own_id)
 		*holder =
 			python_process_thread(pythons->last, reading->holder_id) ?: UNKNOWN_HOLDER;
-	return python_frames_named(&pythons->frames, "[waiting for the GIL]", "", 0);
-}
-
-static G_GNUC_NO_INLINE uint32_t *add_new_frame(struct pythons *pythons,
-						const struct python_layout *layout, uint64_t print,
-						const struct stackpulse_node *node, uint32_t *next,
-						struct merged_stack *merged)
-{
-	*next = memo_recall(&pythons->frames.by_position, print)
-			?: python_frames_add(&pythons->frames, print, pythons->last, layout, node);
-	if (!*next) {
-		merged->is_whole = false;
-		*next = python_frames_named(&pythons->frames, "[unknown Python function]", "", 0);
-	}
-	return next + (*next && *next != PYTHON_FRAME_NOT_BEGUN);
+	return python_frames_named(&pythons->frames, pythons->last, "[waiting for the GIL]", "", 0);
 }
 
 static uint32_t *add_run(struct pythons *pythons, const struct python_layout *layout,
@@ -85,20 +71,22 @@ static uint32_t *add_run(struct pythons *pythons, const struct python_layout *la
 {
 	const struct stackpulse_node *node = reading->frames + run->first,
 				     *end = reading->frames + run->end;
-	/* A copy, which stays in registers. */
-	struct memo memo = pythons->frames.by_position;
-	const uint64_t seed = memo.seed + pythons->last->image * GOLDEN_RATIO;
+	struct python_frames *frames = &pythons->frames;
+	struct python_recent_frame *recent = frames->recent + reading->frame_count - run->first;
+	const uint64_t seed = python_frames_seed(frames, pythons->last);
 
-	for (; node < end; node++) {
-		uint64_t print = python_frame_print(seed, node);
-		uint32_t id = memo_recall(&memo, print);
-
-		if (G_LIKELY(id && id != PYTHON_FRAME_NOT_BEGUN)) {
-			*next++ = id;
-		} else {
-			next = add_new_frame(pythons, layout, print, node, next, merged);
-			memo = pythons->frames.by_position;
+	for (; node < end; node++, recent--) {
+		if (G_LIKELY(python_frame_is_recent(recent, seed, node))) {
+			*next++ = recent->id;
+			continue;
 		}
+		*next = python_frames_find(frames, pythons->last, layout, node, recent);
+		if (!*next) {
+			merged->is_whole = false;
+			*next = python_frames_named(frames, pythons->last,
+						    "[unknown Python function]", "", 0);
+		}
+		next += *next && *next != PYTHON_FRAME_NOT_BEGUN;
 	}
 	return next;
 }
@@ -159,7 +147,14 @@ static gboolean has_been_ended(G_GNUC_UNUSED void *pid, void *data, G_GNUC_UNUSE
 
 static bool write_names(void *recorder, GError **error)
 {
-	return python_frames_write(&((struct pythons *)recorder)->frames, error);
+	struct pythons *pythons = recorder;
+	struct python_process *process;
+	GHashTableIter processes;
+
+	for (g_hash_table_iter_init(&processes, pythons->processes);
+	     g_hash_table_iter_next(&processes, NULL, (void **)&process);)
+		sp_claim_release(&process->names_claim);
+	return python_frames_write(&pythons->frames, error);
 }
 
 static bool release_ended(void *recorder, GError **error)
