@@ -473,6 +473,7 @@ struct stackpulse_fault {
  * an instruction starts at the place: a breakpoint inside one breaks the targets. For that
  * reason, nobody is given the breakpoint once the file's modification time has changed.
  *
+ * A process that is running gets the breakpoints in the order in which the probes were added.
  * Of a capture's probes that have the same place and flags, only the oldest records. So a file may
  * be given once for each overlayfs that shows it.
  *

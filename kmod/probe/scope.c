@@ -57,8 +57,10 @@ static struct task_struct *owner_of(struct mm_struct *mm)
 #else
 	struct task_struct *process, *thread;
 
-	for_each_process_thread(process, thread) if (READ_ONCE(thread->mm) == mm &&
-						     !(thread->flags & PF_KTHREAD)) return thread;
+	for_each_process(process)
+		for_each_thread(process, thread)
+			if (READ_ONCE(thread->mm) == mm && !(thread->flags & PF_KTHREAD))
+				return thread;
 	return NULL;
 #endif
 }

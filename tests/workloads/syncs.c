@@ -5,7 +5,9 @@
 
 #include "label_writer.h"
 
-static __attribute__((noinline, noclone)) int commit(const char *tenant, int times)
+int commit(const char *tenant, int times);
+
+__attribute__((noinline)) int commit(const char *tenant, int times)
 {
 	int failures = 0;
 

@@ -22,8 +22,8 @@ struct sp_probe {
 };
 
 /*
- * A running process gets its breakpoints one probe after the other, in this order. So where hits
- * come in pairs, put the probe of the second first: that of frees before that of allocations.
+ * A running process gets its breakpoints one probe after the other, from the last to the first. So
+ * list a pair as its hits come, allocations before frees, and none is seen to lack its second.
  */
 struct sp_probe_options {
 	const struct sp_probe *probes; /* they and their strings must outlive the capture */

@@ -52,7 +52,7 @@ enum owner {
 struct next {
 	const char *name;
 	void *function;
-	enum owner owner;
+	int owner; /* enum owner */
 };
 
 #define DEFINE_NEXT(symbol, ...) static struct next next##symbol = { .name = #symbol };

@@ -55,7 +55,7 @@ int sp_probes_init(struct sp_probes *probes, const struct sp_probe_options *want
 			       SP_MAX_PROBES - 1);
 	for (; wanted && probes->count < wanted->count; probes->count++)
 		probes->wanted[probes->count].public = wanted->probes[probes->count];
-	probes->without_samples = probes->count && wanted->without_samples;
+	probes->without_samples = wanted && wanted->count && wanted->without_samples;
 	if (sp_event_is_probe(options->event)) {
 		probes->without_samples = true;
 		probes->event = strdup(options->event);
@@ -111,7 +111,7 @@ static void search_candidate(void *data, const char *path)
 
 int sp_probes_prepare(struct sp_probes *probes, struct stackpulse_error *error)
 {
-	for (unsigned int i = 0; i < probes->count; i++) {
+	for (unsigned int i = probes->count; i--;) {
 		const struct sp_wanted_probe *wanted = &probes->wanted[i];
 		struct name_search search = { probes, 1U << i, 0, error };
 

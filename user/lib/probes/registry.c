@@ -144,7 +144,8 @@ int sp_probes_search(struct sp_probes *probes, int fd, const char *path, uint32_
 		file->probes = 0;
 	}
 	file->status = status;
-	for (unsigned int i = 0; i < probes->count; i++) {
+	/* The module keeps this order: see struct sp_probe_options. */
+	for (unsigned int i = probes->count; i--;) {
 		int err = 0;
 
 		if (which & ~file->probes & 1U << i)
