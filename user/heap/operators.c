@@ -52,7 +52,7 @@ enum owner {
 struct next {
 	const char *name;
 	void *function;
-	int owner; /* enum owner */
+	unsigned int owner; /* enum owner */
 };
 
 #define DEFINE_NEXT(symbol, ...) static struct next next##symbol = { .name = #symbol };
