@@ -67,7 +67,7 @@ serve() {
 # check_shop PID BASKETS-ROUTE
 check_shop() {
 	start_spctl attach --pid "$1" -F 299
-	"$SITE/bin/py-spy" record --pid "$1" --duration 8 --rate 40 --nonblocking --format raw -o py-spy.txt >&2
+	"$SITE/bin/py-spy" record --pid "$1" --duration 8 --rate 60 --nonblocking --format raw -o py-spy.txt >&2
 	kill -TERM "$spctl"
 	wait "$spctl"
 	info_holds '.complete > 0.97 * .recorded'

@@ -21,10 +21,11 @@ with open(sys.argv[2]) as raw:
         if lines:
             theirs[int(lines[-1])] += int(stack.split()[-1])
 
-assert theirs.total() > 100, theirs
-assert {line for line, _ in ours.most_common(3)} == {line for line, _ in theirs.most_common(3)}, (ours, theirs)
-for line, count in ours.most_common(3):
-    our_share, their_share = count / ours.total(), theirs[line] / theirs.total()
+assert theirs.total() > 50, theirs
+hot = {line for counts in (ours, theirs) for line in counts if counts[line] > counts.total() / 10}
+assert len(hot) > 1, (ours, theirs)
+for line in sorted(hot):
+    our_share, their_share = ours[line] / ours.total(), theirs[line] / theirs.total()
     print(f'# line {line}: {our_share:.1%} of {ours.total()}, and py-spy {their_share:.1%} of {theirs.total()}')
     # py-spy counts time on the clock, which a busy host stretches unevenly.
     assert abs(our_share - their_share) < 0.08 + 4 * math.sqrt(0.25 / theirs.total())

@@ -23,5 +23,6 @@ def read_samples(path):
         is_python = mappings.get(location.number(2)) == '[python]'
         frames[location.number(1)] = [name, file, line.number(2)] if is_python else name
     for sample in map(Message, profile.fields[2]):
-        labels = {strings[label.number(1)]: strings[label.number(2)] for label in map(Message, sample.fields[3])}
+        labels = {strings[label.number(1)]: strings[label.number(2)]
+                  for label in map(Message, sample.fields.get(3, []))}
         yield labels.get('@comm'), sample.numbers(2)[0], [frames[n] for n in reversed(sample.numbers(1))]
