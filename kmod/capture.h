@@ -73,10 +73,10 @@ struct sp_capture {
 	cpumask_var_t sampled_cpus;
 	unsigned long ring_pages;
 	struct sp_rules rules;
+	struct sp_probes probes;
 	struct sp_targets targets;
 	struct sp_event event;
 	struct sp_waits waits;
-	struct sp_probes probes;
 };
 
 #define for_each_ring(capture, number, cpu) \

@@ -56,14 +56,14 @@ int sp_netlink_change_probe(struct sp_capture *capture, struct genl_info *info,
 	struct stackpulse_probe_counts counts;
 	int err;
 
-	if (!takes_probes(capture) || !info->attrs[STACKPULSE_A_PROBE_ID])
+	if (!takes_probes(capture) || !info->attrs[STACKPULSE_A_PROBE_ID]) {
 		err = -ENOENT;
-	else if (info->genlhdr->cmd == STACKPULSE_CMD_REMOVE_PROBE)
+	} else if (info->genlhdr->cmd == STACKPULSE_CMD_REMOVE_PROBE) {
 		err = sp_probes_remove(capture, id, &counts);
-	else if (on && sp_probes_switch(capture, id, nla_get_u32(on)))
-		err = -ENOENT;
-	else
-		err = sp_probes_count(capture, id, &counts);
+	} else {
+		err = on ? sp_probes_switch(capture, id, nla_get_u32(on)) : 0;
+		err = err ?: sp_probes_count(capture, id, &counts);
+	}
 	if (err)
 		return sp_refuse(info, err, "no such probe in this capture");
 	return nla_put(reply, STACKPULSE_A_PROBE_COUNTS, sizeof(counts), &counts);

@@ -16,6 +16,7 @@ struct sp_targets {
 	struct sp_selectors selectors;
 	struct pid_namespace *pid_ns;
 	bool has_threads;
+	u32 breakpoints_in_doubt; /* the members' own marks may be wrong */
 
 	/* These change under the members' lock. */
 	u64 untracked;
@@ -23,8 +24,6 @@ struct sp_targets {
 	u64 cpu_ns;
 	/* The start of the oldest process that is no member, but may have inherited breakpoints. */
 	u64 first_stray_ns;
-
-	u32 breakpoints_in_doubt; /* the members' own marks may be wrong */
 
 	/* Serialises attaching, so that a member's mark is that of the walk in progress. */
 	struct mutex attach_lock;
