@@ -25,6 +25,10 @@ check_version() {
 
 @test "the newest version" {
 	check_version 3.15
+	spctl record --no-symbolize -- "$python" -X perf -S "$SUBJECTS/chain.py" 4 0 200
+	fold
+	holds "$(samples ';handle_request_0_1;timed;work') > 0"
+	no_sample ';timed;timed'
 }
 
 @test "each other version that was fetched" {

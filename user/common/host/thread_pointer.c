@@ -16,6 +16,8 @@
 /* Of a C library's record of a thread, and of the gap before the first TLS block. */
 #define MAX_THREAD_SIZE 4096
 
+static const int64_t dtv_offsets[] = { MUSL_DTV, GLIBC_DTV };
+
 static bool read_word(uint32_t tid, uint64_t *word, uint64_t address)
 {
 	return sp_read_target(tid, word, address, sizeof(*word));
@@ -24,7 +26,6 @@ static bool read_word(uint32_t tid, uint64_t *word, uint64_t address)
 /* @base is the thread pointer, and becomes the block's address or 0. */
 static bool find_block(uint32_t tid, const struct stackpulse_root *root, uint64_t *base)
 {
-	static const int64_t dtv_offsets[] = { MUSL_DTV, GLIBC_DTV };
 	bool is_glibc = root->access == STACKPULSE_ACCESS_GLIBC_DTV;
 	uint64_t entry = is_glibc ? GLIBC_DTV_ENTRY : sizeof(uint64_t), dtv, first, length;
 
@@ -66,7 +67,7 @@ uint64_t sp_thread_pointer_of(uint32_t tid, uint64_t handle)
 		return 0;
 	is_musl = first == handle;
 	for (uint64_t at = handle; at < handle + MAX_THREAD_SIZE; at += sizeof(uint64_t)) {
-		uint64_t pointer = at - (is_musl ? MUSL_DTV : GLIBC_DTV), dtv;
+		uint64_t pointer = at - dtv_offsets[!is_musl], dtv;
 
 		if (!read_word(tid, &dtv, at))
 			break;

@@ -12,8 +12,6 @@
 /* For each owner but root, in one child of the namer. After the first, there are only symbols. */
 #define THOROUGH_SECONDS 40
 #define ALL_SECONDS 60
-/* A user may have any number of ids from here on, so they count as one. */
-#define FIRST_SUBORDINATE_ID 100000
 
 static struct {
 	pid_t recorder; /* 0 while there is no budget */

@@ -8,6 +8,8 @@
 
 #define RIGHTS_MAX_GROUPS 32
 #define NOBODY 65534
+/* A user may have any number of ids from here on, so they count as one. */
+#define FIRST_SUBORDINATE_ID 100000
 
 /* All zeros is root's. */
 struct rights {

@@ -14,8 +14,6 @@
 /* After a minute of lookups, one user's files get a twentieth of the time. */
 #define DEBT_FACTOR 20
 #define MAX_DEBT_US (60LL * DEBT_FACTOR * G_USEC_PER_SEC)
-/* A user may have any number of ids from here on, so they count as one. */
-#define FIRST_SUBORDINATE_ID 100000
 
 struct owner {
 	int64_t paid_us; /* when its lookups so far will have been paid for */

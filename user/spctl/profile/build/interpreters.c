@@ -29,11 +29,19 @@ static void find_own(const struct spool *spool, const struct runtime *runtime, u
 	for (uint32_t id = 1; id < spool->files->len; id++)
 		is_own[id] = runtime_of_file(spool_file_at(spool, id)->file.path) == runtime;
 	for (uint32_t id = 1; id < spool->nodes->len; id++) {
-		const struct spool_node *node = spool_node_at(spool, id);
+		const struct spool_node *node = spool_node_at(spool, id), *host, *caller;
 
-		if (node->depth > 1 && roles[node->frame] == ROLE_INTERPRETED)
-			is_host[spool_frame_at(spool, spool_node_at(spool, node->parent)->frame)
-					->file] = true;
+		if (node->depth < 2 || roles[node->frame] != ROLE_INTERPRETED)
+			continue;
+		host = spool_node_at(spool, node->parent);
+		is_host[spool_frame_at(spool, host->frame)->file] = true;
+		caller = spool_node_at(spool, host->parent);
+		/* The trampolines of a perf map would show each function a second time. */
+		if (caller->depth && roles[host->frame] != ROLE_INTERPRETED &&
+		    spool_file_is_generated(
+			    &spool_file_at(spool, spool_frame_at(spool, caller->frame)->file)
+				     ->file))
+			roles[caller->frame] = ROLE_INTERPRETER;
 	}
 	for (uint32_t id = 1; id < spool->frames->len; id++) {
 		const struct spool_frame *frame = spool_frame_at(spool, id);

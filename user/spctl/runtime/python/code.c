@@ -41,7 +41,7 @@ static size_t read_some(const struct memory *memory, void *to, uint64_t from, si
 	       sp_read_target(memory->tid, (char *)to + done, from + done,
 			      MIN(size - done, READ_STEP)))
 		done += MIN(size - done, READ_STEP);
-	for (size_t i = 0; !memory->tid && i < PYTHON_DETAILS; i++) {
+	for (size_t i = 0; i < PYTHON_DETAILS && memory->pieces[i].result; i++) {
 		const struct stackpulse_result *result = memory->pieces[i].result;
 
 		if (memory->pieces[i].address == from && result->end <= STACKPULSE_READ_CAP &&
