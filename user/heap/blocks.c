@@ -7,23 +7,17 @@
 #define CHAINS (1 << 14)
 #define MAX_ENTRIES (1 << 21)
 
-struct entry {
-	const void *block; /* NULL while it is empty */
-	size_t size;
-	struct entry *next;
-};
-
 uint8_t sp_block_filter[1 << SP_FILTER_BITS];
 
-static struct entry *chains[CHAINS];
+static struct sp_heap_entry *chains[CHAINS];
 /* Mapped at the first sample. Only the part that is used takes memory. */
-static struct entry *pool;
-static uint64_t pool_used;
+struct sp_heap_table sp_block_table;
 
-static struct entry *map_pool(void)
+static struct sp_heap_entry *map_pool(void)
 {
-	const size_t size = MAX_ENTRIES * sizeof(*pool);
-	struct entry *mine, *theirs = __atomic_load_n(&pool, __ATOMIC_ACQUIRE);
+	const size_t size = MAX_ENTRIES * sizeof(struct sp_heap_entry);
+	struct sp_heap_entry *mine,
+		*theirs = __atomic_load_n(&sp_block_table.entries, __ATOMIC_ACQUIRE);
 
 	if (theirs)
 		return theirs;
@@ -32,21 +26,21 @@ static struct entry *map_pool(void)
 	if (mine == MAP_FAILED)
 		return NULL;
 	madvise(mine, size, MADV_NOHUGEPAGE);
-	if (__atomic_compare_exchange_n(&pool, &theirs, mine, false, __ATOMIC_ACQ_REL,
-					__ATOMIC_ACQUIRE))
+	if (__atomic_compare_exchange_n(&sp_block_table.entries, &theirs, mine, false,
+					__ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
 		return mine;
 	munmap(mine, size);
 	return theirs;
 }
 
-static struct entry *first_of(const void *block)
+static struct sp_heap_entry *first_of(const void *block)
 {
 	return __atomic_load_n(&chains[sp_block_hash(block) % CHAINS], __ATOMIC_ACQUIRE);
 }
 
-static struct entry *take_empty(const void *block)
+static struct sp_heap_entry *take_empty(const void *block)
 {
-	for (struct entry *entry = first_of(block); entry; entry = entry->next) {
+	for (struct sp_heap_entry *entry = first_of(block); entry; entry = entry->next) {
 		const void *seen = __atomic_load_n(&entry->block, __ATOMIC_RELAXED);
 
 		if (!seen && __atomic_compare_exchange_n(&entry->block, &seen, block, false,
@@ -56,10 +50,11 @@ static struct entry *take_empty(const void *block)
 	return NULL;
 }
 
-static struct entry *lengthen_chain(const void *block)
+static struct sp_heap_entry *lengthen_chain(const void *block)
 {
-	struct entry **chain = &chains[sp_block_hash(block) % CHAINS], *entry = map_pool();
-	uint64_t index = entry ? __atomic_fetch_add(&pool_used, 1, __ATOMIC_RELAXED) : MAX_ENTRIES;
+	struct sp_heap_entry **chain = &chains[sp_block_hash(block) % CHAINS], *entry = map_pool();
+	uint64_t index =
+		entry ? __atomic_fetch_add(&sp_block_table.used, 1, __ATOMIC_RELAXED) : MAX_ENTRIES;
 
 	if (index >= MAX_ENTRIES)
 		return NULL;
@@ -85,7 +80,7 @@ static void count(const void *block, int change)
 
 bool sp_blocks_add(const void *block, size_t size)
 {
-	struct entry *entry = take_empty(block) ?: lengthen_chain(block);
+	struct sp_heap_entry *entry = take_empty(block) ?: lengthen_chain(block);
 
 	if (!entry)
 		return false;
@@ -96,7 +91,8 @@ bool sp_blocks_add(const void *block, size_t size)
 
 size_t sp_blocks_remove(const void *block)
 {
-	for (struct entry *entry = block ? first_of(block) : NULL; entry; entry = entry->next) {
+	for (struct sp_heap_entry *entry = block ? first_of(block) : NULL; entry;
+	     entry = entry->next) {
 		size_t size;
 
 		if (__atomic_load_n(&entry->block, __ATOMIC_RELAXED) != block)

@@ -6,9 +6,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "table.h"
+
 #define SP_FILTER_BITS 18
 
 #pragma GCC visibility push(hidden)
+
+extern struct sp_heap_table sp_block_table;
 
 /* How many of them have each hash. Most frees need only this one load. */
 extern uint8_t sp_block_filter[1 << SP_FILTER_BITS];

@@ -25,3 +25,6 @@
 #define SP_HEAP_INTERVAL_VARIABLE "STACKPULSE_HEAP_INTERVAL"
 #define SP_HEAP_DEFAULT_INTERVAL (512 << 10)
 #define SP_HEAP_MAX_INTERVAL (1 << 30)
+
+/* Any text. Threads that begin in the same order then draw the same distances in each run. */
+#define SP_HEAP_SEED_VARIABLE "STACKPULSE_HEAP_SEED"

@@ -16,6 +16,7 @@ __asm__(SP_USDT_BASE);
 __thread uint64_t sp_bytes_left;
 static __thread uint64_t generator; /* 0 until it is seeded */
 static uint64_t known_interval;
+static uint64_t fixed_seed; /* 0 unless one is given; each thread and each fork moves it on */
 
 /* What glibc's pthread_atfork() is made of. Weak, so that musl loads the same file. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -72,21 +73,42 @@ static void forget_distance(void)
 	generator = sp_bytes_left = 0;
 }
 
+static uint64_t next_fixed_seed(void)
+{
+	return __atomic_add_fetch(&fixed_seed, 0xd1342543de82ef95, __ATOMIC_RELAXED);
+}
+
+static void note_fork(void)
+{
+	if (__atomic_load_n(&fixed_seed, __ATOMIC_RELAXED))
+		next_fixed_seed();
+}
+
 __attribute__((constructor)) static void start(void)
 {
 	int (*at_fork)(void (*)(void), void (*)(void), void (*)(void));
+	const char *text = getenv(SP_HEAP_SEED_VARIABLE);
 
+	for (; text && *text; text++)
+		fixed_seed = fixed_seed * 257 + (unsigned char)*text;
+	/* The loader's allocations may have drawn one already. */
+	if (fixed_seed)
+		forget_distance();
 	interval();
 	if (__register_atfork)
-		__register_atfork(NULL, NULL, forget_distance, NULL);
+		__register_atfork(note_fork, NULL, forget_distance, NULL);
 	else if ((at_fork = dlsym(RTLD_DEFAULT, "pthread_atfork")))
-		at_fork(NULL, NULL, forget_distance);
+		at_fork(note_fork, NULL, forget_distance);
 }
 
 static void seed(void)
 {
 	struct timespec now;
 
+	if (__atomic_load_n(&fixed_seed, __ATOMIC_RELAXED)) {
+		generator = next_fixed_seed();
+		return;
+	}
 	clock_gettime(CLOCK_MONOTONIC, &now);
 	generator = ((uintptr_t)&generator * 0x2545f4914f6cdd1d ^ (uint64_t)getpid() << 40) +
 		    now.tv_sec * 1000000000ULL + now.tv_nsec;
@@ -129,9 +151,10 @@ __attribute__((noinline)) void sp_heap_allocated(void *block, size_t size)
 	/* Its address may have been given back through a call that is the allocator's own. */
 	sp_heap_release(block);
 	if (sp_blocks_add(block, size))
-		__asm__ volatile(SP_USDT(SP_HEAP_ALLOC, sp_heap_alloc_semaphore, "8@%0 8@%1 8@%2")
-				 :
-				 : "r"(block), "r"(size), "r"(weight)
-				 : "memory");
+		__asm__ volatile(
+			SP_USDT(SP_HEAP_ALLOC, sp_heap_alloc_semaphore, "8@%0 8@%1 8@%2 8@%3")
+			:
+			: "r"(block), "r"(size), "r"(weight), "r"(&sp_block_table)
+			: "memory");
 	errno = saved_errno;
 }
