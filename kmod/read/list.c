@@ -102,8 +102,7 @@ slowly:
 	return true;
 }
 
-/* Mixes in @size bytes of a page, or those up to a NUL. Returns 1 after that, 0 without, or
- * -EFAULT. */
+/* Mixes in @size bytes of a page, or those up to a NUL. Returns 1 at a NUL, 0, or -EFAULT. */
 static __always_inline int digest_words(u64 *digest, const u8 *page, size_t at, size_t size)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
