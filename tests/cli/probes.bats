@@ -33,3 +33,9 @@ probe_is_refused() {
 	probe_is_refused 'no USDT probes' "usdt:$WORKLOADS/syncs:shop:pay"
 	probe_is_refused 'no such USDT probe' "usdt:$heap:otel_memory:realloc"
 }
+
+@test "only a regular file is opened to look for a probe" {
+	python3 -c 'import socket; socket.socket(socket.AF_UNIX).bind("socket")'
+	# To open it would fail with ENXIO.
+	probe_is_refused 'socket: it is no program' probe:./socket:main
+}

@@ -7,6 +7,7 @@
 
 #include "common/error.h"
 #include "common/host/fd.h"
+#include "common/host/target_file.h"
 #include "event.h"
 #include "lib/capture.h"
 #include "lib/process/snapshot.h"
@@ -16,6 +17,20 @@
 static bool is_path(const char *file)
 {
 	return file && strchr(file, '/');
+}
+
+/*
+ * Opening a device or a FIFO acts, and anyone may have left a link to one in a folder that is
+ * searched. For those, the result cannot be read, and so has no places.
+ */
+static int open_to_search(const char *path)
+{
+	SP_AUTO_CLOSE int handle = open(path, O_PATH | O_CLOEXEC);
+	struct stat status;
+
+	if (handle < 0 || fstat(handle, &status))
+		return -1;
+	return S_ISREG(status.st_mode) ? sp_reopen(handle) : sp_steal_fd(&handle);
 }
 
 /* Says why the file has no place, before anything is set up for it. */
@@ -28,7 +43,7 @@ static int check_file(struct sp_wanted_probe *wanted, struct stackpulse_error *e
 
 	wanted->path = realpath(probe->file, NULL);
 	if (wanted->path)
-		fd = open(wanted->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+		fd = open_to_search(wanted->path);
 	if (fd < 0)
 		return sp_fail(error, errno, "cannot open %.200s to probe it: %s; %s", probe->file,
 			       strerror(errno), "for a container's file, give only its name");
@@ -76,7 +91,7 @@ int sp_probes_init(struct sp_probes *probes, const struct sp_probe_options *want
 static int search_path(struct sp_probes *probes, const char *path, uint32_t which,
 		       struct stackpulse_error *error)
 {
-	SP_AUTO_CLOSE int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+	SP_AUTO_CLOSE int fd = open_to_search(path);
 	struct sp_probed_file *file;
 	int err;
 
