@@ -471,7 +471,7 @@ struct stackpulse_fault {
  * A probe is a place in a file. A target's thread that is about to run the instruction there makes
  * a hit, which is recorded as a sample is, with a STACKPULSE_SECTION_HIT. The sender must know that
  * an instruction starts at the place: a breakpoint inside one breaks the targets. For that
- * reason, nobody is given the breakpoint once the file's modification time has changed.
+ * reason, nobody is given the breakpoint once the file's size or modification time has changed.
  *
  * A process that is running gets the breakpoints in the order in which the probes were added.
  * Of a capture's probes that have the same place and flags, only the oldest records. So a file may
@@ -481,6 +481,10 @@ struct stackpulse_fault {
  * see to that before they return, and a target has it from the moment at which it maps the file. A
  * process that enters a named target without exec gets it at the next review. One that leaves it,
  * or a target's child that is no target, loses it then or at its first hit, which is not recorded.
+ * A slow review puts off the next by four times as long as it took, up to ten seconds.
+ *
+ * Whatever moves breakpoints, closing included, waits without limit for the memory lock of each
+ * process that maps the file, and the capture's other requests about probes wait behind it.
  */
 #define STACKPULSE_PROBE_REVIEW_MS 250
 

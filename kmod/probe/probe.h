@@ -28,6 +28,7 @@ struct sp_probe {
 	struct path path;
 	struct inode *inode;
 	struct timespec64 modified;
+	loff_t size;
 	struct sp_consumer visitor; /* see replant() */
 };
 

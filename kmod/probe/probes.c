@@ -12,6 +12,10 @@
 	(STACKPULSE_PROBE_LABELS | STACKPULSE_PROBE_STACK | STACKPULSE_PROBE_SAMPLES | \
 	 STACKPULSE_PROBE_OFF)
 
+/* Replanting holds up all forks, and a target can ask for it at each review by forking. */
+#define REST_PER_REPLANTING 4
+#define LONGEST_REST (10UL * HZ)
+
 static void wait_for_consumers(struct sp_probes *probes)
 {
 	if (probes->must_wait)
@@ -46,11 +50,14 @@ static void replant_all(struct sp_probes *probes)
 	}
 }
 
-static void plan_review(struct sp_probes *probes)
+/* @spent is how many jiffies the last review took. */
+static void plan_review(struct sp_probes *probes, unsigned long spent)
 {
+	unsigned long rest = min(spent * REST_PER_REPLANTING, LONGEST_REST);
+
 	if (probes->running && probes->count)
 		queue_delayed_work(system_long_wq, &probes->review,
-				   msecs_to_jiffies(STACKPULSE_PROBE_REVIEW_MS));
+				   max(rest, msecs_to_jiffies(STACKPULSE_PROBE_REVIEW_MS)));
 }
 
 /* Replanting locks every address space that has the file, so it is done only where needed. */
@@ -58,13 +65,15 @@ static void review(struct work_struct *work)
 {
 	struct sp_capture *capture = container_of(work, struct sp_capture, probes.review.work);
 	struct sp_probes *probes = &capture->probes;
+	unsigned long start;
 
 	mutex_lock(&probes->lock);
+	start = jiffies;
 	if (probes->running && sp_scope_review(&capture->targets))
 		replant_all(probes);
+	plan_review(probes, jiffies - start);
 	/* So that the next request need not. */
 	wait_for_consumers(probes);
-	plan_review(probes);
 	mutex_unlock(&probes->lock);
 }
 
@@ -91,7 +100,7 @@ void sp_probes_set_running(struct sp_capture *capture, bool running)
 		else
 			synchronize_rcu();
 		replant_all(probes);
-		plan_review(probes);
+		plan_review(probes, 0);
 	}
 	mutex_unlock(&probes->lock);
 }
@@ -166,6 +175,7 @@ static struct sp_probe *create(struct sp_capture *capture, struct file *file,
 	probe->inode = d_real_inode(probe->path.dentry);
 	ihold(probe->inode);
 	probe->modified = inode_get_mtime(probe->inode);
+	probe->size = i_size_read(probe->inode);
 	probe->recorded = alloc_percpu_gfp(u64, GFP_KERNEL_ACCOUNT);
 	if (probe->recorded)
 		return probe;
@@ -211,7 +221,7 @@ static int insert(struct sp_probes *probes, struct sp_probe *probe, const char *
 	WRITE_ONCE(probe->is_registered, true);
 	list_add_tail(&probe->node, &probes->list);
 	probes->count++;
-	plan_review(probes);
+	plan_review(probes, 0);
 	return 0;
 }
 

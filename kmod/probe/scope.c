@@ -20,7 +20,8 @@ static bool has_target(struct sp_targets *targets, const struct sp_member *proce
 {
 	struct task_struct *thread;
 
-	if (task == current && task->in_execve &&
+	/* Not only for current: a replanting would take the new program's breakpoints out again. */
+	if (task->in_execve &&
 	    (is_target_after_exec(targets, task->signal) || is_target_after_exec(targets, task)))
 		return true;
 	for_each_thread(task, thread)
@@ -65,12 +66,13 @@ static struct task_struct *owner_of(struct mm_struct *mm)
 #endif
 }
 
-/* The place may then lie inside an instruction. */
+/* The place may then lie inside an instruction. Reproducible builds all have the same time. */
 static bool is_overwritten(const struct sp_probe *probe)
 {
 	struct timespec64 modified = inode_get_mtime(probe->inode);
 
-	return !timespec64_equal(&modified, &probe->modified);
+	return !timespec64_equal(&modified, &probe->modified) ||
+	       i_size_read(probe->inode) != probe->size;
 }
 
 bool sp_probe_belongs_in(const struct sp_consumer *consumer, struct mm_struct *mm)

@@ -378,6 +378,7 @@ TEST(a_file_that_was_modified_is_no_longer_probed)
 	static const char path[] = "/tmp/probed-program";
 	int capture = plain_capture(), self = open("/proc/self/exe", O_RDONLY);
 	int copy = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0700);
+	struct stat old;
 
 	while (sendfile(copy, self, NULL, MIB) > 0)
 		continue;
@@ -387,7 +388,12 @@ TEST(a_file_that_was_modified_is_no_longer_probed)
 	assert_int_equal(add_in(capture, copy, probe_with(0)), 0);
 	run_program(capture, path);
 	assert_int_equal(counts(capture).recorded, CALLS);
+	assert_int_equal(fstat(copy, &old), 0);
 	assert_int_equal(futimens(copy, (struct timespec[]){ { 1, 0 }, { 1, 0 } }), 0);
+	run_program(capture, path);
+	assert_int_equal(counts(capture).recorded, CALLS);
+	assert_int_equal(truncate(path, old.st_size + 1), 0);
+	assert_int_equal(futimens(copy, (struct timespec[]){ old.st_atim, old.st_mtim }), 0);
 	run_program(capture, path);
 	assert_int_equal(counts(capture).recorded, CALLS);
 	unlink(path);

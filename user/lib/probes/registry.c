@@ -124,6 +124,12 @@ static int search_for(struct sp_probes *probes, struct sp_probed_file *file, int
 		       probe->name, path, problem);
 }
 
+/* By the module's own test. */
+static bool is_same_version(const struct stat *a, const struct stat *b)
+{
+	return a->st_size == b->st_size && !memcmp(&a->st_mtim, &b->st_mtim, sizeof(a->st_mtim));
+}
+
 int sp_probes_search(struct sp_probes *probes, int fd, const char *path, uint32_t which,
 		     struct sp_probed_file **held, struct stackpulse_error *error)
 {
@@ -138,7 +144,7 @@ int sp_probes_search(struct sp_probes *probes, int fd, const char *path, uint32_
 	if (!file)
 		return sp_out_of_memory(error);
 	/* It was overwritten, and the module has stopped using the old places. */
-	if (memcmp(&file->status.st_mtim, &status.st_mtim, sizeof(status.st_mtim)) != 0) {
+	if (!is_same_version(&file->status, &status)) {
 		remove_places(probes, file);
 		which |= file->probes;
 		file->probes = 0;
@@ -153,6 +159,14 @@ int sp_probes_search(struct sp_probes *probes, int fd, const char *path, uint32_
 		first = first ?: err;
 	}
 	file->probes |= which;
+	/* The module would take places in the old contents for places in the new. */
+	if (fstat(fd, &status) || !is_same_version(&file->status, &status)) {
+		remove_places(probes, file);
+		first = first
+				?: sp_fail(error, EAGAIN,
+					   "%.200s changed while it was being probed; %s", path,
+					   "try again once it is written");
+	}
 	if (sp_probes_count_places(probes, file, UINT32_MAX))
 		*held = file;
 	else
