@@ -33,7 +33,8 @@ for module in range(frames // 4):
     source = ''.join(f'def handle_request_{module}_{step}{n or ""}():\n    step_{step - 1}()\n'
                      f'step_{step} = handle_request_{module}_{step}\n'
                      for step in range(1, 5) for n in range(32))
-    exec(compile(source, f'/srv/shop/venv/lib/python3/site-packages/framework/part_{module}.py', 'exec'), names)
+    path = f'/srv/shop/venv/lib/python3/site-packages/framework/part_{module}.py'
+    exec(compile(source, path, 'exec'), names)
     modules.append(names)
     callee = names['step_4']
 callee()

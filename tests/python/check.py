@@ -15,13 +15,17 @@ SHAPES = 'plain init generator thrown coroutine callback recursion churn nogil f
 def is_right(shape, expected, frames, calls):
     python = [frame for frame in frames if isinstance(frame, list)]
     own = python[len(expected):]
-    if python[:len(expected)] != expected or not own or own[0][0] != 'spot' or not all(f[2] for f in own[:-1]):
+    if python[:len(expected)] != expected or not own or own[0][0] != 'spot':
+        return False
+    if not all(frame[2] for frame in own[:-1]):
         return False
     if shape == 'hurry':
-        return all([caller[0], caller[2], callee[0]] in calls for caller, callee in zip(own[1:], own[2:]))
+        return all([caller[0], caller[2], callee[0]] in calls
+                   for caller, callee in zip(own[1:], own[2:]))
     if shape == 'callback':
         names = [frame[0] if isinstance(frame, list) else frame for frame in frames]
-        return any('qsort' in name for name in names[names.index('sort_in_c'):names.index('compare')])
+        between = names[names.index('sort_in_c'):names.index('compare')]
+        return any('qsort' in name for name in between)
     return True
 
 
@@ -47,7 +51,8 @@ def main():
     # The moment at which C calls Python cannot always be read, and that shape is all such moments.
     in_a_hurry = counts.pop('hurry')
     marked = total['marked'] - in_a_hurry['marked']
-    if total['wrong'] or marked > max(3, total['right'] / 1000) or in_a_hurry['marked'] > 3 + in_a_hurry['right'] / 30:
+    if (total['wrong'] or marked > max(3, total['right'] / 1000)
+            or in_a_hurry['marked'] > 3 + in_a_hurry['right'] / 30):
         sys.exit('too many are not right')
 
 

@@ -12,7 +12,8 @@ from stacks import read_samples
 
 ours, theirs = collections.Counter(), collections.Counter()
 for _, count, frames in read_samples(sys.argv[1]):
-    lines = [frame[2] for frame in frames if isinstance(frame, list) and frame[1].endswith('/shop.py')]
+    lines = [frame[2] for frame in frames
+             if isinstance(frame, list) and frame[1].endswith('/shop.py')]
     if lines:
         ours[lines[-1]] += count
 with open(sys.argv[2]) as raw:
@@ -26,6 +27,7 @@ hot = {line for counts in (ours, theirs) for line in counts if counts[line] > co
 assert len(hot) > 1, (ours, theirs)
 for line in sorted(hot):
     our_share, their_share = ours[line] / ours.total(), theirs[line] / theirs.total()
-    print(f'# line {line}: {our_share:.1%} of {ours.total()}, and py-spy {their_share:.1%} of {theirs.total()}')
+    print(f'# line {line}: {our_share:.1%} of {ours.total()},',
+          f'and py-spy {their_share:.1%} of {theirs.total()}')
     # py-spy counts time on the clock, which a busy host stretches unevenly.
     assert abs(our_share - their_share) < 0.08 + 4 * math.sqrt(0.25 / theirs.total())

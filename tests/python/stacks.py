@@ -25,4 +25,5 @@ def read_samples(path):
     for sample in map(Message, profile.fields[2]):
         labels = {strings[label.number(1)]: strings[label.number(2)]
                   for label in map(Message, sample.fields.get(3, []))}
-        yield labels.get('@comm'), sample.numbers(2)[0], [frames[n] for n in reversed(sample.numbers(1))]
+        stack = [frames[number] for number in reversed(sample.numbers(1))]
+        yield labels.get('@comm'), sample.numbers(2)[0], stack

@@ -1,8 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
 """Usage: subject.py SECONDS ACCOUNT
 
-Spends about SECONDS in each of several shapes of stack, and writes its own account of them. While it
-is at a spot, its thread is named after that, so each sample says which stack it should have.
+Spends about SECONDS in each of several shapes of stack, and writes its own account of them.
+At each spot its thread is named after that, so each sample says which stack it should have.
 """
 import asyncio
 import ctypes
@@ -123,7 +123,9 @@ def descend(levels):
 def churn(count):
     """Each function is freed before the next is made, with strings of the same lengths."""
     for number in range(count):
-        name, file = ((f'made_{number:03}', '<made>'), ('made', f'<made {number:03}>'))[2 * number // count]
+        name, file = f'made_{number:03}', '<made>'
+        if number >= count / 2:
+            name, file = 'made', f'<made {number:03}>'
         names = {'spot': spot}
         exec(compile(f'def {name}():\n    spot("churn", {1 / count})', file, 'exec'), names)
         names.pop(name)()
