@@ -107,16 +107,18 @@ static bool find_any_page(struct sp_page *page, u64 address)
 static __always_inline bool find_plain_page(struct sp_memory *memory, struct sp_page *page,
 					    u64 address)
 {
+	const u64 frames = SP_ARCH_FRAME_MASK;
+	const u64 *entry = memory->pmds;
 	unsigned long pfn;
-	const u64 *entry;
 	u64 value;
 
 	if (memory->pmds_number != address >> PUD_SHIFT) {
-		memory->pmds = sp_arch_find_plain_pmds(current->mm, address);
+		if (unlikely(!sp_arch_find_plain_pmds(&entry, current->mm, address, frames)))
+			return false;
+		memory->pmds = entry;
 		memory->pmds_number = address >> PUD_SHIFT;
 	}
-	entry = memory->pmds ? sp_arch_plain_table_in(memory->pmds, address, PMD_SHIFT) : NULL;
-	if (unlikely(!entry))
+	if (unlikely(!sp_arch_enter_plain_table(&entry, address, PMD_SHIFT, frames)))
 		return false;
 	entry += pte_index(address);
 	value = READ_ONCE(*entry);

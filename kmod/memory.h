@@ -34,7 +34,7 @@ struct sp_page {
 
 struct sp_memory {
 	struct sp_page pages[SP_MEMORY_PAGES];
-	/* The table of PMDs that was last used, or NULL; a heap's pages mostly share one. */
+	/* The table of PMDs that was last used; a heap's pages mostly share one. */
 	u64 pmds_number;
 	const u64 *pmds;
 	unsigned long irq_flags;
@@ -53,7 +53,7 @@ static __always_inline bool sp_memory_open(struct sp_memory *memory)
 	}
 	pagefault_disable();
 	memory->pmds_number = SP_NO_PAGE;
-	memory->pmds = NULL;
+	memory->pmds = NULL; /* for a mispredicted hit */
 #pragma GCC unroll 4
 	for (i = 0; i < SP_MEMORY_PAGES; i++) {
 		memory->pages[i].number = SP_NO_PAGE;

@@ -31,33 +31,34 @@ static inline bool sp_arch_holds_page_tables(struct mm_struct *mm)
 	return __va(read_cr3_pa()) == mm->pgd &&
 	       cpumask_test_cpu(smp_processor_id(), mm_cpumask(mm));
 }
+#define SP_ARCH_FRAME_MASK PTE_PFN_MASK
 
 /*
- * The usual case, in half the instructions of the generic helpers: the next table, if its entry in
- * @table lets the user through. Otherwise NULL.
+ * The usual case, in half the instructions of the generic helpers: steps down to the next table, if
+ * its entry lets the user through. @frames is SP_ARCH_FRAME_MASK, which may take a load.
  */
-static __always_inline const u64 *sp_arch_plain_table_in(const u64 *table, u64 address,
-							 unsigned int shift)
+static __always_inline bool sp_arch_enter_plain_table(const u64 **table, u64 address,
+						      unsigned int shift, u64 frames)
 {
 	const u64 wanted = _PAGE_PRESENT | _PAGE_USER;
-	u64 value = READ_ONCE(table[(address >> shift) % PTRS_PER_PTE]);
+	u64 value = READ_ONCE((*table)[(address >> shift) % PTRS_PER_PTE]);
 
-	return (value ^ wanted) & (wanted | _PAGE_PSE) ? NULL : __va(value & PTE_PFN_MASK);
+	*table = __va(value & frames);
+	return !((value ^ wanted) & (wanted | _PAGE_PSE));
 }
 
-/* Likewise the table of PMDs for @address. */
-static __always_inline const u64 *sp_arch_find_plain_pmds(const struct mm_struct *mm, u64 address)
+/* Likewise down to the table of PMDs. */
+static __always_inline bool sp_arch_find_plain_pmds(const u64 **table, const struct mm_struct *mm,
+						    u64 address, u64 frames)
 {
-	const u64 *table = (const u64 *)mm->pgd;
-
-	/* Its entries hold the hypervisor's addresses. */
-	if (cpu_feature_enabled(X86_FEATURE_XENPV))
-		return NULL;
-	if (pgtable_l5_enabled())
-		table = sp_arch_plain_table_in(table, address, P4D_SHIFT + SP_ARCH_LEVEL_BITS);
-	if (table)
-		table = sp_arch_plain_table_in(table, address, P4D_SHIFT);
-	return table ? sp_arch_plain_table_in(table, address, PUD_SHIFT) : NULL;
+	*table = (const u64 *)mm->pgd;
+	/* Xen's entries hold the hypervisor's addresses. */
+	return !cpu_feature_enabled(X86_FEATURE_XENPV) &&
+	       (!pgtable_l5_enabled() ||
+		sp_arch_enter_plain_table(table, address, P4D_SHIFT + SP_ARCH_LEVEL_BITS,
+					  frames)) &&
+	       sp_arch_enter_plain_table(table, address, P4D_SHIFT, frames) &&
+	       sp_arch_enter_plain_table(table, address, PUD_SHIFT, frames);
 }
 
 /* Whether the last table's entry is of an ordinary page that the user may read. */
@@ -85,14 +86,18 @@ static __always_inline bool sp_arch_is_plain_page(u64 value, unsigned long *pfn)
 #define sp_arch_holds_page_tables(mm) ((void)(mm), true)
 
 /* The generic helpers are as quick. */
-static inline const u64 *sp_arch_plain_table_in(const u64 *table, u64 address, unsigned int shift)
+#define SP_ARCH_FRAME_MASK 0
+
+static inline bool sp_arch_enter_plain_table(const u64 **table, u64 address, unsigned int shift,
+					     u64 frames)
 {
-	return NULL;
+	return false;
 }
 
-static inline const u64 *sp_arch_find_plain_pmds(const struct mm_struct *mm, u64 address)
+static inline bool sp_arch_find_plain_pmds(const u64 **table, const struct mm_struct *mm,
+					   u64 address, u64 frames)
 {
-	return NULL;
+	return false;
 }
 
 static inline bool sp_arch_is_plain_page(u64 value, unsigned long *pfn)

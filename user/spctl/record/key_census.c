@@ -3,7 +3,9 @@
 
 #include "base/hash.h"
 
-#define MAX_SETS 100000
+/* Past so many sets, some key never repeats, and looking at each would tax every sample. */
+#define FIRST_SETS 1024
+#define LATER_STRIDE 61
 #define MAX_KEYS 32
 #define MANY_VALUES 256
 #define FEW_VALUES 16
@@ -63,9 +65,8 @@ static void add_value(struct key *key, uint32_t hash)
 
 void key_census_add(struct key_census *census, const struct spool_label *set, size_t count)
 {
-	if (census->set_count == MAX_SETS)
+	if (++census->set_count > FIRST_SETS && census->set_count % LATER_STRIDE)
 		return;
-	census->set_count++;
 	for (size_t i = 0; i < count; i++) {
 		struct key *key = find_key(census, &set[i]);
 
