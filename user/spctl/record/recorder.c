@@ -220,5 +220,19 @@ const char *recorder_suggested_set(const struct recorder *recorder)
 
 const char *recorder_advice(const struct recorder *recorder)
 {
-	return stacks_advice(recorder->stacks);
+	const char *advice = stacks_advice(recorder->stacks);
+
+	for_each_runtime(runtime, recorder->runtimes)
+		if (!advice && runtime->operations->advice)
+			advice = runtime->operations->advice(runtime->recorder);
+	return advice;
+}
+
+bool recorder_is_impatient(const struct recorder *recorder)
+{
+	for_each_runtime(runtime, recorder->runtimes)
+		if (runtime->operations->is_impatient &&
+		    runtime->operations->is_impatient(runtime->recorder))
+			return true;
+	return false;
 }

@@ -50,3 +50,6 @@ const char *recorder_suggested_set(const struct recorder *recorder);
 
 /* NULL, or why an interpreter that was sampled has no frames of its own. */
 const char *recorder_advice(const struct recorder *recorder);
+
+/* Whether a runtime may free the code of samples that wait in the rings. */
+bool recorder_is_impatient(const struct recorder *recorder);

@@ -20,6 +20,8 @@
 /* What a crash may cost. */
 #define FLUSH_INTERVAL_NS (1000 * NS_PER_MS)
 #define RELEASE_INTERVAL_NS (80 * NS_PER_MS)
+#define FIRST_WAIT_NS (10 * NS_PER_MS)
+#define IMPATIENT_WAIT_NS (100 * NS_PER_MS)
 #define VARIABLES_PATIENCE_US (30LL * G_USEC_PER_SEC)
 
 const char *const session_unwind_names[] = {
@@ -340,6 +342,16 @@ static bool release_ended(struct session *session, uint64_t now, GError **error)
 	return recorder_release_ended(session->recorder, session->namer, session->capture, error);
 }
 
+/* The first batches come early, since a runtime cannot vouch for samples from before it was seen.
+ */
+static uint64_t longest_wait(const struct session *session, uint64_t now)
+{
+	bool is_impatient = session->recorder && recorder_is_impatient(session->recorder);
+
+	return CLAMP(now - session->start_ns, FIRST_WAIT_NS,
+		     is_impatient ? IMPATIENT_WAIT_NS : FLUSH_INTERVAL_NS);
+}
+
 bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, bool *called,
 		  GError **error)
 {
@@ -348,7 +360,7 @@ bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, b
 				    { spans_fd(session->spans), POLLIN, 0 },
 				    { finder_fd(session->finder), POLLIN, 0 } };
 	uint64_t now = stackpulse_now(session->capture);
-	uint64_t patience = MIN(deadline_ns - MIN(now, deadline_ns), FLUSH_INTERVAL_NS);
+	uint64_t patience = MIN(deadline_ns - MIN(now, deadline_ns), longest_wait(session, now));
 
 	poll(watched, G_N_ELEMENTS(watched), (patience + NS_PER_MS - 1) / NS_PER_MS);
 	*called = watched[0].revents;

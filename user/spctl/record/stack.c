@@ -9,7 +9,8 @@
 #include "spool/walk_root.h"
 #include "unwind/walk.h"
 
-#define MAX_FRAMES (STACKPULSE_MAX_KERNEL_FRAMES + INTERPRETED_NATIVE_FRAMES + STACKPULSE_MAX_NODES)
+#define MAX_FRAMES \
+	(STACKPULSE_MAX_KERNEL_FRAMES + INTERPRETED_NATIVE_FRAMES + STACKPULSE_MAX_NODES + 1)
 
 struct stacks {
 	struct spool_writer *writer;
@@ -311,7 +312,8 @@ static enum spool_root unwind_interpreted(struct stacks *stacks,
 
 static G_GNUC_NO_INLINE uint32_t intern_unwound(struct stacks *stacks,
 						const struct stackpulse_sample *sample, bool is_cut,
-						bool is_interpreted, enum spool_root *root)
+						bool is_interpreted, uint32_t outermost,
+						enum spool_root *root)
 {
 	size_t kernel_count = MIN(sample->kernel_frame_count, STACKPULSE_MAX_KERNEL_FRAMES),
 	       user_count;
@@ -323,6 +325,8 @@ static G_GNUC_NO_INLINE uint32_t intern_unwound(struct stacks *stacks,
 		*root = SPOOL_ROOT_MANY_PATHS;
 		user_count = PATHS_KEPT_FRAMES;
 	}
+	if (outermost)
+		stacks->frames[kernel_count + user_count++] = outermost;
 	return spool_intern_stack(stacks->writer, *root, stacks->frames, kernel_count + user_count);
 }
 
@@ -330,7 +334,7 @@ uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sa
 {
 	const struct stackpulse_sample_record *record = sample->record;
 	bool walked = record->walk_end == STACKPULSE_WALK_ROOT && sample->user_frame_count;
-	uint32_t nodes = spool_node_count(stacks->writer), node = 0;
+	uint32_t nodes = spool_node_count(stacks->writer), node = 0, outermost = 0;
 	enum spool_root root = SPOOL_ROOT_COMPLETE;
 	bool is_cut = G_UNLIKELY(nodes > PATHS_FREE_NODES) &&
 		      paths_are_spent(&stacks->paths, record->pid, record->header.time);
@@ -341,13 +345,14 @@ uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sa
 	unwind_cache_trim();
 	for_each_runtime(runtime, stacks->runtimes)
 		if (runtime->operations->begin_sample)
-			runtime->operations->begin_sample(runtime->recorder, sample);
+			outermost = runtime->operations->begin_sample(runtime->recorder, sample)
+					    ?: outermost;
 
 	if (walked && !sample->mappings_in_doubt && !sample->leaf_registers && !is_cut &&
-	    !is_interpreted && sample->process->image)
+	    !is_interpreted && !outermost && sample->process->image)
 		node = intern_walked(stacks, sample);
 	if (!node)
-		node = intern_unwound(stacks, sample, is_cut, is_interpreted, &root);
+		node = intern_unwound(stacks, sample, is_cut, is_interpreted, outermost, &root);
 	else if (sample->kernel_frame_count)
 		node = add_kernel_frames(stacks, sample, node);
 	if (G_UNLIKELY(nodes > PATHS_FREE_NODES) && !is_cut)

@@ -49,8 +49,11 @@ struct runtime_recorder {
 	void *(*create)(struct spool_writer *writer, struct spans *spans);
 	void (*destroy)(void *recorder);
 
-	/* Is told of every sample, before that is unwound. This and the next may both be NULL. */
-	void (*begin_sample)(void *recorder, const struct stackpulse_sample *sample);
+	/*
+	 * Is told of every sample, before that is unwound. Returns 0, or a frame to put outermost,
+	 * which says what the thread is for. This and the next may both be NULL.
+	 */
+	uint32_t (*begin_sample)(void *recorder, const struct stackpulse_sample *sample);
 	/* The rules and frame at @address, until the next sample. False if it is not its code. */
 	bool (*find)(void *recorder, const struct stackpulse_mapping *mapping, uint64_t address,
 		     struct unwind_mapping *found);
@@ -60,6 +63,12 @@ struct runtime_recorder {
 	/* As a spool ends. Another may follow. */
 	bool (*write_names)(void *recorder, GError **error);
 	void (*next_spool)(void *recorder, struct spool_writer *writer);
+
+	/* These may be NULL. Whether its code is read from memory, so that samples should not wait.
+	 */
+	bool (*is_impatient)(const void *recorder);
+	/* NULL, or a sentence for the summary. */
+	const char *(*advice)(const void *recorder);
 };
 
 /* The start of a runtime's own description of a file. g_free() frees all of it. */
@@ -113,7 +122,7 @@ struct runtime {
 	const struct runtime_recorder *recorder;
 	const struct runtime_interpreter *interpreter;
 
-	/* With an interpreter. */
+	/* With frames of its own. */
 	const char *language;
 	const char *frames_file; /* the path of its frames' file in a spool */
 	const char *frame_type;	 /* OpenTelemetry's name for them */

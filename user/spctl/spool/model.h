@@ -83,7 +83,9 @@ enum spool_root {
 	SPOOL_ROOT_OVER_BUDGET =
 		17,		    /* its process had used up its memory or time in the recorder */
 	SPOOL_ROOT_NO_CALLERS = 18, /* another tool recorded none that can be used */
-	SPOOL_ROOT_INTERPRETER = 19, /* the native frames are whole, but not the interpreter's */
+	SPOOL_ROOT_INTERPRETER = 19,  /* the native frames are whole, but not the interpreter's */
+	SPOOL_ROOT_CODE_CHANGED = 20, /* generated code may have been replaced before it was read */
+	SPOOL_ROOT_VIRTUAL_THREAD = 21, /* its callers were in the runtime's heap */
 	SPOOL_ROOT_COUNT,
 };
 

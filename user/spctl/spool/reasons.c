@@ -42,6 +42,10 @@ const struct spool_reason spool_roots[SPOOL_ROOT_COUNT + 1] = {
 				    "perf recorded none, or stacks of another architecture; use `perf record --call-graph dwarf`, and import on that architecture" },
 	[SPOOL_ROOT_INTERPRETER] = { "interpreter frames",
 				     "an interpreter's own frames were not yet located, were being changed, or were over 1,600; record for longer" },
+	[SPOOL_ROOT_CODE_CHANGED] = { "code changed",
+				      "the runtime may have freed the code, or had ended, before spctl first read it; record for longer" },
+	[SPOOL_ROOT_VIRTUAL_THREAD] = { "virtual thread",
+					"the JVM had moved the thread's older frames to its heap; there is no remedy" },
 	[SPOOL_ROOT_COUNT] = { "unknown", LATER_REASON },
 };
 

@@ -26,6 +26,10 @@ static inline enum spool_root spool_root_of_walk(enum unwind_end end, enum spool
 		return SPOOL_ROOT_OVER_BUDGET;
 	case UNWIND_FILE_UNREADABLE:
 		return SPOOL_ROOT_FILE_UNREADABLE;
+	case UNWIND_CODE_CHANGED:
+		return SPOOL_ROOT_CODE_CHANGED;
+	case UNWIND_VIRTUAL_THREAD:
+		return SPOOL_ROOT_VIRTUAL_THREAD;
 	default:
 		return SPOOL_ROOT_BAD_UNWIND_INFO;
 	}

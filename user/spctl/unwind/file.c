@@ -23,6 +23,10 @@ struct unwind_file *unwind_file_new(const struct unwind_source *source)
 		.sites = g_new0(struct unwind_site *, INITIAL_SLOTS),
 		.mask = INITIAL_SLOTS - 1,
 		.source = *source,
+		.only_site = { .rule.kind = RULE_OF_SOURCE,
+			       .traits_known = UINT8_MAX,
+			       .traits = TRAIT_RETURN_ADDRESS,
+			       .file = file },
 	};
 	if (source->image)
 		file->table = unwind_table_new(source->image, source->debug_file, source->data);
@@ -226,7 +230,8 @@ static void grow(struct unwind_file *file)
 			*unwind_file_slot(file, old[i]->offset) = old[i];
 }
 
-struct unwind_site *unwind_file_add_site(struct unwind_file *file, uint64_t offset, bool is_caller)
+static G_GNUC_NO_INLINE struct unwind_site *add_site(struct unwind_file *file, uint64_t offset,
+						     bool is_caller)
 {
 	struct unwind_site found = { .offset = offset, .file = file }, *site = NULL;
 
@@ -245,6 +250,11 @@ struct unwind_site *unwind_file_add_site(struct unwind_file *file, uint64_t offs
 	}
 	note_memory(file);
 	return site;
+}
+
+struct unwind_site *unwind_file_add_site(struct unwind_file *file, uint64_t offset, bool is_caller)
+{
+	return file->source.step ? &file->only_site : add_site(file, offset, is_caller);
 }
 
 Dwarf_Frame *unwind_site_cfi(const struct unwind_site *site)

@@ -25,13 +25,23 @@ struct unwind_site {
 	struct unwind_row *row; /* NULL unless the rule is from one of the file's tables */
 };
 
-/* Where a file's code comes from. A file that could not be read has neither @image nor @read. */
+struct unwind_cursor;
+struct walk;
+
+/* Where a file's code comes from. A file that could not be read has only @name. */
 struct unwind_source {
 	const struct elf_image *image; /* borrowed */
 	unwind_debug_file_fn *debug_file;
 	unwind_read_fn *read; /* for generated code, whose offsets are addresses */
 	/* A walk's result is the numbers that this gives each site, once. */
 	uint32_t (*name)(void *data, uint64_t offset);
+	/*
+	 * In place of those, for generated code whose runtime describes its frames. Sets *@frame to
+	 * the number for the frame at @cursor, or to 0 if the work is refused, and leaves that
+	 * frame. The step is certain unless it says otherwise. unwind/step.h has what it needs.
+	 */
+	enum unwind_end (*step)(void *data, struct walk *walk, struct unwind_cursor *cursor,
+				uint32_t *frame);
 	void *data;
 };
 
@@ -42,6 +52,7 @@ struct unwind_file {
 	size_t count;
 
 	struct unwind_source source;
+	struct unwind_site only_site; /* stands for every address, if the source has a step */
 	struct unwind_table *table;
 	GHashTable *callers; /* of functions with a return probe; NULL until there is one */
 	uint64_t searched_bytes;

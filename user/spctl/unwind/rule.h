@@ -25,6 +25,7 @@ enum rule_kind {
 	RULE_JUMPS_BACK, /* all is restored, and register number return_offset has the return
 			    address */
 	RULE_EXCEPTION,	 /* it is about to enter a handler, and overwrites what it saved */
+	RULE_OF_SOURCE,	 /* see struct unwind_source's step */
 
 	/* For the runtime whose tables gave the row. */
 	RULE_INJECTED,	 /* a signal handler made the interrupted code call it */

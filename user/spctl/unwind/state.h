@@ -55,6 +55,8 @@ enum unwind_end {
 	UNWIND_FILE_UNREADABLE,
 	UNWIND_RETURN_PROBE, /* a uretprobe has taken the return address away */
 	UNWIND_OVER_BUDGET,
+	UNWIND_CODE_CHANGED,   /* generated code may have been replaced before it was read */
+	UNWIND_VIRTUAL_THREAD, /* its runtime has moved the callers off the stack */
 };
 
 /* No frame is this large. */

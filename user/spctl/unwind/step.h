@@ -25,6 +25,7 @@ struct walk {
 	size_t first_guess; /* frames up to there are certain; 0 while all are */
 	size_t last_record; /* frames up to the last one left by its frame pointer; 0 if none */
 	size_t last_probe;  /* frames up to the last return probe that the sample could not undo */
+	enum unwind_end flaw;  /* if set, what the walk reports, though it goes on */
 	unsigned int descents; /* to lower stacks */
 	bool lost_fp;	       /* an exception has overwritten it */
 };
@@ -49,6 +50,9 @@ enum unwind_end walk_follow(const struct walk *walk, const struct stackpulse_rul
 
 /* Whether the frame was interrupted, and so is not in the middle of a call. */
 bool walk_at_leaf(const struct walk *walk);
+
+/* A register of a frame that was interrupted. False for any other frame. */
+bool walk_leaf_register(const struct walk *walk, unsigned int number, uint64_t *value);
 
 bool walk_link_register(const struct walk *walk, uint64_t *value);
 

@@ -50,10 +50,15 @@ bool walk_at_leaf(const struct walk *walk)
 				: interrupts_caller(walk->sites[walk->count - 2]);
 }
 
+bool walk_leaf_register(const struct walk *walk, unsigned int number, uint64_t *value)
+{
+	return walk->replayed == walk->count - 1 && walk_at_leaf(walk) &&
+	       unwind_register_get(&walk->input->registers, number, value);
+}
+
 bool walk_link_register(const struct walk *walk, uint64_t *value)
 {
-	return HAS_LINK_REGISTER && walk->replayed == walk->count - 1 && walk_at_leaf(walk) &&
-	       unwind_register_get(&walk->input->registers, REGISTER_RETURN, value);
+	return HAS_LINK_REGISTER && walk_leaf_register(walk, REGISTER_RETURN, value);
 }
 
 enum unwind_end walk_follow(const struct walk *walk, const struct stackpulse_rule *rule,
@@ -169,9 +174,7 @@ static enum unwind_end step_unusual(struct walk *walk, struct unwind_cursor *cur
 		return site->rule.return_offset ? step_again(walk, &site->rule, cursor)
 						: step_by_link_register(walk, site, cursor);
 	case RULE_JUMPS_BACK:
-		return walk_at_leaf(walk) && walk->replayed == walk->count - 1 &&
-				       unwind_register_get(&walk->input->registers,
-							   site->rule.return_offset, &cursor->pc) &&
+		return walk_leaf_register(walk, site->rule.return_offset, &cursor->pc) &&
 				       walk_caller_at(walk, cursor->pc)
 			       ? walk_restart(walk, cursor)
 			       : UNWIND_OTHER_STACK;
@@ -245,7 +248,13 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 			struct unwind_cursor stepped = cursor;
 
 			walk->count = count;
-			end = step_unusual(walk, &stepped);
+			if (site->rule.kind == RULE_OF_SOURCE) {
+				end = site->file->source.step(site->file->source.data, walk,
+							      &stepped, &frames[count - 1]);
+				count -= !frames[count - 1];
+			} else {
+				end = step_unusual(walk, &stepped);
+			}
 			/* It may have passed over a caller that it could not look at. */
 			if (end != UNWIND_ROOT && sp_work_was_refused())
 				end = UNWIND_OVER_BUDGET;
@@ -268,7 +277,7 @@ enum unwind_end unwind_walk(struct unwind_input *input,
 
 	*count = walk.count;
 	if (end == UNWIND_ROOT && !walk.first_guess)
-		return end;
+		return walk.flaw ?: end;
 	if (sp_work_was_refused()) {
 		*count = walk.first_guess ?: walk.count;
 		return UNWIND_OVER_BUDGET;
@@ -281,6 +290,10 @@ enum unwind_end unwind_walk(struct unwind_input *input,
 	/* glibc's CFI does not say that this is a coroutine's root. */
 	if (*count && unwind_site_has(walk.sites[*count - 1], TRAIT_CONTEXT_START))
 		end = UNWIND_ROOT;
+	if (walk.flaw) {
+		*count = end != UNWIND_ROOT && walk.first_guess ? walk.first_guess : walk.count;
+		return walk.flaw;
+	}
 	if (!walk.first_guess)
 		return end;
 	if (end == UNWIND_ROOT)

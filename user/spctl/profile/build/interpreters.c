@@ -65,6 +65,9 @@ uint8_t *builder_find_roles(const struct spool *spool)
 
 		if (file->kind == SPOOL_FILE_ANONYMOUS)
 			languages[id] = runtime_of_frames(file->path);
+		/* A VM that runs beneath its language's frames, and not between them, stays. */
+		if (languages[id] && !languages[id]->interpreter)
+			languages[id] = NULL;
 		if (languages[id] && !g_ptr_array_find(seen, languages[id], NULL))
 			g_ptr_array_add(seen, (void *)languages[id]);
 	}

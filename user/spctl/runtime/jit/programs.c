@@ -335,7 +335,7 @@ static void destroy(void *recorder)
 	g_free(jits);
 }
 
-static void begin_sample(void *recorder, const struct stackpulse_sample *sample)
+static uint32_t begin_sample(void *recorder, const struct stackpulse_sample *sample)
 {
 	struct jits *jits = recorder;
 	const struct stackpulse_process *process = sample->process;
@@ -355,6 +355,7 @@ static void begin_sample(void *recorder, const struct stackpulse_sample *sample)
 	jits->process = process;
 	jits->sampled = recent;
 	jits->current = NULL;
+	return 0;
 }
 
 static size_t count_of_user(const GList *all, const struct jit *jit)
