@@ -95,6 +95,86 @@ agrees() {
 	spctl report mapped.data -f folded | grep '^_start;.*main;outer;first '
 }
 
+# record_change COMMAND PERF-OPTION...: runs bin/spin, which has first(), and then that command.
+record_change() {
+	rm -rf bin new .debug
+	mkdir bin new
+	cp first bin/spin
+	cp second new/spin
+	perf record -q --no-bpf-event -e cpu-clock -g "${@:2}" sh -c "bin/spin; $1"
+}
+
+is_unnamed() {
+	warns "no names for $PWD/bin/spin: it was replaced*--buildid-mmap" spctl import perf.data
+	# The spool must not have the wrong ID either, by which a report would find the file.
+	run -0 spctl report -f folded --debug-dir .
+	[[ $output == *spin+0x* && $output != *second* && $output != *outer* ]]
+}
+
+@test "a binary that was replaced while perf ran does not get the new one's names" {
+	local change
+	build first first
+	build second second
+	for change in 'mv new/spin bin' 'rm bin/spin; cp second bin/spin' 'cp second bin/spin' \
+		'mv bin old; mv new bin'; do
+		record_change "$change"
+		is_unnamed
+	done
+	record_change 'cp -p second bin/spin' -N
+	is_unnamed
+	# Now only perf's cache shows what happened.
+	for change in 'mv new/spin bin' 'cp second bin/spin'; do
+		record_change "$change" -k monotonic
+		rm bin/spin
+		is_unnamed
+	done
+}
+
+@test "a binary that was replaced while perf ran has names for its later run alone" {
+	local change
+	build first first
+	build second second
+	for change in 'mv new/spin bin' 'cp second bin/spin'; do
+		record_change "$change; sleep 0.1; ln -s bin/spin later; ./later; rm later"
+		warns 'it was replaced' spctl report perf.data -f folded -g @comm
+		grep '^@comm=later;.*main;outer;second ' <<<"$output"
+		grep '^@comm=spin;.*spin+0x' <<<"$output"
+		run -1 grep '^@comm=spin;.*outer' <<<"$output"
+	done
+}
+
+@test "a binary keeps its names if it was made before it ran, or changed only after perf ended" {
+	build first first
+	perf record -q --no-bpf-event -e cpu-clock -g sh -c 'cp first spin; ./spin; touch other'
+	sleep 0.05
+	for change in true 'touch spin' 'mv spin old; cp old spin' 'rm spin old'; do
+		sh -c "$change"
+		spctl report perf.data -f folded | grep 'main;outer;first '
+	done
+}
+
+@test "a binary that was replaced while an idle process had it mapped lends no names" {
+	build first first
+	build second second
+	mkdir bin && cp first bin/spin
+	# It stops at once, and goes on once it is replaced. Perf stops its command when the process ends.
+	STOP=1 bin/spin &
+	until [[ $(ps -o state= -p $!) == T ]]; do sleep 0.01; done
+	perf record -q --no-bpf-event -e cpu-clock -g -p $! -- \
+		sh -c "cp second new; mv new bin/spin; sleep 0.1; kill -CONT $!; exec sleep 5" || (($? == 143))
+	wait $!
+	is_unnamed
+}
+
+@test "on another machine, two files under one path bring a warning" {
+	build first first
+	build second second
+	record_change 'mv new/spin bin; bin/spin'
+	python3 -c 'import os, sys; release = os.uname().release.encode()
+sys.stdout.buffer.write(sys.stdin.buffer.read().replace(release, b"0" + release[1:]))' <perf.data >foreign.data
+	warns "names for $PWD/bin/spin may be wrong" spctl import foreign.data
+}
+
 @test "records are put in time order, and the cycles of two kinds of cores add up" {
 	"$BATS_TEST_DIRNAME/import/craft.py" perf
 	for file in file pipe packed; do

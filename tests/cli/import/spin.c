@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Spins in LEAF for a tenth of a second of CPU time, and so does its child. */
+#include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,8 +24,11 @@ static void outer(void)
 
 int main(void)
 {
-	pid_t child = fork();
+	pid_t child;
 
+	if (getenv("STOP"))
+		raise(SIGSTOP);
+	child = fork();
 	outer();
 	return child && wait(NULL) != child;
 }

@@ -14,13 +14,18 @@
 #define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 #define MAX_COPY (UINT64_C(16) << 30)
 
+uint64_t import_ns_of(struct statx_timestamp time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 struct import_input *import_input_open(const char *path)
 {
 	bool is_standard = !strcmp(path, "-");
 	int fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 			     : open(path, O_RDONLY | O_NOCTTY | O_CLOEXEC);
 	struct import_input *input;
-	struct stat status;
+	struct statx status;
 
 	if (fd < 0)
 		return NULL;
@@ -28,10 +33,12 @@ struct import_input *import_input_open(const char *path)
 	input->name = g_strdup(is_standard ? "standard input" : path);
 	input->fd = fd;
 	input->written_epoch_ns = g_get_real_time() * 1000;
-	if (!fstat(fd, &status) && S_ISREG(status.st_mode)) {
+	if (!statx(fd, "", AT_EMPTY_PATH, STATX_TYPE | STATX_MTIME | STATX_BTIME, &status) &&
+	    S_ISREG(status.stx_mode)) {
 		input->is_regular = !lseek(fd, 0, SEEK_CUR);
-		input->written_epoch_ns =
-			status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+		input->written_epoch_ns = import_ns_of(status.stx_mtime);
+		if (status.stx_mask & STATX_BTIME)
+			input->created_epoch_ns = import_ns_of(status.stx_btime);
 	}
 	return input;
 }

@@ -5,6 +5,7 @@
 #include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include "base/buffer.h"
@@ -14,6 +15,7 @@ typedef struct import_input {
 	int fd;
 	bool is_regular;
 	uint64_t written_epoch_ns; /* of a pipe, when it was opened */
+	uint64_t created_epoch_ns; /* 0 if unknown */
 	struct buffer window;
 	size_t used;	 /* of the window */
 	uint64_t offset; /* of the next byte */
@@ -24,6 +26,8 @@ typedef struct import_input {
 	z_stream inflater;
 	struct buffer packed;
 } import_input_t;
+
+uint64_t import_ns_of(struct statx_timestamp time);
 
 /* "-" is standard input. Returns NULL and sets errno if it cannot be opened. */
 struct import_input *import_input_open(const char *path);

@@ -6,11 +6,15 @@
 #include "perf.h"
 
 #define MAX_FILES 200000
+#define REMEDY "; record with `perf record --buildid-mmap`"
 
 struct perf_file {
 	struct perf_file_key key;
 	uint64_t mapped_at;
-	struct import_binary *binary; /* NULL until it is used */
+	struct import_binary *binary;	/* NULL until it is used */
+	struct import_binary *replaced; /* likewise, for the mappings that were not of that one */
+	uint64_t binary_since;		/* the time of day that divides them, or 0 */
+	bool has_listed_id;
 };
 
 struct perf_code {
@@ -43,30 +47,52 @@ struct perf_file *perf_code_file(struct perf_reader *reader, const struct perf_f
 	uint32_t *place = table_id(&code->places, key, sizeof(*key));
 
 	if (!*place && code->files->len < MAX_FILES) {
-		g_ptr_array_add(code->files, g_memdup2(&(struct perf_file){ *key, time, NULL },
-						       sizeof(struct perf_file)));
+		g_ptr_array_add(code->files,
+				g_memdup2(&(struct perf_file){ .key = *key, .mapped_at = time },
+					  sizeof(struct perf_file)));
 		*place = code->files->len;
 	}
 	return *place ? code->files->pdata[*place - 1] : NULL;
 }
 
-struct import_binary *perf_code_binary(struct perf_reader *reader, struct perf_file *file)
+static void open_binary(struct perf_reader *reader, struct perf_file *file)
 {
 	const char *path = file->key.path;
 	const struct symbol_build_id *id = &file->key.id;
+	const struct symbol_build_id *listed = g_hash_table_lookup(reader->facts.build_ids, path);
 
-	if (file->binary)
-		return file->binary;
-	if (!id->size)
-		id = g_hash_table_lookup(reader->facts.build_ids, path) ?: id;
+	file->has_listed_id = !id->size && listed && listed->size;
+	if (file->has_listed_id) {
+		id = listed;
+		file->binary_since = perf_listed_id_since(reader, &file->key, id, file->mapped_at);
+	}
 	file->binary = import_binary_new(
 		reader->job, path, id,
 		id->size ? import_binary_find(path, id)
 			 : perf_open_unchanged(reader, &file->key,
 					       file->mapped_at ?: reader->job->counters.time_ns));
-	file->binary->why_unknown = "perf stored no build ID, and the file that ran is not here "
-				    "unchanged; record with `perf record --buildid-mmap`";
-	return file->binary;
+	file->binary->why_unknown =
+		"perf stored no build ID, and the file that ran is not here unchanged" REMEDY;
+}
+
+struct import_binary *perf_code_binary(struct perf_reader *reader,
+				       const struct perf_mapping *mapping)
+{
+	struct perf_file *file = mapping->file;
+
+	if (!file->binary)
+		open_binary(reader, file);
+	if (!file->binary_since ||
+	    (mapping->time && perf_epoch_ns(reader, mapping->time) >= file->binary_since))
+		return file->binary;
+	if (!file->replaced) {
+		file->replaced = import_binary_new(reader->job, file->key.path,
+						   &(struct symbol_build_id){ 0 }, -1);
+		file->replaced->why_unknown =
+			"it was replaced or changed while perf ran, so perf's "
+			"build ID may be another file's" REMEDY;
+	}
+	return file->replaced;
 }
 
 void perf_code_place_kernel(struct perf_code *code, const char *symbol, uint64_t address)
@@ -95,7 +121,7 @@ uint32_t perf_code_user_frame(struct perf_reader *reader, const struct perf_mapp
 	struct perf_code *code = reader->code;
 
 	if (mapping && mapping->file)
-		return import_binary_frame(perf_code_binary(reader, mapping->file),
+		return import_binary_frame(perf_code_binary(reader, mapping),
 					   address - mapping->start + mapping->offset);
 	return fileless_frame(reader->job->writer, mapping ? &code->generated : &code->unmapped,
 			      SPOOL_FILE_ANONYMOUS, mapping ? "[anon]" : "[unknown]", address);
@@ -114,6 +140,33 @@ static bool write_kernel_names(struct perf_reader *reader)
 	return spool_write_batch(job->writer, code->kernel, batch, job->error);
 }
 
+/* Away from the machine that was recorded, this is the only sign that a file was replaced. */
+static void note_shared_ids(struct perf_reader *reader)
+{
+	g_autoptr(GHashTable) first_by_path = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) noted = g_hash_table_new(NULL, NULL);
+	const GPtrArray *files = reader->code->files;
+
+	for (size_t i = 0; i < files->len; i++) {
+		struct perf_file *file = files->pdata[i];
+		const struct perf_file_key *key = &file->key;
+		const struct perf_file *first = g_hash_table_lookup(first_by_path, key->path);
+
+		if (!first) {
+			if (file->has_listed_id && file->binary->file)
+				g_hash_table_insert(first_by_path, (void *)key->path, file);
+		} else if ((first->key.inode != key->inode ||
+			    (first->key.generation && key->generation &&
+			     first->key.generation != key->generation)) &&
+			   g_hash_table_add(noted, (void *)key->path)) {
+			import_note(reader->job,
+				    "names for %s may be wrong: several files ran under that path, "
+				    "and perf stored one build ID" REMEDY,
+				    key->path);
+		}
+	}
+}
+
 bool perf_code_write_names(struct perf_reader *reader)
 {
 	const struct perf_code *code = reader->code;
@@ -121,9 +174,11 @@ bool perf_code_write_names(struct perf_reader *reader)
 	for (size_t i = 0; i < code->files->len; i++) {
 		const struct perf_file *file = code->files->pdata[i];
 
-		if (file->binary && !import_binary_write_names(file->binary))
+		if ((file->binary && !import_binary_write_names(file->binary)) ||
+		    (file->replaced && !import_binary_write_names(file->replaced)))
 			return false;
 	}
+	note_shared_ids(reader);
 	if (code->generated)
 		import_note(reader->job,
 			    "no names for generated code: nothing shows that a perf map is "

@@ -2,7 +2,6 @@
 /* What perf.data says of the whole recording: its events, its machine and its binaries. */
 #include <sys/utsname.h>
 
-#include "common/clock.h"
 #include "perf.h"
 
 #define MAX_EVENTS 4096
@@ -18,6 +17,7 @@ enum feature {
 	FEATURE_ARCH = 6,
 	FEATURE_CMDLINE = 11,
 	FEATURE_EVENT_DESC = 12,
+	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_CLOCK_DATA = 29,
 };
@@ -63,7 +63,9 @@ bool perf_facts_add_build_id(struct perf_reader *reader, uint16_t misc, struct b
 	static const uint8_t zeros[BUILD_ID_SIZE];
 	uint16_t mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	uint8_t padded[BUILD_ID_SIZE + 4];
+	const struct symbol_build_id *earlier;
 	struct symbol_build_id id;
+	char *path;
 	size_t size = BUILD_ID_SIZE;
 
 	bytes_u32(&body);
@@ -80,7 +82,12 @@ bool perf_facts_add_build_id(struct perf_reader *reader, uint16_t misc, struct b
 		while (size && !memcmp(padded + size - 4, zeros, 4))
 			size -= 4;
 	id = symbol_build_id(padded, size);
-	g_hash_table_insert(reader->facts.build_ids, bytes_text(body), g_memdup2(&id, sizeof(id)));
+	path = bytes_text(body);
+	/* Containers have different files at one path, and the list does not say which is whose. */
+	earlier = g_hash_table_lookup(reader->facts.build_ids, path);
+	if (earlier && memcmp(earlier, &id, sizeof(id)) != 0)
+		id = (struct symbol_build_id){ 0 };
+	g_hash_table_insert(reader->facts.build_ids, path, g_memdup2(&id, sizeof(id)));
 	return true;
 }
 
@@ -127,8 +134,9 @@ static void read_event_names(struct perf_facts *facts, struct bytes bytes)
 
 bool perf_facts_wants(uint64_t feature)
 {
-	return feature <= FEATURE_EVENT_DESC ? feature >= FEATURE_BUILD_ID
-					     : feature == FEATURE_CLOCK_DATA;
+	return feature <= FEATURE_EVENT_DESC
+		       ? feature >= FEATURE_BUILD_ID
+		       : feature == FEATURE_SAMPLE_TIME || feature == FEATURE_CLOCK_DATA;
 }
 
 /* Takes @text. */
@@ -162,6 +170,10 @@ bool perf_facts_add_feature(struct perf_reader *reader, uint64_t feature, struct
 	case FEATURE_EVENT_DESC:
 		read_event_names(facts, bytes);
 		break;
+	case FEATURE_SAMPLE_TIME:
+		bytes_u64(&bytes);
+		facts->last_sample_time = bytes_u64(&bytes);
+		break;
 	case FEATURE_DIR_FORMAT:
 		facts->is_directory = true;
 		break;
@@ -182,19 +194,4 @@ bool perf_facts_are_local(const struct perf_facts *facts)
 
 	return !uname(&system) && !g_strcmp0(facts->host, system.nodename) &&
 	       !g_strcmp0(facts->release, system.release);
-}
-
-uint64_t perf_epoch_ns(const struct perf_reader *reader, uint64_t time)
-{
-	const struct perf_facts *facts = &reader->facts;
-	const struct import_input *input = reader->job->input;
-	uint64_t now = sp_clock_read(CLOCK_REALTIME);
-	uint64_t latest = input->is_regular ? input->written_epoch_ns : now;
-
-	if (facts->clock_epoch_ns)
-		return facts->clock_epoch_ns + time - facts->clock_ns;
-	if (!time || !perf_facts_are_local(facts))
-		return latest;
-	/* Perf's clock runs with this one, and starts a little before it. */
-	return MIN(now - sp_clock_read(CLOCK_MONOTONIC_RAW) + time, latest);
 }

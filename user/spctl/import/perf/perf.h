@@ -28,9 +28,10 @@ struct perf_event {
 struct perf_facts {
 	GPtrArray *events; /* struct perf_event */
 	GHashTable *events_by_id;
-	GHashTable *build_ids; /* struct symbol_build_id, by path */
+	GHashTable *build_ids; /* struct symbol_build_id, by path; empty if a path has several */
 	const char *host, *release, *arch, *command;
 	uint64_t clock_ns, clock_epoch_ns; /* one moment; 0 if unknown */
+	uint64_t last_sample_time;	   /* likewise */
 	bool is_directory;
 };
 
@@ -59,7 +60,8 @@ bool perf_facts_add_feature(struct perf_reader *reader, uint64_t feature, struct
 bool perf_facts_add_build_id(struct perf_reader *reader, uint16_t misc, struct bytes body);
 /* Whether it was recorded under this machine's name and kernel. */
 bool perf_facts_are_local(const struct perf_facts *facts);
-/* The time of day of a record. Without perf's -k, it is an estimate that is not too early. */
+
+/* clock.c: the time of day of a record. Without perf's -k, it is an estimate that errs late. */
 uint64_t perf_epoch_ns(const struct perf_reader *reader, uint64_t time);
 
 /* events.c */
@@ -80,6 +82,7 @@ bool perf_order_finish(struct perf_reader *reader);
 /* tasks.c */
 struct perf_mapping {
 	uint64_t start, end, offset;
+	uint64_t time;		/* of its record */
 	struct perf_file *file; /* NULL for generated code */
 };
 
@@ -107,14 +110,29 @@ struct perf_code *perf_code_new(struct pool *pool);
 /* NULL if there are too many. @time is of its mapping. */
 struct perf_file *perf_code_file(struct perf_reader *reader, const struct perf_file_key *key,
 				 uint64_t time);
-/* Opens it at its first use. */
-struct import_binary *perf_code_binary(struct perf_reader *reader, struct perf_file *file);
+/* Opens the mapping's file at its first use. */
+struct import_binary *perf_code_binary(struct perf_reader *reader,
+				       const struct perf_mapping *mapping);
 bool perf_code_write_names(struct perf_reader *reader);
 void perf_code_place_kernel(struct perf_code *code, const char *symbol, uint64_t address);
 uint32_t perf_code_kernel_frame(struct perf_reader *reader, uint64_t address);
 /* @mapping may be NULL. */
 uint32_t perf_code_user_frame(struct perf_reader *reader, const struct perf_mapping *mapping,
 			      uint64_t address);
+
+/* identity.c: @fd may be -1 for the first. */
+bool perf_read_status(int fd, struct statx *status);
+bool perf_is_same_inode(int fd, const struct statx *status, const struct perf_file_key *key);
+struct symbol_build_id perf_build_id_of(int fd);
+
+/*
+ * replaced.c: perf's list has @id for the path of a file that was first mapped at @time. Returns
+ * the time of day from which the file's mappings were of that build, or 0 if nothing speaks against
+ * any.
+ */
+#define PERF_NEVER UINT64_MAX
+uint64_t perf_listed_id_since(const struct perf_reader *reader, const struct perf_file_key *key,
+			      const struct symbol_build_id *id, uint64_t time);
 
 /* unchanged.c: for a file without a build ID that was mapped at @time. Returns -1 in any doubt. */
 int perf_open_unchanged(const struct perf_reader *reader, const struct perf_file_key *key,

@@ -95,7 +95,7 @@ static bool find_mapping(void *data, uint64_t address, struct unwind_mapping *re
 		return false;
 	*result = (struct unwind_mapping){
 		mapping->start, mapping->end - mapping->start, mapping->offset,
-		import_binary_rules(perf_code_binary(stacks->reader, mapping->file))
+		import_binary_rules(perf_code_binary(stacks->reader, mapping))
 	};
 	return true;
 }

@@ -173,7 +173,7 @@ static bool apply_map(struct perf_reader *reader, const struct perf_record *reco
 {
 	uint16_t mode = record->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	uint32_t pid = (uint32_t)bytes_u64(body);
-	struct perf_mapping mapping = { .start = bytes_u64(body) };
+	struct perf_mapping mapping = { .start = bytes_u64(body), .time = record->time };
 	struct perf_file_key key = { 0 };
 	struct perf_process *process;
 

@@ -4,9 +4,6 @@
  * machine that was recorded, the file's inode and times can still show that it is the one that ran.
  */
 #include <fcntl.h>
-#include <linux/fs.h>
-#include <sys/ioctl.h>
-#include <sys/stat.h>
 
 #include "common/clock.h"
 #include "common/host/fd.h"
@@ -15,49 +12,37 @@
 
 #define SAME_MOMENT_NS (20 * NS_PER_MS)
 
-static uint64_t ns_of(struct statx_timestamp time)
-{
-	return time.tv_sec * NS_PER_SECOND + time.tv_nsec;
-}
-
 /* A later recording links the file into perf's cache, which counts as a change of its status. */
 static bool was_last_changed_by_perf(int fd, const struct statx *status)
 {
-	struct elf_image *image = elf_image_open(fd);
-	struct symbol_build_id id = image ? symbol_build_id(image->build_id, image->build_id_size)
-					  : (struct symbol_build_id){ 0 };
+	struct symbol_build_id id = perf_build_id_of(fd);
 	g_autofree char *link = import_cache_path(&id, "elf");
 	g_autofree char *folder = import_cache_path(&id, ".");
 	struct statx linked, made;
 
-	elf_image_close(image);
 	return !statx(AT_FDCWD, link, 0, STATX_INO, &linked) && linked.stx_ino == status->stx_ino &&
 	       !statx(AT_FDCWD, folder, 0, STATX_BTIME, &made) && made.stx_mask & STATX_BTIME &&
-	       ns_of(status->stx_ctime) <= ns_of(made.stx_btime) + SAME_MOMENT_NS;
+	       import_ns_of(status->stx_ctime) <= import_ns_of(made.stx_btime) + SAME_MOMENT_NS;
 }
 
 /* `cp -p` writes over a file and then sets its time back. A package manager makes a new one. */
 static bool has_true_time(const char *path, const struct statx *status)
 {
 	return (status->stx_mask & STATX_BTIME &&
-		ns_of(status->stx_mtime) >= ns_of(status->stx_btime)) ||
+		import_ns_of(status->stx_mtime) >= import_ns_of(status->stx_btime)) ||
 	       (g_str_has_prefix(path, "/usr/") && !g_str_has_prefix(path, "/usr/local/"));
 }
 
 static bool is_unchanged(int fd, const struct perf_file_key *key, uint64_t since_ns)
 {
-	unsigned long generation = 0;
 	struct statx status;
 
-	if (statx(fd, "", AT_EMPTY_PATH, STATX_BASIC_STATS | STATX_BTIME, &status) ||
-	    (uint32_t)status.stx_ino != (uint32_t)key->inode)
+	if (!perf_read_status(fd, &status) || !perf_is_same_inode(fd, &status, key))
 		return false;
-	if (key->generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
-	    (uint32_t)generation != (uint32_t)key->generation)
-		return false;
-	return ns_of(status.stx_ctime) <= since_ns ||
-	       (ns_of(status.stx_mtime) <= since_ns && ns_of(status.stx_btime) <= since_ns &&
-		has_true_time(key->path, &status) && was_last_changed_by_perf(fd, &status));
+	return import_ns_of(status.stx_ctime) <= since_ns ||
+	       (import_ns_of(status.stx_mtime) <= since_ns &&
+		import_ns_of(status.stx_btime) <= since_ns && has_true_time(key->path, &status) &&
+		was_last_changed_by_perf(fd, &status));
 }
 
 int perf_open_unchanged(const struct perf_reader *reader, const struct perf_file_key *key,
@@ -70,6 +55,5 @@ int perf_open_unchanged(const struct perf_reader *reader, const struct perf_file
 	if (!strcmp(key->path, "[vdso]"))
 		return sp_open_vdso();
 	fd = symbol_open_binary(key->path, NULL);
-	return fd >= 0 && is_unchanged(fd, key, perf_epoch_ns(reader, time)) ? sp_steal_fd(&fd)
-									     : -1;
+	return is_unchanged(fd, key, perf_epoch_ns(reader, time)) ? sp_steal_fd(&fd) : -1;
 }
