@@ -26,4 +26,5 @@ lint:
 	@scripts/lint
 
 print-source-flags: $(PROTO_SOURCES)
-	@echo $(SOURCE_FLAGS) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags python3))
+	@echo $(SOURCE_FLAGS) $(patsubst -I%,-isystem %,$(shell pkg-config --cflags python3)) \
+		$(addprefix -isystem ,/usr/include/node $(addprefix /usr/lib/jvm/default-java/include,/ /linux))

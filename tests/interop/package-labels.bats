@@ -18,31 +18,26 @@ record_kinds() {
 	done
 }
 
-record_java() {
-	local built=$STACKPULSE_BUILD/interop/java-package
-	record_kinds Java_Interleaved_ "$1/bin/java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC \
-		-Djava.library.path="$built" -cp "$built/stackpulse-labels.jar:$built" Interleaved 10000
+# Soak runs have the system's version too. Without micromamba, there is only that one.
+versions_in() {
+	[[ ! -e $1/newest ]] || echo "$1/newest"
+	[[ -e $1/newest && ! ${STACKPULSE_ALSO_SYSTEMS-} ]] || echo /usr
 }
 
-record_node() {
-	record_kinds kind_ "$1" "$STACKPULSE_BUILD/interop/node-package/interleaved.js"
-	no_sample ';epoll_p?wait' '^kind=\((none|unknown)\);'
+@test "10,000 Java tasks, on virtual threads or in a pool, give no wrong label" {
+	local built=$STACKPULSE_BUILD/interop/java-package prefix prefixes
+	mapfile -t prefixes < <(versions_in "$built")
+	for prefix in "${prefixes[@]}"; do
+		record_kinds Java_Interleaved_ "$prefix/bin/java" -XX:TieredStopAtLevel=1 -XX:+UseSerialGC \
+			-Djava.library.path="$built" -cp "$built/stackpulse-labels.jar:$built" Interleaved 10000
+	done
 }
 
-@test "10,000 tasks in a pool of Debian's Java give no wrong label" {
-	record_java /usr/lib/jvm/default-java
-}
-
-@test "10,000 virtual threads of the newest Java give no wrong label" {
-	[[ -e $STACKPULSE_BUILD/interop/java-package/newest ]] || skip "it needs micromamba"
-	record_java "$STACKPULSE_BUILD/interop/java-package/newest"
-}
-
-@test "10,000 tasks and a worker of the system's Node give no wrong label" {
-	record_node node
-}
-
-@test "10,000 tasks and a worker of the newest Node give no wrong label" {
-	[[ -e $STACKPULSE_BUILD/interop/node-package/newest ]] || skip "it needs micromamba"
-	record_node "$STACKPULSE_BUILD/interop/node-package/newest/bin/node"
+@test "10,000 Node tasks, and as many in a worker, give no wrong label" {
+	local built=$STACKPULSE_BUILD/interop/node-package prefix prefixes
+	mapfile -t prefixes < <(versions_in "$built")
+	for prefix in "${prefixes[@]}"; do
+		record_kinds kind_ "$prefix/bin/node" "$built/interleaved.js"
+		no_sample ';epoll_p?wait' '^kind=\((none|unknown)\);'
+	done
 }

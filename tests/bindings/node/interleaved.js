@@ -18,7 +18,7 @@ async function task(number, work) {
 }
 
 if (isMainThread) new Worker(__filename);
-for (let i = 0; i < 10_000; i += 3) {
+for (let i = 0; i < 10000; i += 3) {
 	withLabels({ kind: 'red' }, task, i, red);
 	withLabels({ kind: 'green' }, task, i, green);
 	task(i, plain);

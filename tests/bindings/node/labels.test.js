@@ -24,7 +24,7 @@ const PRELUDE = `const { withLabels } = require('stackpulse'), published = requi
  */
 function outputOf(source, ...options) {
 	return execFileSync(process.execPath, [...options, '-e', PRELUDE + source],
-		{ cwd: __dirname, encoding: 'utf8', timeout: 60_000 }).trim();
+		{ cwd: __dirname, encoding: 'utf8', timeout: 60000 }).trim();
 }
 
 witness.watchIdle();
@@ -49,7 +49,7 @@ test('arguments, results and errors pass through', async () => {
 });
 
 test('any text is UTF-8, and other values are converted', () => {
-	const z = 'x'.repeat(100_000);
+	const z = 'x'.repeat(100000);
 	const labels = { 'é': '\0😀\ud800', '': '', ['__proto__']: 1n, n: null, u: undefined, z };
 	strictEqual(withLabels(labels, published), `= __proto__=1 n=null z=${z} é=\0😀\ufffd`);
 	ok(Object.hasOwn(withLabels(labels, currentLabels), '__proto__'));
@@ -106,10 +106,10 @@ test('10,000 interleaved tasks have what AsyncLocalStorage has, at every step', 
 			check();
 		}
 	}
-	await Promise.all(Array.from({ length: 10_000 }, (_, number) => number % 3
+	await Promise.all(Array.from({ length: 10000 }, (_, number) => number % 3
 		? storage.run(`request=${number}`, withLabels, { request: number }, task, number) : task(number)));
 	storage.disable();
-	ok(checks > 30_000);
+	ok(checks > 30000);
 });
 
 test('10,000 requests that share connections have their own labels, on both sides', async () => {
@@ -183,11 +183,11 @@ test('a call that is terminated leaves no labels after its task', () => {
 
 test('sets are freed, and not while a task needs them', () => {
 	const [labels, megabytes] = outputOf(`
-		const large = 'x'.repeat(50_000), start = process.memoryUsage.rss();
+		const large = 'x'.repeat(50000), start = process.memoryUsage.rss();
 		const kept = withLabels({ a: 1 }, () => async_hooks.AsyncResource.bind(published));
-		for (let i = 0; i < 5_000; i++) withLabels({ large }, Date.now);
+		for (let i = 0; i < 5000; i++) withLabels({ large }, Date.now);
 		(async () => {
-			for (let i = 0; i < 5_000; i++) {
+			for (let i = 0; i < 5000; i++) {
 				await withLabels({ large }, () => new Promise(setImmediate));
 				if (i % 200 === 0) gc();
 			}

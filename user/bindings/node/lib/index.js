@@ -6,7 +6,7 @@
 const SHARED = Symbol.for('stackpulse.layers.1');
 const holder = /** @type {Record<symbol, typeof import('./layers')>} */ (
 	/** @type {unknown} */ (require('node:async_hooks')));
-const layers = holder[SHARED] ??= require('./layers');
+const layers = holder[SHARED] || (holder[SHARED] = require('./layers'));
 
 /**
  * @param {unknown} labels
