@@ -107,8 +107,9 @@ record_change() {
 is_unnamed() {
 	warns "no names for $PWD/bin/spin: it was replaced*--buildid-mmap" spctl import perf.data
 	# The spool must not have the wrong ID either, by which a report would find the file.
-	run -0 spctl report -f folded --debug-dir .
-	[[ $output == *spin+0x* && $output != *second* && $output != *outer* ]]
+	spctl report -f folded --debug-dir . >folded
+	grep -q 'spin+0x' folded
+	run -1 grep -E 'second|outer' folded
 }
 
 @test "a binary that was replaced while perf ran does not get the new one's names" {

@@ -16,7 +16,7 @@ const { currentLabels, withLabels } = require('stackpulse');
 const published = require('./published');
 const witness = require('./witness.node');
 
-const PRELUDE = `const { withLabels } = require('stackpulse'), published = require('./published');`;
+const PRELUDE = 'const { withLabels } = require("stackpulse"), published = require("./published");';
 
 /**
  * @param {string} source a program

@@ -3,6 +3,8 @@ import static org.junit.Assert.assertEquals;
 import static org.junit.Assert.assertTrue;
 
 import java.lang.reflect.Constructor;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
@@ -106,6 +108,21 @@ public class VirtualTest {
                 Scope scope = Labels.of("a", 1).enter()) {
             assertEquals("a=1", threads.submit(Published::labels).get());
         }
+    }
+
+    private static long residentPages() throws Exception {
+        return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]);
+    }
+
+    @Test
+    public void aThreadThatEndsInsideAScopeFreesIt() throws Exception {
+        Labels large = Labels.of("large", "x".repeat(1 << 20));
+        long before = residentPages();
+        for (int i = 0; i < 500; i++) {
+            Thread.ofVirtual().start(large::enter).join();
+            Thread.ofPlatform().start(large::enter).join();
+        }
+        assertTrue(residentPages() - before < 25_000);
     }
 
     /** Only a scheduler of one's own lets a carrier have labels, and look at them between mounts. */

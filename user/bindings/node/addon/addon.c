@@ -143,6 +143,9 @@ static void free_table(napi_env env, void *data, void *hint)
 	free(table);
 }
 
+/* The macro below defines it. */
+int32_t node_api_module_get_api_version_v1(void);
+
 NAPI_MODULE_INIT()
 {
 	struct table *table = calloc(1, sizeof(*table));

@@ -153,7 +153,7 @@ static void note_shared_ids(struct perf_reader *reader)
 		const struct perf_file *first = g_hash_table_lookup(first_by_path, key->path);
 
 		if (!first) {
-			if (file->has_listed_id && file->binary->file)
+			if (file->binary && file->binary->file && file->has_listed_id)
 				g_hash_table_insert(first_by_path, (void *)key->path, file);
 		} else if ((first->key.inode != key->inode ||
 			    (first->key.generation && key->generation &&
