@@ -107,9 +107,9 @@ record_change() {
 is_unnamed() {
 	warns "no names for $PWD/bin/spin: it was replaced*--buildid-mmap" spctl import perf.data
 	# The spool must not have the wrong ID either, by which a report would find the file.
-	spctl report -f folded --debug-dir . >folded
-	grep -q 'spin+0x' folded
-	run -1 grep -E 'second|outer' folded
+	spctl report -f folded --debug-dir . >stacks
+	grep -q 'spin+0x' stacks
+	run -1 grep -E 'second|outer' stacks
 }
 
 @test "a binary that was replaced while perf ran does not get the new one's names" {
@@ -165,6 +165,18 @@ is_unnamed() {
 		sh -c "cp second new; mv new bin/spin; sleep 0.1; kill -CONT $!; exec sleep 5" || (($? == 143))
 	wait $!
 	is_unnamed
+}
+
+@test "a file that another mount namespace has at the same path never gets this one's names" {
+	unshare -rm true || skip 'it needs user and mount namespaces'
+	build first first
+	build second second
+	ln -s bin/spin inside
+	record_change "unshare -rm sh -c 'mount --bind new bin; ./inside'"
+	spctl report perf.data -f folded -g @comm >stacks
+	grep '^@comm=inside;' stacks
+	grep '^@comm=spin;.*outer;first ' stacks
+	run -1 grep -E '^@comm=inside;.*first|^@comm=spin;.*second' stacks
 }
 
 @test "on another machine, two files under one path bring a warning" {
