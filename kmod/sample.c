@@ -110,6 +110,19 @@ static __always_inline const struct sp_recipes *recipes_of(const struct sp_membe
 	return member ? rcu_dereference(member->recipes[set]) : NULL;
 }
 
+static void read_with_stack(struct sp_cpu *cpu, struct sp_draft *draft,
+			    const struct stackpulse_sample_record *sample,
+			    const struct sp_recipes *recipes, const struct sp_thread *thread,
+			    unsigned int walked)
+{
+	u64 fp = walked ? sp_walk_frame_pointer(cpu->walker) : frame_pointer(thread->regs);
+
+	if (thread->memory)
+		sp_read_with_stack(draft, sample, recipes, thread,
+				   sample->walk_end == STACKPULSE_WALK_ROOT ? 0 : fp,
+				   cpu->known_objects);
+}
+
 /* Walks as far as it can. Returns whether the reader needs a copy to go on from @sp. */
 static __always_inline bool walk_stack(struct sp_cpu *cpu, struct sp_draft *draft,
 				       struct stackpulse_sample_record *sample,
@@ -123,9 +136,9 @@ static __always_inline bool walk_stack(struct sp_cpu *cpu, struct sp_draft *draf
 	struct stackpulse_registers *leaf;
 	unsigned int walked = 0;
 
-	if (recipes && thread->memory)
-		sp_read_with_stack(draft, sample, recipes, thread, cpu->known_objects);
 	if (settings->unwind == STACKPULSE_UNWIND_FRAME_POINTERS) {
+		if (recipes)
+			read_with_stack(cpu, draft, sample, recipes, thread, 0);
 		sample->walk_end = STACKPULSE_WALK_FRAME_POINTERS;
 		sp_walk_frame_pointers(draft, thread);
 		return false;
@@ -139,6 +152,8 @@ static __always_inline bool walk_stack(struct sp_cpu *cpu, struct sp_draft *draf
 	if (recipes && walked)
 		sp_walk_add_caller_sps(cpu->walker, draft,
 				       walked - (sample->walk_end == STACKPULSE_WALK_ROOT));
+	if (recipes)
+		read_with_stack(cpu, draft, sample, recipes, thread, walked);
 	*registers = NULL;
 	*sp = user_stack_pointer(thread->regs);
 	if (sample->walk_end != STACKPULSE_WALK_ROOT) {

@@ -360,7 +360,8 @@ enum stackpulse_label_access {
  *
  * The place is at first the root's. Each load takes the pointer at the place, and moves the place
  * to its offset from where that points. What lies at the last place is copied, as the shape says.
- * Except for a list, the ring meanwhile needs room for twice the size, or the event is lost.
+ * Except for lists and records, the ring meanwhile needs room for twice the size, or the event is
+ * lost.
  */
 struct stackpulse_root {
 	/* These are as the STACKPULSE_SOURCE_A_* of the same names, and 0 where they have no use.
@@ -378,7 +379,19 @@ enum stackpulse_shape {
 	STACKPULSE_SHAPE_STRING = 2,  /* the bytes before a NUL */
 	STACKPULSE_SHAPE_COUNTED = 3, /* as many bytes as its length says */
 	STACKPULSE_SHAPE_LIST = 4,    /* a struct stackpulse_node for each, from the place on */
+	STACKPULSE_SHAPE_RECORDS = 5, /* a row of __u64s for each frame record: see below */
 };
+
+/*
+ * RECORDS is only for stack recipes, and has no root. It begins at the frame pointer of the first
+ * frame that the module did not walk, and is READ_NULL if there is none. A frame record begins with
+ * the address of the next one, and the last is one whose next lies no higher.
+ *
+ * A row's first word is its record's address. Each load adds the word that lies at its offset from
+ * where an earlier word of the row points: the one whose index is its base. It adds 0 if that word
+ * is 0, or the place is not aligned to 8 or cannot be read. No word is read twice to check it. Each
+ * two loads of a row count as a node towards STACKPULSE_MAX_NODES.
+ */
 
 #define STACKPULSE_NODE_WORDS 2
 #define STACKPULSE_OBJECT_MARKS 2
@@ -436,15 +449,17 @@ struct stackpulse_recipe {
 	__u8 length_after;
 	__u8 length_size; /* 1, 2, 4 or 8 */
 	__u16 flags;	  /* STACKPULSE_RECIPE_* */
-	struct stackpulse_list list;
+	union {
+		struct stackpulse_list list;
+		__u8 bases[STACKPULSE_MAX_LOADS]; /* for RECORDS */
+	};
 };
 
 enum stackpulse_read_end {
 	STACKPULSE_READ_WHOLE = 0,
 	STACKPULSE_READ_CAP = 1,  /* no end was found within the recipe's size */
 	STACKPULSE_READ_NULL = 2, /* a load met a NULL, or the thread has no TLS block */
-	/* It is followed by a struct stackpulse_fault, or for a list by the nodes before the fault.
-	 */
+	/* It is followed by a struct stackpulse_fault, or by the nodes or rows before the fault. */
 	STACKPULSE_READ_FAULT = 3,
 	STACKPULSE_READ_NO_ROOT = 4, /* the guard did not hold, or the DTV could not be read */
 	/* The way, or what it led to, was not the same when read again. Never for a list. */

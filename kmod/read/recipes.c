@@ -9,6 +9,7 @@
 #include "arch/arch.h"
 #include "list.h"
 #include "recipes.h"
+#include "records.h"
 
 static const char *check_root(const struct stackpulse_recipe *recipe)
 {
@@ -92,17 +93,35 @@ static const char *check_list(const struct stackpulse_recipe *recipe)
 	return recipe->size < sp_list_node_size(list) ? "a list needs room for one node" : NULL;
 }
 
+static const char *check_records(const struct stackpulse_recipe *recipe)
+{
+	unsigned int i, count = recipe->load_count;
+
+	if (memchr_inv(&recipe->root, 0, sizeof(recipe->root)))
+		return "records have no root";
+	if (!count)
+		return "records need a load";
+	for (i = 0; i < count; i++)
+		if (recipe->bases[i] > i)
+			return "a load's base must come before it";
+	if (memchr_inv((const u8 *)&recipe->list + count, 0, sizeof(recipe->list) - count))
+		return "there is a base with no load";
+	return recipe->size < sp_records_row_size(recipe) ? "records need room for one row" : NULL;
+}
+
 static const char *check_recipe(enum sp_recipe_set set, const struct stackpulse_recipe *recipe)
 {
-	if (recipe->shape < STACKPULSE_SHAPE_BYTES || recipe->shape > STACKPULSE_SHAPE_LIST)
+	if (recipe->shape < STACKPULSE_SHAPE_BYTES || recipe->shape > STACKPULSE_SHAPE_RECORDS)
 		return "there is no such shape";
 	if (!recipe->size)
 		return "a recipe needs a size";
 	if (recipe->flags & ~(STACKPULSE_RECIPE_FOR_WAITS | STACKPULSE_RECIPE_OTHERWISE))
 		return "there is no such flag";
-	if (set != SP_STACK_RECIPES && (recipe->flags || recipe->shape == STACKPULSE_SHAPE_LIST ||
+	if (set != SP_STACK_RECIPES && (recipe->flags || recipe->shape >= STACKPULSE_SHAPE_LIST ||
 					recipe->root.access == STACKPULSE_ACCESS_OBJECT))
-		return "only stack recipes have flags, lists and objects";
+		return "only stack recipes have flags, lists, records and objects";
+	if (recipe->shape == STACKPULSE_SHAPE_RECORDS)
+		return check_loads(recipe) ?: check_length(recipe) ?: check_records(recipe);
 	return check_root(recipe) ?: check_loads(recipe) ?: check_length(recipe) ?: check_list(recipe);
 }
 
@@ -118,6 +137,9 @@ static int check_all(enum sp_recipe_set set, const struct sp_recipes *recipes, c
 			return -EINVAL;
 		if (recipe->shape == STACKPULSE_SHAPE_LIST)
 			nodes += recipe->size / sp_list_node_size(&recipe->list);
+		else if (recipe->shape == STACKPULSE_SHAPE_RECORDS)
+			nodes += recipe->size / sp_records_row_size(recipe) *
+				 DIV_ROUND_UP(recipe->load_count, 2);
 		else
 			bytes += recipe->size;
 	}

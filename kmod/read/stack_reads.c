@@ -5,8 +5,10 @@
 #include "list.h"
 #include "read.h"
 #include "recipes.h"
+#include "records.h"
 #include "ring.h"
 #include "stack_reads.h"
+#include "thread.h"
 
 struct reading {
 	struct sp_draft *draft;
@@ -94,9 +96,36 @@ static struct stackpulse_result *add_list(struct reading *reading,
 	return result;
 }
 
+/* Likewise. */
+static noinline struct stackpulse_result *
+add_records(struct reading *reading, const struct stackpulse_recipe *recipe, u64 first)
+{
+	const size_t row_size = sp_records_row_size(recipe);
+	struct sp_draft *draft = reading->draft;
+	struct stackpulse_result *result = sp_draft_extend(draft, sizeof(*result));
+	size_t room, count;
+
+	if (!result)
+		return NULL;
+	*result = (struct stackpulse_result){ .id = recipe->id, .end = STACKPULSE_READ_NULL };
+	if (!first)
+		return result;
+	room = min_t(size_t, recipe->size, draft->end - draft->next);
+	count = room / row_size;
+	result->end = sp_records_copy(recipe, reading->thread->memory, first, (u64 *)(result + 1),
+				      &count);
+	result->size = count * row_size;
+	sp_draft_extend(draft, count * row_size);
+	if (result->end == STACKPULSE_READ_CAP && room < recipe->size) {
+		draft->overflowed = true;
+		return NULL;
+	}
+	return result;
+}
+
 void sp_read_with_stack(struct sp_draft *draft, const struct stackpulse_sample_record *sample,
 			const struct sp_recipes *recipes, const struct sp_thread *thread,
-			struct sp_known_objects *known)
+			u64 frame_pointer, struct sp_known_objects *known)
 {
 	const struct stackpulse_recipe *recipe = recipes->recipe, *end = recipe + recipes->count;
 	struct reading reading = {
@@ -121,9 +150,12 @@ void sp_read_with_stack(struct sp_draft *draft, const struct stackpulse_sample_r
 	for (; recipe < end; recipe++) {
 		if ((recipe->flags & unmet) || recipe->root.access == STACKPULSE_ACCESS_OBJECT)
 			continue;
-		result = recipe->shape == STACKPULSE_SHAPE_LIST
-				 ? add_list(&reading, recipe)
-				 : sp_read_one(draft, recipe, thread, 0);
+		if (recipe->shape == STACKPULSE_SHAPE_LIST)
+			result = add_list(&reading, recipe);
+		else if (recipe->shape == STACKPULSE_SHAPE_RECORDS)
+			result = add_records(&reading, recipe, frame_pointer);
+		else
+			result = sp_read_one(draft, recipe, thread, 0);
 		if (!result)
 			return;
 		unmet |= STACKPULSE_RECIPE_OTHERWISE;

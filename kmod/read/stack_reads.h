@@ -18,10 +18,13 @@ struct sp_known_objects {
 	unsigned int added_count;
 };
 
-/* Adds the section of stack results. The thread's memory is open. Safe in NMI. */
+/*
+ * Adds the section of stack results. Records begin at @frame_pointer, unless that is 0. The
+ * thread's memory is open. Safe in NMI.
+ */
 void sp_read_with_stack(struct sp_draft *draft, const struct stackpulse_sample_record *sample,
 			const struct sp_recipes *recipes, const struct sp_thread *thread,
-			struct sp_known_objects *known);
+			u64 frame_pointer, struct sp_known_objects *known);
 
 /* The record that described them is lost. */
 void sp_known_objects_take_back(struct sp_known_objects *known);

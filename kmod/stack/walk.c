@@ -355,6 +355,11 @@ u64 sp_walk_hand_over(struct sp_walker *walker, struct stackpulse_registers *reg
 	return walker->cursor.sp;
 }
 
+u64 sp_walk_frame_pointer(const struct sp_walker *walker)
+{
+	return walker->cursor.fp;
+}
+
 static bool find_base(struct sp_walker *walker, const struct stackpulse_range *range,
 		      struct pt_regs *user, u64 *base)
 {

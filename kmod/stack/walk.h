@@ -29,6 +29,9 @@ void sp_walk_add_caller_sps(const struct sp_walker *walker, struct sp_draft *dra
 /* Turns the interrupted @registers into those of the first frame not walked. Returns its SP. */
 u64 sp_walk_hand_over(struct sp_walker *walker, struct stackpulse_registers *registers);
 
+/* That of the first frame that the last walk did not pass, if it passed any. */
+u64 sp_walk_frame_pointer(const struct sp_walker *walker);
+
 void sp_walk_frame_pointers(struct sp_draft *draft, const struct sp_thread *thread);
 
 #endif

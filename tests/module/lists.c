@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* Stack recipes: lists, their objects' fingerprints, and the description of those that are new. */
+/* Stack recipes: lists, their objects' fingerprints and descriptions, and frame records. */
 #include <stackpulse/fingerprint.h>
 
 #include "support/capture.h"
@@ -283,6 +283,100 @@ TEST(random_lists_in_a_changing_maze_stay_within_their_sizes)
 	assert_true(described);
 }
 
+/* Spins with its frame pointer at @record. */
+static void spin_at_record(void *record)
+{
+	(void)*(const volatile uint64_t *)record; /* see touched_by_target */
+#ifdef __x86_64__
+	__asm__ volatile("mov %0, %%rbp; 1: jmp 1b" : : "r"(record));
+#else
+	__asm__ volatile("mov x29, %0; 1: b 1b" : : "r"(record));
+#endif
+}
+
+#define ROW_WORDS 4
+#define ROWS(count) ((count) * sizeof(uint64_t[ROW_WORDS]))
+
+/* The tagged pointer below a record, and the first two words of its object. */
+static struct stackpulse_recipe records(size_t count)
+{
+	return (struct stackpulse_recipe){ SHAPE(RECORDS, ROWS(count)), .load_count = 3,
+					   .offsets = { -8, -1, 7 }, .bases = { 0, 1, 1 } };
+}
+
+static const struct stackpulse_result *read_records(const uint64_t *first, size_t count)
+{
+	const struct stackpulse_recipe recipe = records(count);
+	pid_t target = spawn(spin_at_record, (void *)first);
+	int capture = capture_of(target, &usual);
+	const struct stackpulse_result *result;
+
+	assert_int_equal(set_recipes(capture, target, &recipe, 1), 0);
+	unread.next = unread.end;
+	do
+		result = next_with_results(capture)->results[0];
+	while (!result->size || *(const uint64_t *)(result + 1) != (uintptr_t)first);
+	return result;
+}
+
+TEST(records_have_their_words_and_end_where_they_stop_rising_at_a_fault_or_at_their_size)
+{
+	const uint64_t object[] = { 11, 12 };
+	uint64_t *stack = (uint64_t *)fenced_pages(1), *last = stack + PAGE / sizeof(*stack) - 1;
+	const uint64_t rows[][ROW_WORDS] = {
+		{ (uintptr_t)(stack + 1), (uintptr_t)object + 1, 11, 12 },
+		{ (uintptr_t)(stack + 3), (uintptr_t)object, 0, 0 }, /* not aligned */
+		{ (uintptr_t)(stack + 5), 0, 0, 0 },
+		{ (uintptr_t)(stack + 7), 0xffff888000000001, 0, 0 },
+		{ (uintptr_t)(stack + 9), (uintptr_t)last + 1, 13, 0 },
+	};
+	const struct stackpulse_result *result;
+
+	*last = 13;
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++) {
+		stack[2 * i] = rows[i][1];
+		stack[2 * i + 1] = rows[(i + 1) % ARRAY_SIZE(rows)][0];
+	}
+	result = read_records(stack + 1, 9);
+	assert_int_equal(result->end, STACKPULSE_READ_WHOLE);
+	assert_int_equal(result->size, sizeof(rows));
+	assert_memory_equal(result + 1, rows, sizeof(rows));
+
+	result = read_records(stack + 1, 2);
+	assert_int_equal(result->end, STACKPULSE_READ_CAP);
+	assert_int_equal(result->size, ROWS(2));
+
+	stack[5] = (uintptr_t)(last + 1);
+	result = read_records(stack + 1, 9);
+	assert_int_equal(result->end, STACKPULSE_READ_FAULT);
+	assert_int_equal(result->size, ROWS(3));
+}
+
+TEST(malformed_and_excessive_records_are_refused)
+{
+	static const struct {
+		struct stackpulse_recipe recipe;
+		const char *words;
+	} cases[] = {
+		{ { AT(0), SHAPE(RECORDS, 16), .load_count = 1 }, "no root" },
+		{ { SHAPE(RECORDS, 16) }, "need a load" },
+		{ { SHAPE(RECORDS, 999), .load_count = 9 }, "8 loads" },
+		{ { SHAPE(RECORDS, 15), .load_count = 1 }, "one row" },
+		{ { SHAPE(RECORDS, 24), .load_count = 2, .bases = { 0, 2 } }, "before it" },
+		{ { SHAPE(RECORDS, 24), .load_count = 1, .bases = { 0, 1 } }, "no load" },
+		{ { SHAPE(RECORDS, 24), .load_count = 1, .list.reserved = 1 }, "no load" },
+	};
+	const struct stackpulse_recipe longest[] = { records(2047), records(2) };
+	pid_t target = spawn_ready(doze, NULL);
+	int capture = capture_of(target, &usual);
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
+		assert_refused(set_recipes(capture, target, &cases[i].recipe, 1), EINVAL,
+			       cases[i].words);
+	assert_int_equal(set_recipes(capture, target, longest, 1), 0);
+	assert_refused(set_recipes(capture, target, longest, 2), E2BIG, "nodes");
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -292,6 +386,8 @@ int main(void)
 		LISTED(flags_leave_a_recipe_to_waits_or_to_a_null_before_it),
 		LISTED(malformed_and_excessive_lists_are_refused),
 		LISTED(random_lists_in_a_changing_maze_stay_within_their_sizes),
+		LISTED(records_have_their_words_and_end_where_they_stop_rising_at_a_fault_or_at_their_size),
+		LISTED(malformed_and_excessive_records_are_refused),
 	};
 
 	return cmocka_run_group_tests_name("lists", tests, NULL, NULL);

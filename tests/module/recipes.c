@@ -245,7 +245,7 @@ TEST(malformed_and_excessive_recipes_are_refused)
 		const char *words;
 	} cases[] = {
 		{ { AT(0), .size = 1 }, EINVAL, "shape" },
-		{ { AT(0), .size = 1, .shape = 5 }, EINVAL, "shape" },
+		{ { AT(0), .size = 1, .shape = 6 }, EINVAL, "shape" },
 		{ { AT(0), SHAPE(BYTES, 0) }, EINVAL, "size" },
 		{ { SHAPE(BYTES, 1) }, EINVAL, "access" },
 		{ { AT(0), SHAPE(LIST, 40) }, EINVAL, "only stack recipes" },
