@@ -9,7 +9,9 @@ bool interpreted_begin(struct interpreted *interpreted, const struct stackpulse_
 	const struct sp_interpreter *interpreter = sp_sample_interpreter(sample);
 	const struct interpreter_build *build = interpreter->build;
 
-	if (G_LIKELY(interpreter->can_be_read && !*build->problem))
+	if (G_LIKELY(
+		    (interpreter->can_be_read || build->runtime->interpreter->is_on_native_stack) &&
+		    !*build->problem))
 		return sample->process->image;
 	if (interpreted->is_noted)
 		return false;
@@ -29,7 +31,8 @@ struct unwind_trail interpreted_trail(struct interpreted *interpreted,
 				      const struct stackpulse_sample *sample)
 {
 	return (struct unwind_trail){ interpreted->addresses + sample->user_frame_count,
-				      interpreted->sps + sample->user_frame_count };
+				      interpreted->sps + sample->user_frame_count,
+				      interpreted->fps + sample->user_frame_count };
 }
 
 static struct native_stack describe(struct interpreted *interpreted,
@@ -40,6 +43,7 @@ static struct native_stack describe(struct interpreted *interpreted,
 	struct native_stack native = { .process = sample->process,
 				       .frames = interpreted->native,
 				       .addresses = sample->user_frames,
+				       .fps = interpreted->fps,
 				       .count = count,
 				       .caller_sps = interpreter->caller_sps,
 				       .caller_sp_count =
@@ -72,10 +76,14 @@ enum spool_root interpreted_merge(struct interpreted *interpreted,
 		runtime++;
 	native.is_whole = root == SPOOL_ROOT_COMPLETE;
 	merged.frames = frames;
+	if (build->runtime->interpreter->is_on_native_stack)
+		memset(interpreted->fps, 0, sample->user_frame_count * sizeof(uint64_t));
 	build->runtime->interpreter->merge(runtime->recorder, sample, &native, &merged);
 	*count = merged.count;
 	interpreted->holder = merged.holder;
-	if (merged.is_whole || !native.is_whole)
+	if ((merged.is_whole && !merged.is_in_doubt) || !native.is_whole)
 		return root;
-	return sp_work_was_refused() ? SPOOL_ROOT_OVER_BUDGET : SPOOL_ROOT_INTERPRETER;
+	if (sp_work_was_refused())
+		return SPOOL_ROOT_OVER_BUDGET;
+	return merged.is_in_doubt ? SPOOL_ROOT_CODE_CHANGED : SPOOL_ROOT_INTERPRETER;
 }

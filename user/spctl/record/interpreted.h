@@ -18,6 +18,7 @@ struct interpreted {
 	uint32_t native[INTERPRETED_NATIVE_FRAMES];
 	uint64_t addresses[INTERPRETED_NATIVE_FRAMES];
 	uint64_t sps[INTERPRETED_NATIVE_FRAMES];
+	uint64_t fps[INTERPRETED_NATIVE_FRAMES];
 };
 
 /* Whether @sample has an interpreter that can be read. */

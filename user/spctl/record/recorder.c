@@ -236,3 +236,12 @@ bool recorder_is_impatient(const struct recorder *recorder)
 			return true;
 	return false;
 }
+
+bool recorder_is_too_late(const struct recorder *recorder)
+{
+	for_each_runtime(runtime, recorder->runtimes)
+		if (runtime->operations->is_too_late &&
+		    runtime->operations->is_too_late(runtime->recorder))
+			return true;
+	return false;
+}

@@ -53,3 +53,5 @@ const char *recorder_advice(const struct recorder *recorder);
 
 /* Whether a runtime may free the code of samples that wait in the rings. */
 bool recorder_is_impatient(const struct recorder *recorder);
+/* Whether one has lately done so. */
+bool recorder_is_too_late(const struct recorder *recorder);

@@ -348,6 +348,8 @@ static uint64_t longest_wait(const struct session *session, uint64_t now)
 {
 	bool is_impatient = session->recorder && recorder_is_impatient(session->recorder);
 
+	if (is_impatient && recorder_is_too_late(session->recorder))
+		return FIRST_WAIT_NS;
 	return CLAMP(now - session->start_ns, FIRST_WAIT_NS,
 		     is_impatient ? IMPATIENT_WAIT_NS : FLUSH_INTERVAL_NS);
 }

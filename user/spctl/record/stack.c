@@ -304,7 +304,7 @@ static enum spool_root unwind_interpreted(struct stacks *stacks,
 
 	stacks->trail = interpreted_trail(interpreted, sample);
 	/* If no walk begins, the leaf may still be named. */
-	stacks->trail.pcs[0] = 0;
+	stacks->trail.pcs[0] = stacks->trail.fps[0] = 0;
 	root = unwind_user(stacks, sample, interpreted->native, count);
 	stacks->trail = (struct unwind_trail){ 0 };
 	return interpreted_merge(interpreted, sample, root, frames, count);

@@ -67,6 +67,8 @@ struct runtime_recorder {
 	/* These may be NULL. Whether its code is read from memory, so that samples should not wait.
 	 */
 	bool (*is_impatient)(const void *recorder);
+	/* Whether code has lately gone before it was read, so that they should wait even less. */
+	bool (*is_too_late)(const void *recorder);
 	/* NULL, or a sentence for the summary. */
 	const char *(*advice)(const void *recorder);
 };
@@ -82,6 +84,7 @@ struct native_stack {
 	const struct stackpulse_process *process;
 	const uint32_t *frames;
 	const uint64_t *addresses;
+	const uint64_t *fps; /* 0 for those that the module walked; only if is_on_native_stack */
 	size_t count;
 	const uint64_t *caller_sps; /* of the first few, and never of the last */
 	size_t caller_sp_count;
@@ -93,11 +96,13 @@ struct native_stack {
 struct merged_stack {
 	uint32_t *frames; /* with room for the native ones, and STACKPULSE_MAX_NODES more */
 	size_t count;
-	bool is_whole;	 /* none of the interpreter's is missing or unnamed */
-	uint32_t holder; /* for a wait for the interpreter's own lock: the tid that had it */
+	bool is_whole;	  /* none of the interpreter's is missing or unnamed */
+	bool is_in_doubt; /* what some were named by may have changed since the sample */
+	uint32_t holder;  /* for a wait for the interpreter's own lock: the tid that had it */
 };
 
-/* For a language whose frames are not on the native stack. It needs a runtime_recorder too. */
+/* For a language whose frames are named by what its objects say. It needs a runtime_recorder too.
+ */
 struct runtime_interpreter {
 	/* As in struct sp_interpreter_client. The second gets no build that has a problem. */
 	struct interpreter_build *(*examine)(int fd);
@@ -106,6 +111,11 @@ struct runtime_interpreter {
 	/* For each sample of such a build, once it is unwound. */
 	void (*merge)(void *recorder, const struct stackpulse_sample *sample,
 		      const struct native_stack *native, struct merged_stack *merged);
+	/*
+	 * Its frames take the place of native ones. So they are merged under any source, and
+	 * reports leave out only what has one of its own_prefixes.
+	 */
+	bool is_on_native_stack;
 };
 
 /* When a perf map gets its lines. */

@@ -234,6 +234,7 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 		if (input->trail.pcs) {
 			input->trail.pcs[count] = cursor.pc;
 			input->trail.sps[count] = cursor.sp;
+			input->trail.fps[count] = cursor.fp;
 		}
 		walk->sites[count] = site;
 		frames[count++] = site->frame;

@@ -19,9 +19,9 @@ struct unwind_cursor {
 	uint64_t pc, sp, fp; /* fp is 0 where it is not known */
 };
 
-/* For each frame, its instruction and stack pointers. */
+/* For each frame, its instruction, stack and frame pointers. */
 struct unwind_trail {
-	uint64_t *pcs, *sps;
+	uint64_t *pcs, *sps, *fps;
 };
 
 struct unwind_input {

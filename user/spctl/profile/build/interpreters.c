@@ -25,8 +25,9 @@ static void find_own(const struct spool *spool, const struct runtime *runtime, u
 {
 	g_autofree bool *is_own = g_new0(bool, spool->files->len);
 	g_autofree bool *is_host = g_new0(bool, spool->files->len);
+	const bool is_apart = !runtime->interpreter->is_on_native_stack;
 
-	for (uint32_t id = 1; id < spool->files->len; id++)
+	for (uint32_t id = 1; id < spool->files->len && is_apart; id++)
 		is_own[id] = runtime_of_file(spool_file_at(spool, id)->file.path) == runtime;
 	for (uint32_t id = 1; id < spool->nodes->len; id++) {
 		const struct spool_node *node = spool_node_at(spool, id), *host, *caller;
@@ -37,7 +38,7 @@ static void find_own(const struct spool *spool, const struct runtime *runtime, u
 		is_host[spool_frame_at(spool, host->frame)->file] = true;
 		caller = spool_node_at(spool, host->parent);
 		/* The trampolines of a perf map would show each function a second time. */
-		if (caller->depth && roles[host->frame] != ROLE_INTERPRETED &&
+		if (is_apart && caller->depth && roles[host->frame] != ROLE_INTERPRETED &&
 		    spool_file_is_generated(
 			    &spool_file_at(spool, spool_frame_at(spool, caller->frame)->file)
 				     ->file))
