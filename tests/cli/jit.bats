@@ -153,40 +153,6 @@ refused() {
 	[[ $(names_under first) == contained ]]
 }
 
-@test "node's functions have their names, between its native frames" {
-	record -- node --perf-basic-prof --interpreted-frames-native-stack --no-turbo-inlining -e '
-		require("fs").writeFileSync("map-path", `/tmp/perf-${process.pid}.map`);
-		function inner(n) { let x = 0; while (n--) x = (x * 31 + n) % 1009; return x; }
-		function outer(n) { return inner(n) + 1; }
-		for (let i = 0; i < 2000; i++) outer(50000);'
-	awk '/;[^;]*\*inner / { all += $NF }
-		/^\[incomplete: guessed\];.*node::Start.*;[^;]*\*inner / { rooted += $NF }
-		/;[^;]*outer [^;]*;[^;]*\*inner / { called += $NF }
-		END { print all, rooted, called; exit !(all > 100 && rooted > 0.95 * all && called > 0.95 * all) }' folded
-}
-
-@test "node's jitdump gives names, files and lines" {
-	cat >script.js <<-END
-		function inner(n) {
-			let x = 0;
-			while (n--) x = (x * 31 + n) % 1009;
-			return x;
-		}
-		for (let i = 0; i < 2000; i++) inner(50000);
-	END
-	record -- node --perf-prof --no-turbo-inlining script.js
-	spctl report --format pprof -o profile.pb.gz
-	PATH=/usr/lib/go-1.19/bin:$PATH GOROOT='' go tool pprof -top -lines profile.pb.gz >lines
-	grep -m 1 inner lines | grep '\*inner .*/script.js:3$'
-	run ! grep -e -fasynchronous <(spctl info)
-}
-
-@test "node is told its flag for names, and not to rebuild" {
-	record -- node -e 'let x = 0; for (let n = 0; n < 5e7; n++) x = (x * 31 + n) % 1009;'
-	run -0 spctl info
-	[[ $output == *'in [anon]: JavaScript; run node with --perf-basic-prof'* && $output != *-fasynchronous* ]]
-}
-
 @test "a JVM's compiled code, interpreter and calls into the VM reach the thread's start" {
 	javac -d . "$BATS_TEST_DIRNAME/../jit/Calls.java"
 	record -- java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \

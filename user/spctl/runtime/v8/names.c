@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "names.h"
+
+#include "base/batch.h"
+#include "runtime/runtime.h"
+#include "spool/writer.h"
+
+#define NAME_OVERHEAD 128
+#define MAX_DEPTH 64
+#define NO_OFFSET INT32_MIN
+
+void v8_names_init(struct v8_names *names, struct spool_writer *writer)
+{
+	*names = (struct v8_names){ .writer = writer };
+	memo_init(&names->by_offset);
+	memo_init(&names->by_lines);
+}
+
+void v8_names_clear(struct v8_names *names)
+{
+	memo_release(&names->by_offset);
+	memo_release(&names->by_lines);
+	g_clear_pointer(&names->batch, symbol_batch_free);
+}
+
+bool v8_names_write(struct v8_names *names, GError **error)
+{
+	g_autoptr(symbol_batch) batch = g_steal_pointer(&names->batch);
+	uint32_t file = names->file;
+	bool written;
+
+	if (!file)
+		return true;
+	names->file = 0;
+	written = spool_write_batch(names->writer, file, batch, error);
+	spool_forget_file(names->writer, file);
+	return written;
+}
+
+/* @lines are innermost first. */
+static uint32_t intern(struct v8_names *names, struct v8_process *process,
+		       const struct symbol_line *lines, size_t count)
+{
+	struct memo *memo = &names->by_lines;
+	uint64_t print = 0;
+	size_t size = 0;
+	uint32_t id;
+
+	for (const struct symbol_line *line = lines; line < lines + count; line++) {
+		print = memo_print(memo, print + line->number, line->file, strlen(line->file));
+		print = memo_print(memo, print, line->function, strlen(line->function));
+		size += NAME_OVERHEAD + strlen(line->function) + strlen(line->file);
+	}
+	id = memo_recall(memo, print);
+	if (id || !sp_work_take_address())
+		return id;
+	if (!sp_claim_grow(&process->names_claim, size))
+		return sp_work_refuse();
+	if (!names->file) {
+		names->file = spool_add_file(
+			names->writer, &(struct spool_file){ .kind = SPOOL_FILE_ANONYMOUS,
+							     .path = runtime_v8.frames_file });
+		names->batch = symbol_batch_new();
+	}
+	id = spool_add_frame(names->writer, names->file, 0);
+	symbol_batch_add(names->batch, 0, id);
+	for (const struct symbol_line *line = lines; line < lines + count; line++)
+		batch_add_line(names->batch, names->batch->queries->len - 1, line->function,
+			       line->file, line->number);
+	memo_note(memo, print, id);
+	return id;
+}
+
+uint32_t v8_frame_named(struct v8_names *names, struct v8_process *process, const char *name)
+{
+	return intern(names, process, &(struct symbol_line){ .function = name, .file = "" }, 1);
+}
+
+static struct symbol_line line_in(const struct v8_function *function, int32_t position)
+{
+	return (struct symbol_line){ .function = function->name,
+				     .file = function->script ? function->script->path : "",
+				     .number = v8_function_line(function, position) };
+}
+
+static uint64_t print_of(const struct v8_names *names, uint64_t serial, uint32_t offset)
+{
+	return hash_step(names->by_offset.seed, ~names->by_offset.seed, serial, offset);
+}
+
+static uint32_t remember(struct v8_names *names, uint64_t print, uint32_t id)
+{
+	if (id)
+		memo_note(&names->by_offset, print, id);
+	return id;
+}
+
+uint32_t v8_frame_in_bytecode(struct v8_names *names, struct v8_process *process,
+			      const struct v8_function *function, int32_t offset)
+{
+	/* Its table may be read later. */
+	const uint64_t print =
+		print_of(names, function->serial, function->spans->len ? offset : NO_OFFSET);
+	const uint32_t id = memo_recall(&names->by_offset, print);
+	struct symbol_line line;
+
+	if (G_LIKELY(id))
+		return id;
+	line = line_in(function, v8_place_at(function->spans, offset).position);
+	return remember(names, print, intern(names, process, &line, 1));
+}
+
+uint32_t v8_frame_of_function(struct v8_names *names, struct v8_process *process,
+			      const struct v8_function *function)
+{
+	return v8_frame_in_bytecode(names, process, function, NO_OFFSET);
+}
+
+/* Returns how many there are, or 0. */
+static size_t find_lines(const struct v8_code *code, struct v8_place place,
+			 struct symbol_line lines[MAX_DEPTH])
+{
+	for (size_t count = 0; count < MAX_DEPTH; count++) {
+		const struct v8_inlining *inlining;
+
+		if (place.inlining == V8_NOT_INLINED) {
+			lines[count] = line_in(code->function, place.position);
+			return count + 1;
+		}
+		if ((uint32_t)place.inlining >= code->inlinings->len)
+			break;
+		inlining = &g_array_index(code->inlinings, struct v8_inlining, place.inlining);
+		lines[count] = line_in(inlining->function, place.position);
+		place = inlining->call;
+	}
+	return 0;
+}
+
+uint32_t v8_frame_in_code(struct v8_names *names, struct v8_process *process,
+			  const struct v8_code *code, uint32_t offset)
+{
+	const uint64_t print = print_of(names, code->serial, offset);
+	const uint32_t id = memo_recall(&names->by_offset, print);
+	struct symbol_line lines[MAX_DEPTH];
+	struct v8_place place;
+	size_t count;
+
+	if (G_LIKELY(id))
+		return id;
+	place = v8_place_at(code->spans, offset);
+	count = place.position == V8_NO_POSITION && place.inlining == V8_NOT_INLINED
+			? 0
+			: find_lines(code, place, lines);
+	return count ? remember(names, print, intern(names, process, lines, count)) : 0;
+}

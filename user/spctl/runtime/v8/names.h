@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0-only OR MIT */
+/* Gives JavaScript's frames their ids in the spool, and stores their names. */
+#pragma once
+
+#include "base/memo.h"
+#include "code.h"
+
+struct v8_names {
+	struct spool_writer *writer;
+	struct memo by_offset, by_lines;
+	uint32_t file;		    /* in the spool; 0 while no name waits to be written */
+	struct symbol_batch *batch; /* of its frames */
+};
+
+void v8_names_init(struct v8_names *names, struct spool_writer *writer);
+void v8_names_clear(struct v8_names *names);
+bool v8_names_write(struct v8_names *names, GError **error);
+
+/* These return 0 if the work is refused. */
+uint32_t v8_frame_named(struct v8_names *names, struct v8_process *process, const char *name);
+/* With no line. */
+uint32_t v8_frame_of_function(struct v8_names *names, struct v8_process *process,
+			      const struct v8_function *function);
+uint32_t v8_frame_in_bytecode(struct v8_names *names, struct v8_process *process,
+			      const struct v8_function *function, int32_t offset);
+/* With the functions that are inlined there. Also 0 if its tables do not say which those are. */
+uint32_t v8_frame_in_code(struct v8_names *names, struct v8_process *process,
+			  const struct v8_code *code, uint32_t offset);
