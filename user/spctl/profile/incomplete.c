@@ -58,6 +58,14 @@ struct origins {
 	struct origin *of_nodes;
 };
 
+/* An interpreter's frames are put into a stack, and so are never where a walk ends. */
+static const struct runtime *runtime_of_code(const char *path)
+{
+	const struct runtime *runtime = runtime_of_frames(path);
+
+	return runtime && !runtime->interpreter ? runtime : runtime_of_file(path);
+}
+
 static struct origins *find_origins(struct pool *pool, const struct spool *spool)
 {
 	struct origins *origins = pool_new0(pool, struct origins, 1);
@@ -67,7 +75,7 @@ static struct origins *find_origins(struct pool *pool, const struct spool *spool
 	origins->of_processes = pool_new0(pool, const struct runtime *, spool->processes->len);
 	origins->of_nodes = pool_new0(pool, struct origin, spool->nodes->len);
 	for (uint32_t id = 1; id < spool->files->len; id++)
-		origins->of_files[id] = runtime_of_file(spool_file_at(spool, id)->file.path);
+		origins->of_files[id] = runtime_of_code(spool_file_at(spool, id)->file.path);
 	for (uint32_t id = 1; id < spool->processes->len; id++)
 		origins->of_processes[id] = runtime_of_file(spool_process_at(spool, id)->exe);
 
