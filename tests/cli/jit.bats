@@ -152,20 +152,3 @@ refused() {
 		exec /proc/self/fd/3 400 framed load=contained "sh=rm jit-1.dump" first "sh=sleep 1"' "$GENERATED"
 	[[ $(names_under first) == contained ]]
 }
-
-@test "a JVM's compiled code, interpreter and calls into the VM reach the thread's start" {
-	javac -d . "$BATS_TEST_DIRNAME/../jit/Calls.java"
-	record -- java -XX:+PreserveFramePointer -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit \
-		-XX:-Inline -XX:CompileCommand=exclude,Calls::interpreted Calls
-	for leaf in 'long Calls.compiled[(]int[)]' Interpreter 'JVM_[A-Za-z]*StackTrace.*'; do
-		awk -v leaf=";$leaf [0-9]+$" '$0 ~ leaf { all += $NF; rooted += /;start_thread;.*;Interpreter/ ? $NF : 0 }
-			END { print leaf, all, rooted; exit !(all > 10 && rooted > 0.9 * all) }' folded
-	done
-}
-
-@test "a JVM without them is told its flags" {
-	javac -d . "$BATS_TEST_DIRNAME/../jit/Calls.java"
-	record -- java Calls
-	run -0 spctl info
-	[[ $output == *-XX:+PreserveFramePointer*-XX:+DumpPerfMapAtExit* && $output != *-fasynchronous* ]]
-}

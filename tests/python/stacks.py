@@ -2,10 +2,14 @@
 """Reads the stacks of a pprof file that spctl wrote."""
 import gzip
 import os
+import re
 import sys
 
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), '../push'))
 from decode import Message  # noqa: E402
+
+# What tells a function from others of its name.
+PLACE = re.compile(r' \[(?!estimate).*')
 
 
 def read_locations(path):
@@ -17,7 +21,7 @@ def read_locations(path):
         profile = Message(file.read())
     strings = [text.decode() for text in profile.fields[6]]
     mappings = {m.number(1): strings[m.number(5)] for m in map(Message, profile.fields[3])}
-    functions = {f.number(1): [strings[f.number(2)].split(' [')[0], strings[f.number(4)]]
+    functions = {f.number(1): [PLACE.sub('', strings[f.number(2)]), strings[f.number(4)]]
                  for f in map(Message, profile.fields[5])}
     locations = {}
     for location in map(Message, profile.fields[4]):

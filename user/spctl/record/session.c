@@ -21,6 +21,7 @@
 #define FLUSH_INTERVAL_NS (1000 * NS_PER_MS)
 #define RELEASE_INTERVAL_NS (80 * NS_PER_MS)
 #define FIRST_WAIT_NS (10 * NS_PER_MS)
+#define HURRIED_WAIT_NS (4 * NS_PER_MS)
 #define IMPATIENT_WAIT_NS (100 * NS_PER_MS)
 #define VARIABLES_PATIENCE_US (30LL * G_USEC_PER_SEC)
 
@@ -349,7 +350,7 @@ static uint64_t longest_wait(const struct session *session, uint64_t now)
 	bool is_impatient = session->recorder && recorder_is_impatient(session->recorder);
 
 	if (is_impatient && recorder_is_too_late(session->recorder))
-		return FIRST_WAIT_NS;
+		return HURRIED_WAIT_NS;
 	return CLAMP(now - session->start_ns, FIRST_WAIT_NS,
 		     is_impatient ? IMPATIENT_WAIT_NS : FLUSH_INTERVAL_NS);
 }

@@ -64,8 +64,7 @@ struct runtime_recorder {
 	bool (*write_names)(void *recorder, GError **error);
 	void (*next_spool)(void *recorder, struct spool_writer *writer);
 
-	/* These may be NULL. Whether its code is read from memory, so that samples should not wait.
-	 */
+	/* These may be NULL. Whether its code is read from memory, so samples should not wait. */
 	bool (*is_impatient)(const void *recorder);
 	/* Whether code has lately gone before it was read, so that they should wait even less. */
 	bool (*is_too_late)(const void *recorder);

@@ -173,6 +173,9 @@ static struct jvm_blob *read_blob(struct jvm *jvm, uint64_t address)
 		describe_method(&jvm->layout, &object, &draft.header);
 	if (!*title || !jvm_tenure_begin(&draft.tenure, JVM_CODE, &jvm->turnover))
 		return NULL;
+	/* To be newer than the sample, it must also have been compiled since. */
+	if (draft.kind == JVM_BLOB_COMPILED)
+		draft.tenure.from_ns = MIN(draft.tenure.from_ns, jvm->turnover.compiled_ns);
 	blob = jvm_allocate(jvm, sizeof(*blob) + strlen(title) + sizeof("[]"));
 	if (!blob)
 		return NULL;

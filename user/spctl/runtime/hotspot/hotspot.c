@@ -32,7 +32,9 @@ struct jvms {
 	char *advice;  /* about the first that could not be read; or NULL */
 	bool is_noted; /* in the present spool */
 	int64_t tidied_us;
-	unsigned int busy_intervals; /* are left of those that follow a JVM's sample */
+	/* Those that are left since a JVM was sampled, and since one was freeing code or classes.
+	 */
+	unsigned int busy_intervals, churning_intervals;
 
 	const struct stackpulse_sample *sample; /* NULL once its JVM has been looked for */
 };
@@ -146,6 +148,8 @@ static struct jvm *sampled_jvm(struct jvms *jvms, const struct stackpulse_sample
 
 	if (jvm && jvm_begin_sample(jvm, library, sample->record->header.time)) {
 		jvms->busy_intervals = 2;
+		if (!jvm_turnover_is_calm(&jvm->turnover, JVM_CODE))
+			jvms->churning_intervals = 2;
 		return jvm;
 	}
 	if (jvm && jvm->problem)
@@ -200,6 +204,7 @@ static bool release_ended(void *recorder, GError **error)
 	if (now_us < jvms->tidied_us + TIDY_INTERVAL_US)
 		return true;
 	jvms->tidied_us = now_us;
+	jvms->churning_intervals -= !!jvms->churning_intervals;
 	jvms->busy_intervals -= !!jvms->busy_intervals;
 	g_hash_table_foreach_remove(jvms->open, has_been_ended, NULL);
 	return write_names(jvms, error);
@@ -218,6 +223,11 @@ static bool is_impatient(const void *recorder)
 	return ((const struct jvms *)recorder)->busy_intervals;
 }
 
+static bool is_too_late(const void *recorder)
+{
+	return ((const struct jvms *)recorder)->churning_intervals;
+}
+
 static const char *advice(const void *recorder)
 {
 	const struct jvms *jvms = recorder;
@@ -234,6 +244,7 @@ static const struct runtime_recorder operations = {
 	.write_names = write_names,
 	.next_spool = next_spool,
 	.is_impatient = is_impatient,
+	.is_too_late = is_too_late,
 	.advice = advice,
 };
 

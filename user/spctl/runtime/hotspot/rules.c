@@ -9,7 +9,7 @@
 #define MAX_EPILOGUE 8
 #define MAX_RUN 32
 #define MAX_ADAPTER 600
-#define STUB_BUDGET 2000
+#define STUB_BUDGET 300
 /* In bytes: the stack's check, and the frame's making. */
 #define LOOP_PROLOGUE_SIZE 32
 
@@ -79,6 +79,9 @@ static struct stackpulse_rule prologue_rule(const struct jvm_blob *blob, struct 
 	     i < MAX_RUN && machine.position < end && goes_on(unwind_arch_execute(&machine, text));
 	     i++)
 		;
+	/* The wrapper of Object.hashCode() may return before it has made a frame. */
+	if (sp_change(&machine) > 0)
+		return no_frame;
 	rule = frame_of(blob->header.frame_size + MIN(sp_change(&machine), 0));
 	if (has_saved(&machine, rule.cfa_offset - 2 * JVM_WORD, REGISTER_FP))
 		rule.fp_offset = 0;
@@ -180,6 +183,17 @@ struct stackpulse_rule jvm_rule_at(const struct jvm_blob *blob, struct unwind_te
 	return (struct stackpulse_rule){ .kind = RULE_UNKNOWN };
 }
 
+static struct value return_address(const struct machine *machine)
+{
+	struct value top = machine_load(machine, machine->registers[REGISTER_SP]);
+
+	if (HAS_LINK_REGISTER)
+		return machine->registers[REGISTER_RETURN];
+	return value_equal(top, initial(REGISTER_RETURN))
+		       ? (struct value){ VALUE_SAVED, REGISTER_SP, 0 }
+		       : top;
+}
+
 /* As to throw an error. */
 static bool is_way_out(const struct jvm_blob *blob, struct unwind_text *text, uint64_t address)
 {
@@ -201,6 +215,10 @@ struct jvm_handover jvm_adapter_handover(const struct jvm *jvm, const struct jvm
 
 	registers[caller_sp] = initial(caller_sp);
 	registers[JVM_REGISTER_RETURN] = initial(JVM_REGISTER_RETURN);
+	/* The machine follows only registers into memory, so one stands for the top of the stack.
+	 */
+	if (!HAS_LINK_REGISTER)
+		machine_store(&machine, initial(REGISTER_SP), initial(REGISTER_RETURN));
 	for (size_t i = 0; i < MAX_ADAPTER; i++) {
 		struct flow flow = unwind_arch_execute(&machine, text);
 
@@ -210,11 +228,8 @@ struct jvm_handover jvm_adapter_handover(const struct jvm *jvm, const struct jvm
 		    !is_way_out(blob, text, flow.target))
 			machine.position = flow.target;
 		else if (flow.kind == FLOW_END)
-			return (struct jvm_handover){
-				HAS_LINK_REGISTER ? registers[REGISTER_RETURN]
-						  : machine_load(&machine, registers[REGISTER_SP]),
-				registers[caller_sp]
-			};
+			return (struct jvm_handover){ return_address(&machine),
+						      registers[caller_sp] };
 		else if (!goes_on(flow))
 			break;
 	}

@@ -254,10 +254,46 @@ static enum unwind_end leave_deoptimiser(const struct step *step, const struct j
 	return needs_no_sp(step->jvm, caller.pc) ? UNWIND_NO_INFO : go_to(step, caller, true);
 }
 
+static enum unwind_end leave_method(const struct step *step, const struct jvm_site *site)
+{
+	struct stackpulse_rule rule = site->rule;
+
+	if (rule.kind == RULE_UNKNOWN) {
+		walk_guess(step->walk);
+		rule = jvm_rule_of_call(site->blob);
+	}
+	/* Some intrinsics, such as String.compareTo(), push a word for a while. */
+	if (!site->calls_java && rule.kind == RULE_FROM_SP &&
+	    rule.cfa_offset == site->blob->header.frame_size && rule.cfa_offset)
+		rule.cfa_offset += (int32_t)(step->cursor->sp % STACK_ALIGNMENT);
+	return follow(step, &rule, true);
+}
+
+/*
+ * For a stub whose instructions show nothing. If it had no frame record, the frame pointer would
+ * lead to a Java method's, which returns to a call of Java. Any other result is therefore certain.
+ */
+static enum unwind_end leave_by_record(const struct step *step, const struct jvm_site *site)
+{
+	/* The barrier at a method's entry pushes -1 before its record. */
+	static const struct stackpulse_rule padded = { RULE_FROM_FP, 3 * JVM_WORD, -JVM_WORD,
+						       -3 * JVM_WORD };
+	const uint64_t sp = step->cursor->sp;
+	const bool is_padded = stack_word(step, step->cursor->fp + JVM_WORD) == UINT64_MAX;
+	const enum unwind_end end = follow(step, is_padded ? &padded : &jvm_frame_record, false);
+	const struct jvm_stepper *stepper = step->stepper;
+
+	if (end == UNWIND_STEPPED && !is_padded &&
+	    (int64_t)(step->cursor->sp - sp) != site->blob->header.frame_size &&
+	    (stepper->caller_address != step->cursor->pc || stepper->caller->calls_java ||
+	     site->blob->kind != JVM_BLOB_STUB))
+		walk_guess(step->walk);
+	return end;
+}
+
 static enum unwind_end step_code(const struct step *step, bool is_caller)
 {
 	struct jvm_site *site = find_site(step, is_caller);
-	struct stackpulse_rule rule;
 
 	if (!site) {
 		mark(step, UNKNOWN_METHOD);
@@ -271,13 +307,10 @@ static enum unwind_end step_code(const struct step *step, bool is_caller)
 		return leave_deoptimiser(step, site);
 	if (site->blob->kind == JVM_BLOB_ADAPTER && !is_caller)
 		return leave_adapter(step, site);
-	rule = site->rule;
-	if (rule.kind == RULE_UNKNOWN) {
-		walk_guess(step->walk);
-		rule = jvm_blob_is_method(site->blob) ? jvm_rule_of_call(site->blob)
-						      : jvm_frame_record;
-	}
-	return follow(step, &rule, site->place_count);
+	if (jvm_blob_is_method(site->blob))
+		return leave_method(step, site);
+	return site->rule.kind == RULE_UNKNOWN ? leave_by_record(step, site)
+					       : follow(step, &site->rule, false);
 }
 
 enum unwind_end jvm_step(void *data, struct walk *walk, struct unwind_cursor *cursor,

@@ -11,7 +11,6 @@
 #define SEARCH_PATIENCE_NS (10 * NS_PER_SECOND)
 /* Longer than it takes to count a method that has been installed. */
 #define PERIOD_NS (250 * NS_PER_MS)
-/* Of a JVM that ended, this much of its last time must have been calm. */
 #define CALM_NS NS_PER_SECOND
 /* For what no counter shows: a few methods freed as wrappers were made, or a class redefined. */
 #define CODE_CHECK_NS (2 * NS_PER_SECOND)
@@ -127,10 +126,12 @@ static void take_counts(struct jvm_turnover *turnover, const struct counts *coun
 
 	if (has_unloaded)
 		turnover->freed_ns[JVM_CLASSES] = now;
-	if (has_unloaded ||
+	if ((has_unloaded && turnover->unloadings_at) ||
 	    (counts->has_methods ? has_freed_methods(turnover, counts, now) : has_changed))
 		turnover->freed_ns[JVM_CODE] = now;
-	if (has_changed || counts->compilations != turnover->compilations)
+	if (counts->has_methods ? counts->compilations != turnover->compilations ||
+					  counts->live_methods > turnover->live_methods
+				: has_changed)
 		turnover->compiled_ns = now;
 	turnover->began_ns = turnover->began_ns ?: now;
 	turnover->compilations = counts->compilations;
@@ -170,6 +171,12 @@ void jvm_turnover_begin_sample(struct jvm_turnover *turnover, uint64_t time_ns)
 	turnover->sample_ns = time_ns;
 	if (time_ns > turnover->read_ns)
 		jvm_turnover_read(turnover);
+}
+
+bool jvm_turnover_is_calm(const struct jvm_turnover *turnover, enum jvm_stock stock)
+{
+	return turnover->freed_ns[stock] <= turnover->began_ns ||
+	       turnover->freed_ns[stock] + CALM_NS <= turnover->read_ns;
 }
 
 bool jvm_tenure_begin(struct jvm_tenure *tenure, enum jvm_stock stock,
@@ -214,12 +221,9 @@ bool jvm_tenure_renew(struct jvm_tenure *tenure, const struct jvm_turnover *turn
 enum jvm_trust jvm_tenure_trust(const struct jvm_tenure *tenure,
 				const struct jvm_turnover *turnover)
 {
-	const uint64_t freed_ns = turnover->freed_ns[tenure->stock];
-
 	if (turnover->sample_ns < tenure->from_ns)
 		return tenure->from_ns == turnover->began_ns ? JVM_LIKELY : JVM_UNKNOWN;
 	if (turnover->sample_ns <= turnover->read_ns)
 		return JVM_SURE;
-	return freed_ns > turnover->began_ns && freed_ns + CALM_NS > turnover->read_ns ? JVM_UNKNOWN
-										       : JVM_LIKELY;
+	return jvm_turnover_is_calm(turnover, tenure->stock) ? JVM_LIKELY : JVM_UNKNOWN;
 }

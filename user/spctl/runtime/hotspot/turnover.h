@@ -21,7 +21,7 @@ struct jvm_turnover {
 	uint64_t sample_ns;	       /* of the one at hand, or the last */
 	uint64_t began_ns, read_ns;    /* the first reading, and the latest */
 	uint64_t freed_ns[JVM_STOCKS]; /* none has been freed since then, up to read_ns */
-	uint64_t compiled_ns;	       /* nor any code added since then */
+	uint64_t compiled_ns;	       /* nor any method added since then */
 	bool has_ended;
 
 	/* Set by the owner. */
@@ -64,6 +64,9 @@ void jvm_turnover_begin_sample(struct jvm_turnover *turnover, uint64_t time_ns);
 
 /* False if it is refused, or the process has ended. */
 bool jvm_turnover_read(struct jvm_turnover *turnover);
+
+/* Whether none was freed in the second before the latest reading. */
+bool jvm_turnover_is_calm(const struct jvm_turnover *turnover, enum jvm_stock stock);
 
 /* For something that has just been read. This takes a reading. */
 bool jvm_tenure_begin(struct jvm_tenure *tenure, enum jvm_stock stock,

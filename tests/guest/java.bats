@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats disable=SC2154,SC2034
+# Java's frames through the module, after tests/java/build.
+
+load helpers
+load ../java/helpers
+
+recording=(-F 200)
+
+@test "every sample has a stack that StackWalker gives" {
+	spot_seconds=${STACKPULSE_SPOT_SECONDS:-0.6} check_subject "$JAVA"
+}
+
+@test "a wait for a monitor has its Java stack, and its holder is the waker" {
+	local all
+	start_target "$JAVA" shop.Shop 600
+	spctl attach --pid "$target" --off-cpu -F 100 --duration 2s
+	fold --metric off-cpu --where @comm=payer --where @state=blocked --group-by @waker.@comm
+	all=$(samples ';shop.Shop.pay;')
+	holds "$all > $(samples .) / 2"
+	holds "$(samples '^@waker.@comm=holder;.*;java.lang.Thread.run;.*;shop.Shop.pay;.*futex') > $all * 7 / 10"
+}
