@@ -18,5 +18,6 @@ recording=(-F 200)
 	fold --metric off-cpu --where @comm=payer --where @state=blocked --group-by @waker.@comm
 	all=$(samples ';shop.Shop.pay;')
 	holds "$all > $(samples .) / 2"
-	holds "$(samples '^@waker.@comm=holder;.*;java.lang.Thread.run;.*;shop.Shop.pay;.*futex') > $all * 7 / 10"
+	# The first in line also wakes by a timer, to look again.
+	holds "$(samples '^@waker.@comm=holder;.*;java.lang.Thread.run;.*;shop.Shop.pay;.*futex') > $(samples ';shop.Shop.pay;' '^@waker.@comm=\(none') / 2"
 }

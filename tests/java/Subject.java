@@ -101,7 +101,7 @@ public class Subject {
     /** Nearly all of its time goes to entering and leaving methods. */
     static long hurry(long value) {
         note();
-        for (int i = 0; i < 400; i++)
+        for (int i = 0; i < 100; i++)
             value = KINDS[i % KINDS.length].applyAsLong(value);
         return value;
     }
@@ -210,7 +210,7 @@ public class Subject {
     static long repeat(LongUnaryOperator shape, long nanoseconds) {
         long value = 1, end = System.nanoTime() + nanoseconds;
         do {
-            for (int i = 0; i < 10; i++)
+            for (int i = 0; i < (isNoting ? 1 : 10); i++)
                 value = shape.applyAsLong(value) & 0xffff;
             note();
         } while (System.nanoTime() < end);

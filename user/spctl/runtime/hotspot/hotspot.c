@@ -44,7 +44,7 @@ static void *create(struct spool_writer *writer, G_GNUC_UNUSED struct spans *spa
 	struct jvms *jvms = g_new0(struct jvms, 1);
 
 	jvms->open = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jvm_free);
-	jvm_frames_init(&jvms->frames, writer);
+	jvm_frames_begin_spool(&jvms->frames, writer);
 	jvms->stepper.frames = &jvms->frames;
 	jvms->code = unwind_file_new(
 		&(struct unwind_source){ .step = jvm_step, .data = &jvms->stepper });
@@ -56,7 +56,7 @@ static void destroy(void *recorder)
 	struct jvms *jvms = recorder;
 
 	g_hash_table_unref(jvms->open);
-	jvm_frames_clear(&jvms->frames);
+	frame_names_clear(&jvms->frames.names);
 	unwind_file_free(jvms->code);
 	g_free(jvms->advice);
 	g_free(jvms);
@@ -133,7 +133,7 @@ static void note_problem(struct jvms *jvms, const struct stackpulse_mapping *lib
 			"%s has no Java frames, since %s; a perf map can name its code",
 			library->file->path, problem);
 	if (!jvms->is_noted)
-		spool_add_note(jvms->frames.writer, jvms->advice);
+		spool_add_note(jvms->frames.names.writer, jvms->advice);
 	jvms->is_noted = true;
 }
 
@@ -183,7 +183,7 @@ static bool write_names(void *recorder, GError **error)
 	for (g_hash_table_iter_init(&open, jvms->open);
 	     g_hash_table_iter_next(&open, NULL, (void **)&jvm);)
 		sp_claim_release(&jvm->names_claim);
-	return jvm_frames_write(&jvms->frames, error);
+	return frame_names_write(&jvms->frames.names, error);
 }
 
 /* Its last samples come in the batch after it was seen to have ended. */
@@ -215,7 +215,7 @@ static void next_spool(void *recorder, struct spool_writer *writer)
 	struct jvms *jvms = recorder;
 
 	jvms->is_noted = false;
-	jvm_frames_next_spool(&jvms->frames, writer);
+	jvm_frames_begin_spool(&jvms->frames, writer);
 }
 
 static bool is_impatient(const void *recorder)

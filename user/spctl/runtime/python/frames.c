@@ -1,51 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "frames.h"
 
-#include "base/batch.h"
 #include "common/host/procfs.h"
 #include "lines.h"
-#include "spool/writer.h"
 
 #define INSTRUCTION_SIZE 2
-#define NAME_OVERHEAD 128
 
 void python_frames_init(struct python_frames *frames, struct spool_writer *writer)
 {
-	*frames = (struct python_frames){ .writer = writer };
+	*frames = (struct python_frames){ 0 };
 	memo_init(&frames->by_position);
-	memo_init(&frames->by_name);
+	frame_names_init(&frames->names, &runtime_python, writer);
 }
 
 void python_frames_clear(struct python_frames *frames)
 {
 	memo_release(&frames->by_position);
-	memo_release(&frames->by_name);
-	g_clear_pointer(&frames->names, symbol_batch_free);
+	frame_names_clear(&frames->names);
 }
 
 uint32_t python_frames_named(struct python_frames *frames, struct python_process *process,
 			     const char *function, const char *file, uint32_t line)
 {
-	struct memo *memo = &frames->by_name;
-	uint64_t print = memo_print(memo, memo_print(memo, line, file, strlen(file)), function,
-				    strlen(function));
-	uint32_t id = memo_recall(memo, print);
-
-	if (id || !sp_work_take_address())
-		return id;
-	if (!sp_claim_grow(&process->names_claim, NAME_OVERHEAD + strlen(function) + strlen(file)))
-		return sp_work_refuse();
-	if (!frames->file) {
-		frames->file = spool_add_file(
-			frames->writer, &(struct spool_file){ .kind = SPOOL_FILE_ANONYMOUS,
-							      .path = runtime_python.frames_file });
-		frames->names = symbol_batch_new();
-	}
-	id = spool_add_frame(frames->writer, frames->file, 0);
-	symbol_batch_add(frames->names, 0, id);
-	batch_add_line(frames->names, frames->names->queries->len - 1, function, file, line);
-	memo_note(memo, print, id);
-	return id;
+	return frame_names_intern(
+		&frames->names, &process->names_claim,
+		&(struct symbol_line){ .function = function, .file = file, .number = line }, 1);
 }
 
 /* False if the thread runs a copy of the instructions, and that cannot be found. */
@@ -110,20 +89,6 @@ uint32_t python_frames_find(struct python_frames *frames, struct python_process 
 	if (id && id != PYTHON_FRAME_NOT_BEGUN)
 		*recent = (struct python_recent_frame){ node->fingerprint ^ seed, position, id };
 	return id;
-}
-
-bool python_frames_write(struct python_frames *frames, GError **error)
-{
-	g_autoptr(symbol_batch) names = g_steal_pointer(&frames->names);
-	uint32_t file = frames->file;
-	bool written;
-
-	if (!file)
-		return true;
-	frames->file = 0;
-	written = spool_write_batch(frames->writer, file, names, error);
-	spool_forget_file(frames->writer, file);
-	return written;
 }
 
 void python_frames_next_spool(struct python_frames *frames, struct spool_writer *writer)

@@ -2,8 +2,8 @@
 /* Gives Python's frames their ids in the spool, and stores their names. */
 #pragma once
 
-#include "base/memo.h"
 #include "process.h"
+#include "runtime/frame_names.h"
 
 /* In place of an id: Python's own tracebacks would leave it out. */
 #define PYTHON_FRAME_NOT_BEGUN UINT32_MAX
@@ -16,10 +16,8 @@ struct python_recent_frame {
 };
 
 struct python_frames {
-	struct spool_writer *writer;
-	struct memo by_position, by_name;
-	uint32_t file;		    /* in the spool; 0 while no name waits to be written */
-	struct symbol_batch *names; /* of its frames */
+	struct frame_names names;
+	struct memo by_position;
 	struct python_recent_frame recent[STACKPULSE_MAX_NODES + 1];
 };
 
@@ -49,5 +47,4 @@ uint32_t python_frames_find(struct python_frames *frames, struct python_process 
 			    const struct python_layout *layout, const struct stackpulse_node *node,
 			    struct python_recent_frame *recent);
 
-bool python_frames_write(struct python_frames *frames, GError **error);
 void python_frames_next_spool(struct python_frames *frames, struct spool_writer *writer);

@@ -154,7 +154,7 @@ static bool write_names(void *recorder, GError **error)
 	for (g_hash_table_iter_init(&processes, pythons->processes);
 	     g_hash_table_iter_next(&processes, NULL, (void **)&process);)
 		sp_claim_release(&process->names_claim);
-	return python_frames_write(&pythons->frames, error);
+	return frame_names_write(&pythons->frames.names, error);
 }
 
 static bool release_ended(void *recorder, GError **error)
