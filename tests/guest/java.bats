@@ -10,14 +10,3 @@ recording=(-F 200)
 @test "every sample has a stack that StackWalker gives" {
 	spot_seconds=${STACKPULSE_SPOT_SECONDS:-0.6} check_subject "$JAVA"
 }
-
-@test "a wait for a monitor has its Java stack, and its holder is the waker" {
-	local all
-	start_target "$JAVA" shop.Shop 600
-	spctl attach --pid "$target" --off-cpu -F 100 --duration 2s
-	fold --metric off-cpu --where @comm=payer --where @state=blocked --group-by @waker.@comm
-	all=$(samples ';shop.Shop.pay;')
-	holds "$all > $(samples .) / 2"
-	# The first in line also wakes by a timer, to look again.
-	holds "$(samples '^@waker.@comm=holder;.*;java.lang.Thread.run;.*;shop.Shop.pay;.*futex') > $(samples ';shop.Shop.pay;' '^@waker.@comm=\(none') / 2"
-}

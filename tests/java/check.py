@@ -30,7 +30,10 @@ def frames_of(locations: list[tuple[str, list[Frame]]]) -> list[str | Frame]:
     """Java's with their files and lines, and the others by name."""
     frames: list[str | Frame] = []
     for mapping, lines in locations:
-        frames += [(name, file, line) for name, file, line in lines] if mapping == '[java]' else [lines[0][0]]
+        if mapping == '[java]':
+            frames += [(name, file, line) for name, file, line in lines]
+        else:
+            frames.append(lines[0][0])
     return frames
 
 
@@ -95,13 +98,14 @@ def main() -> None:
             print(verdict, shape, count, frames[0], *frames[-8:], file=sys.stderr)
         counts[shape][verdict] += count
     total = sum(counts.values(), collections.Counter[str]())
-    print(f'{total["right"]} right, {total["marked"]} marked as incomplete, {total["wrong"]} wrong, '
+    right, marked, wrong = total['right'], total['marked'], total['wrong']
+    print(f'{right} right, {marked} marked as incomplete, {wrong} wrong, '
           f'{total["moved"]} of virtual threads cut, {estimates} with estimates')
     has_virtual = any(name == 'Subject.descend' for _, name in known)
     unseen = [shape for shape in SHAPES + ['virtual'] * has_virtual if not counts[shape]['right']]
     if unseen:
         sys.exit(f'no sample of {unseen} is right')
-    if total['wrong'] or 100 * total['right'] < int(sys.argv[3]) * (total['right'] + total['marked']):
+    if wrong or 100 * right < int(sys.argv[3]) * (right + marked):
         sys.exit('too many are not right')
 
 

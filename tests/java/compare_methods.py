@@ -28,7 +28,8 @@ def read_folded(path: str) -> Stacks:
 def read_events(path: str) -> Stacks:
     with open(path) as file:
         events = file.read().split('jdk.ExecutionSample')
-    stacks = (tuple(reversed(re.findall(r'^ +([\w.$<>]+)\(', event, re.MULTILINE))) for event in events)
+    frame = re.compile(r'^ +([\w.$<>]+)\(', re.MULTILINE)
+    stacks = (tuple(reversed(frame.findall(event))) for event in events)
     return Stacks(stack for stack in stacks if REQUEST in stack)
 
 
@@ -36,7 +37,8 @@ def shares(stacks: Stacks) -> dict[str, float]:
     """Of each method's own time, and of all the time under the shop's methods."""
     found: dict[str, float] = collections.defaultdict(float)
     for stack, count in stacks.items():
-        for name in {stack[-1]} | {f'under {name}' for name in stack if name.startswith('shop.Basket.')}:
+        callers = {f'under {name}' for name in stack if name.startswith('shop.Basket.')}
+        for name in {stack[-1]} | callers:
             found[name] += count / stacks.total()
     return found
 

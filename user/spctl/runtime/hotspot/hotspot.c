@@ -71,6 +71,8 @@ static const struct stackpulse_mapping *find_library(struct jvms *jvms,
 
 	if (recent->image == process->image && recent->layout == sample->layout)
 		return recent->library ? stackpulse_find_mapping(process, recent->library) : NULL;
+	if (!sp_work_allowed())
+		return NULL;
 	for (uint64_t address = 0; (mapping = stackpulse_next_mapping(process, address));
 	     address = mapping->end)
 		if (g_str_has_suffix(mapping->file->path, "/libjvm.so"))
@@ -83,10 +85,9 @@ static const struct stackpulse_mapping *find_library(struct jvms *jvms,
 static G_GNUC_NO_INLINE uint32_t mark_thread(struct jvms *jvms,
 					     const struct stackpulse_sample *sample)
 {
-	const char *marker =
-		find_library(jvms, sample) ? jvm_thread_marker(sample->record->comm) : NULL;
+	const char *marker = jvm_thread_marker(sample->record->comm);
 
-	return marker ? jvm_frames_marker(&jvms->frames, marker) : 0;
+	return marker && find_library(jvms, sample) ? jvm_frames_marker(&jvms->frames, marker) : 0;
 }
 
 static uint32_t begin_sample(void *recorder, const struct stackpulse_sample *sample)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "jvm.h"
 
+#include <errno.h>
+
 #include "base/hash.h"
 #include "base/sort.h"
 #include "common/clock.h"
@@ -13,7 +15,10 @@
 /* For malloc's header, and a place in a table. */
 #define OVERHEAD 64
 #define FIXED_BYTES (sizeof(struct jvm) + (96 << 10))
-#define RETRY_NS (10 * NS_PER_MS)
+/* A JVM gets 40 seconds to start. */
+#define FIRST_RETRY_NS (10 * NS_PER_MS)
+#define ATTEMPTS_TO_DOUBLE 4
+#define MAX_ATTEMPTS 40
 #define MAX_SEGMENT_SHIFT 16
 
 /* A target can choose its addresses. */
@@ -56,11 +61,13 @@ struct jvm *jvm_new(const struct stackpulse_process *process)
 	*jvm = (struct jvm){
 		.pid = process->pid,
 		.image = process->image,
-		.memory = sp_procfs_open(sp_procfs_live_thread(process->pid), "mem"),
 		.turnover.clock_offset_ns = sp_clock_offset(),
 		.claim = sp_work_claim(SP_SHARE_GENERATED),
 		.names_claim = sp_work_claim(SP_SHARE_GENERATED),
 	};
+	jvm->memory = sp_procfs_open(sp_procfs_live_thread(jvm->pid), "mem");
+	if (jvm->memory < 0 && errno == EACCES && !sp_procfs_has_ended(jvm->pid))
+		jvm->problem = g_strdup("only root may read its memory");
 	jvm->turnover.layout = &jvm->layout;
 	jvm->turnover.memory = jvm->memory;
 	make_tables(jvm);
@@ -125,8 +132,11 @@ static bool prepare(struct jvm *jvm, const struct stackpulse_mapping *library)
 bool jvm_begin_sample(struct jvm *jvm, const struct stackpulse_mapping *library, uint64_t time_ns)
 {
 	if (!jvm->is_ready && !jvm->problem && time_ns >= jvm->retry_ns) {
-		jvm->retry_ns = time_ns + RETRY_NS;
+		jvm->retry_ns = time_ns + (FIRST_RETRY_NS << jvm->attempts / ATTEMPTS_TO_DOUBLE);
 		jvm->is_ready = prepare(jvm, library);
+		jvm->attempts += !sp_work_was_refused();
+		if (!jvm->is_ready && !jvm->problem && jvm->attempts == MAX_ATTEMPTS)
+			jvm->problem = g_strdup("its interpreter and code cache were not found");
 	}
 	if (!jvm->is_ready)
 		return false;

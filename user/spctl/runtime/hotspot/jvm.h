@@ -29,6 +29,7 @@ struct jvm {
 	bool is_gone;
 	bool is_ready;
 	uint64_t retry_ns; /* until it is */
+	unsigned int attempts;
 
 	struct jvm_layout layout;
 	struct jvm_turnover turnover;
