@@ -59,6 +59,7 @@
 #define STACKPULSE_MAX_OBJECT_BYTES (32 << 10) /* ...once their results are so long */
 #define STACKPULSE_MAX_PROBES 1024
 #define STACKPULSE_MAX_ARGUMENTS 12
+#define STACKPULSE_MAX_GATES 64
 
 /*
  * Control
@@ -197,6 +198,13 @@ enum stackpulse_command {
 	 * Switching on puts them back before it returns.
 	 */
 	STACKPULSE_CMD_SWITCH_PROBE = 21,
+	/*
+	 * GATE, answered by GATE_STATE
+	 * Adds to a gate's allowance, and may open it: see Gates. EBADFD as for ADD_PROBE.
+	 * EINVAL: it is malformed. ESTALE: it is to be opened, but a file of its probes has
+	 * changed. EOPNOTSUPP: the kernel cannot probe one of their instructions.
+	 */
+	STACKPULSE_CMD_SET_GATE = 22,
 };
 
 enum stackpulse_attribute {
@@ -235,6 +243,8 @@ enum stackpulse_attribute {
 	STACKPULSE_A_PROBE_ID = 33,	 /* u32 */
 	STACKPULSE_A_PROBE_ON = 34,	 /* u32: 0 or 1; by default it stays as it is */
 	STACKPULSE_A_PROBE_COUNTS = 35,	 /* struct stackpulse_probe_counts */
+	STACKPULSE_A_GATE = 36,		 /* struct stackpulse_gate */
+	STACKPULSE_A_GATE_STATE = 37,	 /* struct stackpulse_gate_state */
 	__STACKPULSE_A_END
 };
 
@@ -246,6 +256,7 @@ enum stackpulse_attribute {
 /* Or a second stack's pieces, and a STACKPULSE_SECTION_RETURN_PROBES. */
 #define STACKPULSE_CAPTURE_WAY_BACK (1U << 2)
 #define STACKPULSE_CAPTURE_PROBES (1U << 3) /* it takes probes. EOPNOTSUPP: no CONFIG_UPROBES */
+#define STACKPULSE_CAPTURE_WAKER_STACKS (1U << 4) /* wakings have a user stack */
 
 enum stackpulse_unwind {
 	STACKPULSE_UNWIND_CLIENT = 0, /* the stack is copied */
@@ -356,7 +367,7 @@ enum stackpulse_label_access {
  * A recipe says how to get from a variable to some of the process's memory. Each of a member's
  * recipes is followed for each of its samples, waits and wakings, and gives one result. There
  * are none if the event has no user state, or came as the CPU was changing its address space.
- * Stack recipes are not followed for wakings, and their flags may leave a result out.
+ * Stack recipes are followed only for a stack, and their flags may leave a result out.
  *
  * The place is at first the root's. Each load takes the pointer at the place, and moves the place
  * to its offset from where that points. What lies at the last place is copied, as the shape says.
@@ -508,6 +519,7 @@ enum stackpulse_argument_kind {
 	STACKPULSE_ARGUMENT_CONSTANT = 1, /* offset */
 	STACKPULSE_ARGUMENT_REGISTER = 2, /* base */
 	STACKPULSE_ARGUMENT_MEMORY = 3,	  /* what is at base + index * scale + offset */
+	STACKPULSE_ARGUMENT_FIELD = 4,	  /* what is @field bytes past where that word points */
 };
 
 /* Its value is cut to @size bytes, and extended to 64 bits. */
@@ -519,7 +531,7 @@ struct stackpulse_argument {
 	__u8 base; /* these two are registers, in DWARF's numbering */
 	__u8 index;
 	__u8 scale;
-	__u8 reserved[2];
+	__u16 field; /* 0 for the other kinds */
 };
 
 #define STACKPULSE_PROBE_LABELS (1U << 0) /* hits have labels, and the results of recipes */
@@ -535,7 +547,9 @@ struct stackpulse_probe {
 	__u32 id;     /* the sender's own, echoed in its hits */
 	__u32 flags;  /* STACKPULSE_PROBE_* */
 	__u32 period; /* one hit in so many is taken, at random; 0 means 1 */
-	__u32 argument_count;
+	__u16 argument_count;
+	__u16 gate;    /* from 1 to STACKPULSE_MAX_GATES, or 0 for none */
+	__u64 trap_ns; /* what each trap costs that gate; at most STACKPULSE_MAX_PERIOD */
 	struct stackpulse_argument arguments[STACKPULSE_MAX_ARGUMENTS];
 };
 
@@ -549,6 +563,36 @@ struct stackpulse_hit {
 	__u32 id;
 	__u32 valid; /* a bit for each argument; one that is unknown or on an absent page is 0 */
 	__u64 lost;  /* the probe's count so far, on all CPUs */
+};
+
+/*
+ * Gates
+ *
+ * A gate bounds the time that some probes take from their targets, whatever becomes of the reader.
+ * It starts shut, and its probes are then as if switched off. While it is not, each trap at one of
+ * them costs it that one's trap_ns, and a hit also the time that it takes to record, up to a
+ * millisecond.
+ *
+ * It shuts when its allowance is spent, when @length_ns is over, when a hit is lost, and when one
+ * of its probes takes over from an older one at the same place. So from @opened_ns to @shut_ns, no
+ * hit is missing in a process that was a target all along.
+ */
+#define STACKPULSE_GATE_OPEN (1U << 0) /* if it is shut. That puts the breakpoints back first */
+
+/* No time here may exceed STACKPULSE_MAX_PERIOD. */
+struct stackpulse_gate {
+	__u32 number;
+	__u32 flags;	 /* STACKPULSE_GATE_* */
+	__u64 credit_ns; /* is added to the allowance... */
+	__u64 most_ns;	 /* ...which is then cut to this */
+	__u64 length_ns; /* counts only as it opens; 0 for no limit */
+};
+
+/* Times are on the records' clock. */
+struct stackpulse_gate_state {
+	__s64 allowance_ns;
+	__u64 opened_ns; /* after @shut_ns, if putting the breakpoints back spent the allowance */
+	__u64 shut_ns;	 /* 0 while it is open */
 };
 
 enum stackpulse_rule_kind {
@@ -835,9 +879,10 @@ struct stackpulse_wait_record {
 };
 
 /*
- * A thread, with its labels but no stack, as it wakes a target. This comes before the wait of that
- * tid whose start_ns + blocked_ns is @woken_ns. A wait has none if its blocked time weighs 0, its
- * waker is an interrupt or outside the opener's namespace, or the ring had no room.
+ * A thread as it wakes a target, with its labels and, under CAPTURE_WAKER_STACKS, its user stack.
+ * This comes before the wait of that tid whose start_ns + blocked_ns is @woken_ns. A wait has none
+ * if its blocked time weighs 0, its waker is an interrupt or outside the opener's namespace, or the
+ * ring had no room.
  */
 struct stackpulse_waking_record {
 	struct stackpulse_sample_record sample;

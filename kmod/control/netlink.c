@@ -134,6 +134,8 @@ static int dispatch(struct sp_capture *capture, struct genl_info *info)
 	case STACKPULSE_CMD_REMOVE_PROBE:
 	case STACKPULSE_CMD_SWITCH_PROBE:
 		return answer(capture, info, sp_netlink_change_probe);
+	case STACKPULSE_CMD_SET_GATE:
+		return answer(capture, info, sp_netlink_set_gate);
 	case STACKPULSE_CMD_CUT_WAITS:
 		return cut_waits(capture, info);
 	case STACKPULSE_CMD_START:
@@ -267,6 +269,7 @@ static const struct genl_ops operations[] = {
 	{ REQUEST(ADD_PROBE, sp_add_probe) },
 	{ REQUEST(REMOVE_PROBE, sp_remove_probe) },
 	{ REQUEST(SWITCH_PROBE, sp_switch_probe) },
+	{ REQUEST(SET_GATE, sp_gate) },
 	{ REQUEST(CUT_WAITS, cut) },
 	{ REQUEST(START, capture) },
 	{ REQUEST(STOP, capture) },

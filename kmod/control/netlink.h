@@ -46,11 +46,13 @@ int sp_netlink_set_mappings(struct sp_capture *capture, struct genl_info *info);
 extern const struct nla_policy sp_add_probe_policy[__STACKPULSE_A_END];
 extern const struct nla_policy sp_remove_probe_policy[__STACKPULSE_A_END];
 extern const struct nla_policy sp_switch_probe_policy[__STACKPULSE_A_END];
+extern const struct nla_policy sp_gate_policy[__STACKPULSE_A_END];
 int sp_netlink_add_probe(struct sp_capture *capture, struct genl_info *info);
 
 /* These add their answer to @reply. */
 int sp_netlink_change_probe(struct sp_capture *capture, struct genl_info *info,
 			    struct sk_buff *reply);
+int sp_netlink_set_gate(struct sp_capture *capture, struct genl_info *info, struct sk_buff *reply);
 int sp_netlink_attach_name(struct sp_capture *capture, struct genl_info *info,
 			   struct sk_buff *reply);
 int sp_netlink_describe_process(struct sp_capture *capture, struct genl_info *info,

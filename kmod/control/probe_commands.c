@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-/* The commands that add, switch and remove probes. */
+/* The commands that add, switch and remove probes, and that open their gates. */
 #include <linux/file.h>
 
 #include "capture.h"
@@ -20,6 +20,11 @@ const struct nla_policy sp_switch_probe_policy[__STACKPULSE_A_END] = {
 	[STACKPULSE_A_CAPTURE] = { .type = NLA_S32 },
 	[STACKPULSE_A_PROBE_ID] = { .type = NLA_U32 },
 	[STACKPULSE_A_PROBE_ON] = NLA_POLICY_MAX(NLA_U32, 1),
+};
+
+const struct nla_policy sp_gate_policy[__STACKPULSE_A_END] = {
+	[STACKPULSE_A_CAPTURE] = { .type = NLA_S32 },
+	[STACKPULSE_A_GATE] = NLA_POLICY_EXACT_LEN(sizeof(struct stackpulse_gate)),
 };
 
 /* Without CONFIG_UPROBES, the compiler drops all that this guards. */
@@ -67,4 +72,24 @@ int sp_netlink_change_probe(struct sp_capture *capture, struct genl_info *info,
 	if (err)
 		return sp_refuse(info, err, "no such probe in this capture");
 	return nla_put(reply, STACKPULSE_A_PROBE_COUNTS, sizeof(counts), &counts);
+}
+
+int sp_netlink_set_gate(struct sp_capture *capture, struct genl_info *info, struct sk_buff *reply)
+{
+	struct stackpulse_gate request = {};
+	struct stackpulse_gate_state state;
+	int err;
+
+	if (!takes_probes(capture))
+		return sp_refuse(info, -EBADFD, "the capture was not configured for probes");
+	if (info->attrs[STACKPULSE_A_GATE])
+		nla_memcpy(&request, info->attrs[STACKPULSE_A_GATE], sizeof(request));
+	if (!sp_gate_request_is_valid(&request))
+		return sp_refuse(info, -EINVAL, "a gate is required, with its values in range");
+	err = sp_probes_set_gate(capture, &request, &state);
+	if (err == -ESTALE)
+		return sp_refuse(info, err, "the probes' file has changed; add them anew");
+	if (err)
+		return sp_refuse(info, err, "the kernel cannot probe one of those instructions");
+	return nla_put(reply, STACKPULSE_A_GATE_STATE, sizeof(state), &state);
 }

@@ -12,10 +12,10 @@ static bool is_valid(const struct stackpulse_argument *argument)
 {
 	if (argument->kind == STACKPULSE_ARGUMENT_UNKNOWN)
 		return !memchr_inv(argument, 0, sizeof(*argument));
-	return argument->kind <= STACKPULSE_ARGUMENT_MEMORY && is_power_of_2(argument->size) &&
+	return argument->kind <= STACKPULSE_ARGUMENT_FIELD && is_power_of_2(argument->size) &&
 	       argument->size <= sizeof(u64) && argument->is_signed <= 1 &&
 	       argument->base < SP_ARCH_REGISTERS && argument->index < SP_ARCH_REGISTERS &&
-	       !memchr_inv(argument->reserved, 0, sizeof(argument->reserved));
+	       (!argument->field || argument->kind == STACKPULSE_ARGUMENT_FIELD);
 }
 
 bool sp_arguments_are_valid(const struct stackpulse_probe *request)
@@ -42,9 +42,13 @@ static bool read_one(const struct stackpulse_argument *argument, const u64 *regi
 	case STACKPULSE_ARGUMENT_REGISTER:
 		break;
 	case STACKPULSE_ARGUMENT_MEMORY:
+	case STACKPULSE_ARGUMENT_FIELD:
 		word += registers[argument->index] * argument->scale + argument->offset;
+		if (argument->kind == STACKPULSE_ARGUMENT_FIELD &&
+		    !sp_memory_read_once(&word, word, sizeof(word)))
+			return false;
 		/* Both architectures are little-endian. */
-		if (!sp_memory_read_once(&word, word, argument->size))
+		if (!sp_memory_read_once(&word, word + argument->field, argument->size))
 			return false;
 		break;
 	default:

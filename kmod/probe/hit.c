@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Turns a hit into a record. It runs in the thread that met the breakpoint. */
+#include <linux/ktime.h>
 #include <linux/percpu.h>
 #include <linux/random.h>
 
@@ -59,16 +60,24 @@ static bool record(struct sp_probe *probe, struct sp_cpu *cpu, struct sp_member 
 
 static void take(struct sp_probe *probe, struct sp_member *member, const struct pt_regs *regs)
 {
+	struct sp_gate *gate = probe->gate;
 	unsigned long irq_flags;
 	struct sp_cpu *cpu;
+	u64 start_ns;
 
 	/* A timer's sample then waits for the ring, and is not lost. */
 	local_irq_save(irq_flags);
+	start_ns = gate ? ktime_get_mono_fast_ns() : 0;
 	cpu = probe->capture->cpus[smp_processor_id()];
-	if (cpu && record(probe, cpu, member, regs))
+	if (cpu && record(probe, cpu, member, regs)) {
 		this_cpu_inc(*probe->recorded);
-	else
+	} else {
 		atomic64_inc(&probe->lost);
+		if (gate)
+			sp_gate_shut(gate, start_ns);
+	}
+	if (gate)
+		sp_gate_charge(gate, start_ns);
 	local_irq_restore(irq_flags);
 }
 
@@ -79,7 +88,9 @@ bool sp_probe_hit(struct sp_probe *probe, struct pt_regs *regs)
 	struct sp_member *member = NULL;
 
 	rcu_read_lock();
-	if (READ_ONCE(capture->probes.running) && READ_ONCE(probe->is_on))
+	/* A thread that is no target pays for its trap too. */
+	if (READ_ONCE(capture->probes.running) && sp_probe_is_on(probe) &&
+	    (!probe->gate || sp_gate_pass(probe->gate, probe->request.trap_ns)))
 		member = sp_targets_match(&capture->targets, current);
 	if (member && !READ_ONCE(probe->is_spare) &&
 	    (period <= 1 || !reciprocal_scale(get_random_u32(), period)))

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* A capture's probes: their lives, and keeping their breakpoints in the targets alone. */
 #include <linux/fs.h>
+#include <linux/ktime.h>
 #include <linux/percpu.h>
 #include <linux/slab.h>
 
@@ -27,7 +28,7 @@ static void wait_for_consumers(struct sp_probes *probes)
  * Has the kernel ask anew about each address space that maps the file. uprobe_apply() is not
  * exported, but a second consumer adds breakpoints as it comes, and removes others as it goes.
  */
-static void replant(struct sp_probe *probe)
+static int replant(struct sp_probe *probe)
 {
 	struct sp_capture *capture = probe->capture;
 	int err = sp_consumer_register(&probe->visitor, probe);
@@ -37,6 +38,7 @@ static void replant(struct sp_probe *probe)
 	else if (err == -ENOMEM)
 		WRITE_ONCE(capture->targets.breakpoints_in_doubt, true);
 	capture->probes.must_wait = true;
+	return err;
 }
 
 static void replant_all(struct sp_probes *probes)
@@ -80,7 +82,10 @@ static void review(struct work_struct *work)
 void sp_probes_init(struct sp_capture *capture)
 {
 	struct sp_probes *probes = &capture->probes;
+	unsigned int i;
 
+	for (i = 0; i < ARRAY_SIZE(probes->gates); i++)
+		sp_gate_init(&probes->gates[i]);
 	mutex_init(&probes->lock);
 	INIT_LIST_HEAD(&probes->list);
 	INIT_DELAYED_WORK(&probes->review, review);
@@ -147,8 +152,12 @@ static void hand_over_to_twin(struct sp_probes *probes, struct sp_probe *probe)
 	struct sp_probe *twin = find_twin(probes, probe);
 
 	WRITE_ONCE(probe->is_spare, true);
-	if (twin)
-		WRITE_ONCE(twin->is_spare, false);
+	if (!twin || !twin->is_spare)
+		return;
+	/* It has kept no breakpoint, and gets them as its gate opens again. */
+	if (twin->gate)
+		sp_gate_shut(twin->gate, ktime_get_mono_fast_ns());
+	WRITE_ONCE(twin->is_spare, false);
 }
 
 static void free_probe(struct sp_probe *probe)
@@ -169,6 +178,8 @@ static struct sp_probe *create(struct sp_capture *capture, struct file *file,
 		return NULL;
 	probe->capture = capture;
 	probe->request = *request;
+	if (request->gate)
+		probe->gate = &capture->probes.gates[request->gate - 1];
 	probe->is_on = !(request->flags & STACKPULSE_PROBE_OFF);
 	probe->path = file->f_path;
 	path_get(&probe->path);
@@ -194,6 +205,8 @@ static const char *find_fault(struct file *file, const struct stackpulse_probe *
 		return "a probe and its aligned semaphore must lie in the file";
 	if ((request->flags & ~PROBE_FLAGS) || !sp_arguments_are_valid(request))
 		return "the probe has an unknown flag or a malformed argument";
+	if (request->gate > STACKPULSE_MAX_GATES || request->trap_ns > STACKPULSE_MAX_PERIOD)
+		return "the probe's gate, or the cost of its trap, is out of range";
 	return NULL;
 }
 
@@ -285,6 +298,47 @@ int sp_probes_switch(struct sp_capture *capture, u32 id, bool on)
 	}
 	mutex_unlock(&probes->lock);
 	return probe ? 0 : -ENOENT;
+}
+
+static int open_gate(struct sp_probes *probes, struct sp_gate *gate,
+		     const struct stackpulse_gate *request)
+{
+	struct sp_probe *probe;
+	int err = 0;
+
+	list_for_each_entry(probe, &probes->list, node)
+		if (probe->gate == gate && sp_probe_is_overwritten(probe))
+			return -ESTALE;
+	wait_for_consumers(probes);
+	sp_gate_begin_opening(gate);
+	list_for_each_entry(probe, &probes->list, node) {
+		if (probe->gate == gate && probes->running && !err)
+			err = replant(probe);
+		cond_resched();
+	}
+	if (err)
+		sp_gate_shut(gate, ktime_get_mono_fast_ns());
+	sp_gate_finish_opening(gate, request);
+	/* Any other failure is one process's, and may pass. */
+	return err == -ENOTSUPP ? -EOPNOTSUPP : 0;
+}
+
+int sp_probes_set_gate(struct sp_capture *capture, const struct stackpulse_gate *request,
+		       struct stackpulse_gate_state *state)
+{
+	struct sp_probes *probes = &capture->probes;
+	struct sp_gate *gate = &probes->gates[request->number - 1];
+	int err = 0;
+
+	mutex_lock(&probes->lock);
+	sp_gate_credit(gate, request);
+	sp_gate_read(gate, state);
+	if ((request->flags & STACKPULSE_GATE_OPEN) && state->shut_ns) {
+		err = open_gate(probes, gate, request);
+		sp_gate_read(gate, state);
+	}
+	mutex_unlock(&probes->lock);
+	return err;
 }
 
 static void unregister(struct sp_probes *probes, struct sp_probe *probe)

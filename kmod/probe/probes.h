@@ -6,6 +6,8 @@
 #include <linux/workqueue.h>
 #include <stackpulse/abi.h>
 
+#include "gate.h"
+
 struct file;
 struct sp_capture;
 
@@ -17,6 +19,7 @@ struct sp_probes {
 	unsigned int count;
 	bool must_wait; /* a consumer has gone since the last sp_consumers_wait() */
 	struct delayed_work review;
+	struct sp_gate gates[STACKPULSE_MAX_GATES];
 };
 
 /* Only for a capture with STACKPULSE_CAPTURE_PROBES. */
@@ -26,6 +29,9 @@ int sp_probes_add(struct sp_capture *capture, struct file *file,
 int sp_probes_remove(struct sp_capture *capture, u32 id, struct stackpulse_probe_counts *counts);
 int sp_probes_switch(struct sp_capture *capture, u32 id, bool on);
 int sp_probes_count(struct sp_capture *capture, u32 id, struct stackpulse_probe_counts *counts);
+/* @request is valid. Fails with -ESTALE or -EOPNOTSUPP. */
+int sp_probes_set_gate(struct sp_capture *capture, const struct stackpulse_gate *request,
+		       struct stackpulse_gate_state *state);
 
 #ifdef CONFIG_UPROBES
 void sp_probes_init(struct sp_capture *capture);

@@ -66,8 +66,8 @@ static struct task_struct *owner_of(struct mm_struct *mm)
 #endif
 }
 
-/* The place may then lie inside an instruction. Reproducible builds all have the same time. */
-static bool is_overwritten(const struct sp_probe *probe)
+/* Reproducible builds all have the same time. */
+bool sp_probe_is_overwritten(const struct sp_probe *probe)
 {
 	struct timespec64 modified = inode_get_mtime(probe->inode);
 
@@ -82,8 +82,8 @@ bool sp_probe_belongs_in(const struct sp_consumer *consumer, struct mm_struct *m
 	struct task_struct *owner;
 	bool belongs;
 
-	if (!READ_ONCE(probe->capture->probes.running) || !READ_ONCE(probe->is_on) ||
-	    is_overwritten(probe))
+	if (!READ_ONCE(probe->capture->probes.running) || !sp_probe_is_on(probe) ||
+	    sp_probe_is_overwritten(probe))
 		return false;
 	rcu_read_lock();
 	owner = owner_of(mm);

@@ -51,7 +51,8 @@ void sp_wait_write_waking(struct sp_cpu *cpu, struct task_struct *task, u64 woke
 	record->woken_ns = woken_ns;
 	record->woken_tid = task_pid_nr_ns(task, capture->pid_ns);
 	if (member)
-		sp_sample_add_user_state(cpu, &draft, &record->sample, &hit, current, false);
+		sp_sample_add_user_state(cpu, &draft, &record->sample, &hit, current,
+					 capture->settings.flags & STACKPULSE_CAPTURE_WAKER_STACKS);
 	else
 		record->sample.user_state = STACKPULSE_USER_STRANGER;
 	sp_ring_commit_other(&cpu->ring, &draft);

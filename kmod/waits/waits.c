@@ -244,20 +244,20 @@ static void on_switch(void *capture, bool preempt, struct task_struct *prev,
 }
 #endif
 
-static void note_waking(struct sp_capture *capture, struct sp_waiter *waiter,
-			const struct subject *subject)
+/* Returns the time of the waking if its waker is to be recorded, or else 0. */
+static u64 note_waking(struct sp_capture *capture, struct sp_waiter *waiter,
+		       const struct subject *subject)
 {
 	struct sp_cpu *cpu = this_ring_cpu(capture);
 	u64 now = max(ktime_get_mono_fast_ns(), waiter->left_ns);
 
 	waiter->woken_ns = now;
 	if (!cpu || !target_of(capture, subject))
-		return;
+		return 0;
 	waiter->blocked_weight = sp_budget_draw(&cpu->waits->budget, now, now - waiter->left_ns);
 	if (!in_task())
 		waiter->flags |= STACKPULSE_WAIT_INTERRUPT;
-	else if (waiter->blocked_weight)
-		sp_wait_write_waking(cpu, subject->task, now);
+	return in_task() && waiter->blocked_weight ? now : 0;
 }
 
 /*
@@ -268,6 +268,7 @@ static void on_waking(void *capture, struct task_struct *task)
 {
 	struct sp_waiter *waiter;
 	struct subject subject;
+	u64 woken_ns = 0;
 
 	/* Only a thread that wakes itself can have interrupts on. */
 	if (task == current || !is_timing(capture))
@@ -278,9 +279,12 @@ static void on_waking(void *capture, struct task_struct *task)
 		raw_spin_lock(&subject.bucket->lock);
 		waiter = find_sleeper(capture, &subject);
 		if (waiter && !waiter->woken_ns && !(waiter->flags & STACKPULSE_WAIT_PREEMPTED))
-			note_waking(capture, waiter, &subject);
+			woken_ns = note_waking(capture, waiter, &subject);
 		raw_spin_unlock(&subject.bucket->lock);
 	}
+	/* Not deferred, or the wait's own record could come first. */
+	if (woken_ns)
+		sp_wait_write_waking(this_ring_cpu(capture), task, woken_ns);
 	rcu_read_unlock();
 }
 

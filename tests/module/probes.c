@@ -30,7 +30,10 @@ __asm__(".pushsection .text\n.balign 16\n.globl place, place_code\n.type place, 
 	"place: place_code: nop\nret\n.popsection");
 
 static volatile uint16_t semaphore __attribute__((section(".probes")));
-static int32_t words[] = { 1, 2, -3 };
+static struct {
+	int32_t words[4];
+	const void *self;
+} given = { { 1, 2, -3 }, &given };
 
 static int find_offset(struct dl_phdr_info *program, size_t size UNUSED, void *data)
 {
@@ -149,9 +152,9 @@ static void assert_probed(pid_t pid, bool expected)
 
 static void call(uint64_t times)
 {
-	words[0]++; /* so that its page is present */
+	given.words[0]++; /* so that its page is present */
 	for (uint64_t i = 0; i < times; i++)
-		place(i, words);
+		place(i, given.words);
 }
 
 enum order {
@@ -227,13 +230,15 @@ static void check_whole_hit(const struct sample *sample)
 	assert_int_equal(sample->pc, (uintptr_t)place_code);
 	assert_true(sample->stack_bytes);
 	assert_int_equal(sample->hit->id, ID);
-	assert_int_equal(sample->hit->valid, 0x0f);
+	assert_int_equal(sample->hit->valid, 0x4f);
 	assert_in_range(values[0], 0, CALLS - 1);
 	assert_int_equal(values[1], 0xff);
 	assert_int_equal(values[2], (uint64_t)-3);
 	assert_int_equal(values[3], (uint16_t)-3);
 	assert_int_equal(values[4], 0);
 	assert_int_equal(values[5], 0);
+	assert_int_equal(values[6], 2);
+	assert_int_equal(values[7], 0);
 }
 
 TEST(a_hit_has_its_arguments_and_its_stack)
@@ -246,14 +251,21 @@ TEST(a_hit_has_its_arguments_and_its_stack)
 	struct stackpulse_probe probe = probe_with(STACKPULSE_PROBE_STACK);
 	int capture;
 
-	probe.argument_count = 6;
+	probe.argument_count = 8;
 	probe.arguments[1] = (struct stackpulse_argument){ .kind = STACKPULSE_ARGUMENT_CONSTANT,
 							   .size = 1,
 							   .offset = -1 };
 	probe.arguments[2] = probe.arguments[3] = probe.arguments[4] = third_word;
 	probe.arguments[3].size = 2;
 	probe.arguments[3].is_signed = 0;
-	probe.arguments[4].offset = (int64_t)(kernel_address() - (uintptr_t)words);
+	probe.arguments[4].offset = (int64_t)(kernel_address() - (uintptr_t)&given);
+	probe.arguments[6] = probe.arguments[7] =
+		(struct stackpulse_argument){ .kind = STACKPULSE_ARGUMENT_FIELD,
+					      .size = 4,
+					      .base = SECOND_REGISTER,
+					      .offset = sizeof(given.words),
+					      .field = 4 };
+	probe.arguments[7].offset = 8; /* which is no pointer */
 	capture = capture_with(probe, 4 * MIB);
 	attached_servant(capture, 0);
 	order(CALL);
@@ -464,10 +476,125 @@ TEST(twins_record_a_hit_once)
 	assert_int_equal(read_hits(capture, check_bare_hit), 2 * CALLS);
 }
 
+#define SECOND 1000000000ULL
+
+static int set_gate(int capture, struct stackpulse_gate gate)
+{
+	struct nl_msg *request = request_for(capture, STACKPULSE_CMD_SET_GATE);
+
+	nla_put(request, STACKPULSE_A_GATE, sizeof(gate), &gate);
+	return submit(request);
+}
+
+/* With an allowance for so many traps, and half of one for recording them. */
+static void open_gate(int capture, uint32_t number, uint64_t traps, uint64_t length_ns)
+{
+	const struct stackpulse_gate gate = { .number = number,
+					      .flags = STACKPULSE_GATE_OPEN,
+					      .credit_ns = STACKPULSE_MAX_PERIOD,
+					      .most_ns = traps * SECOND + SECOND / 2,
+					      .length_ns = length_ns };
+
+	assert_int_equal(set_gate(capture, gate), 0);
+}
+
+static uint64_t shut_time(int capture, uint32_t number)
+{
+	const struct stackpulse_gate gate = { .number = number, .most_ns = STACKPULSE_MAX_PERIOD };
+
+	assert_int_equal(set_gate(capture, gate), 0);
+	return reply.gate.shut_ns;
+}
+
+static struct stackpulse_probe probe_behind(uint16_t gate, uint32_t flags)
+{
+	struct stackpulse_probe probe = probe_with(flags);
+
+	probe.gate = gate;
+	probe.trap_ns = SECOND;
+	return probe;
+}
+
+TEST(a_gate_shuts_by_itself_when_its_allowance_is_spent)
+{
+	int capture = capture_with(probe_behind(1, 0), 64 * KIB);
+	pid_t target = attached_servant(capture, 0);
+
+	assert_probed(target, false);
+	for (int round = 1; round <= 2; round++) {
+		uint64_t began_ns = now_ns();
+
+		open_gate(capture, 1, CALLS + 10, 0);
+		assert_probed(target, true);
+		order(CALL);
+		assert_int_equal(shut_time(capture, 1), 0);
+		/* Recording them was charged too. */
+		assert_in_range(reply.gate.allowance_ns, 10 * SECOND, 10 * SECOND + SECOND / 2 - 1);
+		order(CALL);
+		assert_probed(target, false);
+		assert_true(shut_time(capture, 1));
+		assert_in_range(reply.gate.opened_ns, began_ns, reply.gate.shut_ns);
+		assert_int_equal(counts(capture).recorded, round * (CALLS + 10));
+	}
+}
+
+TEST(a_gate_shuts_on_time_and_at_a_loss)
+{
+	int capture = capture_with(probe_behind(STACKPULSE_MAX_GATES, 0), 4 * KIB);
+	pid_t target = attached_servant(capture, 0);
+
+	open_gate(capture, STACKPULSE_MAX_GATES, 10 * CALLS, 1000);
+	order(CALL);
+	assert_probed(target, false);
+	assert_true(shut_time(capture, STACKPULSE_MAX_GATES));
+	assert_int_equal(reply.gate.shut_ns, reply.gate.opened_ns + 1000);
+	assert_int_equal(counts(capture).recorded, 0);
+
+	open_gate(capture, STACKPULSE_MAX_GATES, 10 * CALLS, 0);
+	for (int round = 0; round < 3; round++)
+		order(CALL);
+	assert_probed(target, false);
+	assert_int_equal(counts(capture).lost, 1);
+}
+
+TEST(a_twins_gate_keeps_no_breakpoint_until_it_takes_over)
+{
+	int capture = capture_with(probe_behind(1, 0), 64 * KIB);
+	struct stackpulse_probe twin = probe_behind(2, 0);
+	pid_t target = attached_servant(capture, 0);
+
+	twin.id++;
+	assert_int_equal(add(capture, twin), 0);
+	open_gate(capture, 1, 10, 0);
+	open_gate(capture, 2, CALLS, 0);
+	order(CALL);
+	assert_probed(target, false);
+	assert_int_equal(change(capture, STACKPULSE_CMD_REMOVE_PROBE, -1), 0);
+	assert_true(shut_time(capture, 2));
+	open_gate(capture, 2, CALLS, 0);
+	order(CALL);
+	assert_int_equal(read_hits(capture, check_bare_hit), 10 + CALLS);
+}
+
+TEST(bad_gates_are_refused)
+{
+	const struct stackpulse_gate bad[] = { { .number = 0 },
+					       { .number = STACKPULSE_MAX_GATES + 1 },
+					       { .number = 1, .flags = 2 },
+					       { .number = 1, .credit_ns = UINT64_MAX },
+					       { .number = 1, .length_ns = UINT64_MAX } };
+	int capture = plain_capture();
+
+	assert_refused(set_gate(configured_capture(&usual), bad[0]), EBADFD, "for probes");
+	assert_refused(command(capture, STACKPULSE_CMD_SET_GATE), EINVAL, "gate");
+	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
+		assert_refused(set_gate(capture, bad[i]), EINVAL, "gate");
+}
+
 TEST(bad_probes_are_refused)
 {
 	int capture = plain_capture(), folder = open("/", O_RDONLY);
-	struct stackpulse_probe bad[7];
+	struct stackpulse_probe bad[9];
 
 	assert_refused(add(configured_capture(&usual), probe_with(0)), EBADFD, "for probes");
 	assert_refused(add(capture, probe_with(0)), EEXIST, "id");
@@ -487,6 +614,8 @@ TEST(bad_probes_are_refused)
 	bad[4].arguments[0].base = 200;
 	bad[5].arguments[0].index = 200;
 	bad[6].arguments[0].size = 16;
+	bad[7].arguments[0].field = 8;
+	bad[8].gate = STACKPULSE_MAX_GATES + 1;
 	for (size_t i = 0; i < ARRAY_SIZE(bad); i++)
 		assert_refused(add(capture, bad[i]), EINVAL, "probe");
 }
@@ -568,6 +697,10 @@ int main(int argc, char **argv UNUSED)
 		LISTED(a_probe_is_switched_off_and_on),
 		LISTED(captures_share_a_place),
 		LISTED(twins_record_a_hit_once),
+		LISTED(a_gate_shuts_by_itself_when_its_allowance_is_spent),
+		LISTED(a_gate_shuts_on_time_and_at_a_loss),
+		LISTED(a_twins_gate_keeps_no_breakpoint_until_it_takes_over),
+		LISTED(bad_gates_are_refused),
 		LISTED(bad_probes_are_refused),
 		LISTED(nothing_is_left_however_the_owner_dies),
 	};

@@ -108,6 +108,8 @@ static void parse_answer(struct nlmsghdr *header)
 			parse_target(attribute);
 		} else if (type == STACKPULSE_A_PROBE_COUNTS) {
 			nla_memcpy(&reply.probe_counts, attribute, sizeof(reply.probe_counts));
+		} else if (type == STACKPULSE_A_GATE_STATE) {
+			nla_memcpy(&reply.gate, attribute, sizeof(reply.gate));
 		} else if (type == STACKPULSE_A_MATCHES) {
 			reply.matches = nla_get_u32(attribute);
 		} else if (type == STACKPULSE_A_COUNTERS) {

@@ -35,6 +35,7 @@ struct reply {
 	size_t target_count;
 	uint32_t matches;
 	struct stackpulse_probe_counts probe_counts;
+	struct stackpulse_gate_state gate;
 	bool has_cursor;
 	uint32_t cursor;
 };
