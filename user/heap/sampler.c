@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "chance.h"
+#include "labels/usdt.h"
 
 __attribute__((section(".probes"))) uint16_t sp_heap_alloc_semaphore, sp_heap_free_semaphore;
 __asm__(SP_USDT_BASE);
@@ -136,10 +137,11 @@ __attribute__((noinline)) size_t sp_heap_freed(void *block)
 	size_t size = sp_blocks_remove(block);
 
 	if (size)
-		__asm__ volatile(SP_USDT(SP_HEAP_FREE, sp_heap_free_semaphore, "8@%0")
-				 :
-				 : "r"(block)
-				 : "memory");
+		__asm__ volatile(
+			SP_USDT(SP_HEAP_PROVIDER, SP_HEAP_FREE, sp_heap_free_semaphore, "8@%0")
+			:
+			: "r"(block)
+			: "memory");
 	return size;
 }
 
@@ -151,10 +153,10 @@ __attribute__((noinline)) void sp_heap_allocated(void *block, size_t size)
 	/* Its address may have been given back through a call that is the allocator's own. */
 	sp_heap_release(block);
 	if (sp_blocks_add(block, size))
-		__asm__ volatile(
-			SP_USDT(SP_HEAP_ALLOC, sp_heap_alloc_semaphore, "8@%0 8@%1 8@%2 8@%3")
-			:
-			: "r"(block), "r"(size), "r"(weight), "r"(&sp_block_table)
-			: "memory");
+		__asm__ volatile(SP_USDT(SP_HEAP_PROVIDER, SP_HEAP_ALLOC, sp_heap_alloc_semaphore,
+					 "8@%0 8@%1 8@%2 8@%3")
+				 :
+				 : "r"(block), "r"(size), "r"(weight), "r"(&sp_block_table)
+				 : "memory");
 	errno = saved_errno;
 }

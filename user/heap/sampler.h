@@ -3,7 +3,7 @@
 #pragma once
 
 #include "blocks.h"
-#include "usdt.h"
+#include "semaphores.h"
 
 #define SP_EXPORT __attribute__((visibility("default")))
 

@@ -6,6 +6,8 @@
 
 #include "set.h"
 
+__asm__(SP_USDT_BASE);
+
 /* What profilers look for. They are in this file so that static linking cannot leave them out. */
 extern const uint32_t custom_labels_abi_version;
 extern __thread struct stackpulse_labelset *custom_labels_current_set;
@@ -236,8 +238,13 @@ void stackpulse_labels_leave(struct stackpulse_labels_scope *scope)
 struct stackpulse_labelset *stackpulse_labelset_swap(struct stackpulse_labelset *set)
 {
 	struct stackpulse_labelset *previous = custom_labels_current_set;
+	struct stackpulse_labelset *next = set ? set : own_set;
 
-	PUBLISH(custom_labels_current_set, set ? set : own_set);
+	if (next != previous)
+		ANNOUNCE(SP_LABELS_SWAP, set);
+	if (set)
+		__atomic_store_n(&set->was_current, true, __ATOMIC_RELAXED);
+	PUBLISH(custom_labels_current_set, next);
 	return previous == own_set ? NULL : previous;
 }
 
@@ -246,6 +253,8 @@ struct stackpulse_labelset *stackpulse_labelset_clone(void)
 	const struct stackpulse_labelset *source = custom_labels_current_set;
 	struct stackpulse_labelset *copy = stackpulse_labelset_new();
 
+	if (copy)
+		copy->outer = source;
 	for (size_t i = 0; copy && source && i < source->count; i++) {
 		const struct slot *slot = &source->slots[i];
 

@@ -4,6 +4,8 @@
 
 #include <stdlib.h>
 
+__asm__(SP_USDT_BASE);
+
 struct stackpulse_labelset *stackpulse_labelset_new(void)
 {
 	return calloc(1, sizeof(struct stackpulse_labelset));
@@ -11,6 +13,7 @@ struct stackpulse_labelset *stackpulse_labelset_new(void)
 
 void stackpulse_labelset_destroy(struct stackpulse_labelset *set)
 {
+	ANNOUNCE(SP_LABELS_FREE, set);
 	while (set->owned) {
 		struct stackpulse_labels_entry *entry = set->owned;
 

@@ -12,7 +12,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "contract.h"
 #include "stackpulse/labels.h"
+#include "usdt.h"
 
 /* Every entry has room for a key and a value that are each shorter than this power of two. */
 #define SHORT_SIZE 64
@@ -40,11 +42,23 @@ struct stackpulse_labelset {
 	size_t count;
 	size_t capacity; /* above entry_count, so that only a new entry can lack memory */
 
-	/* The ABI ends here. */
+	/* The ABI ends here. Only spctl reads the next two. */
+	const void
+		*outer; /* the set within whose work this one was made, or NULL. It may be gone */
+	uint64_t was_current;
 	struct stackpulse_labels_entry *spares;
 	struct stackpulse_labels_entry *owned;
 	size_t entry_count;
 };
+
+_Static_assert(offsetof(struct stackpulse_labelset, count) == SP_LABELS_COUNT_OFFSET &&
+		       offsetof(struct stackpulse_labelset, outer) == SP_LABELS_OUTER_OFFSET &&
+		       offsetof(struct stackpulse_labelset, was_current) ==
+			       SP_LABELS_WAS_CURRENT_OFFSET,
+	       "spctl reads these");
+
+#define ANNOUNCE(name, set) \
+	__asm__ volatile(SP_USDT(SP_LABELS_PROVIDER, name, 0, "8@%0") : : "r"(set) : "memory")
 
 #define PUBLISH(place, value)                                        \
 	do {                                                         \

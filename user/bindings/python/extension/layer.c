@@ -90,6 +90,7 @@ static bool fill_set(const struct layer *layer)
 	const struct stackpulse_labelset *outer =
 		layer->outer && !layer->block->hides_outer ? layer->outer->set : NULL;
 
+	layer->set->outer = layer->outer ? layer->outer->set : NULL;
 	for (size_t i = 0; outer && i < outer->count; i++) {
 		const struct slot *slot = &outer->slots[i];
 

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
-#include "stackpulse/labels.h"
+#include "labels/set.h"
 
 struct layer {
 	struct stackpulse_labelset *set; /* with the outer layers' labels; it never changes */
@@ -63,6 +63,7 @@ bool layers_push(struct layers *layers, const char *packed, size_t size)
 		free(layer);
 		return false;
 	}
+	layer->set->outer = layer->outer ? layer->outer->set : NULL;
 	set_top(layers, layer);
 	return true;
 }
