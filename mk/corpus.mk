@@ -94,6 +94,10 @@ $(CORPUS)/go $(CORPUS)/go-stripped: tests/corpus/chains.go
 $(CORPUS)/go-cgo: $(wildcard tests/corpus/cgo/*) $(CORPUS_HEADERS)
 	cd $(<D) && env -u GOROOT GOCACHE=$(abspath $(BUILD))/go-cache $(CORPUS_GO) build -buildvcs=false -o $(abspath $@)
 
+$(CORPUS)/goroutines: $(wildcard tests/tasks/go/*)
+	cd $(<D) && env -u GOROOT GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 $(CORPUS_GO) build \
+		-buildvcs=false -ldflags=-s -o $(abspath $@)
+
 $(CORPUS)/fibers: tests/corpus/fibers.cc $(CORPUS_HEADERS)
 	@mkdir -p $(@D)
 	$(CORPUS_CXX) -o $@ $< -lboost_context
@@ -102,5 +106,5 @@ $(CORPUS)/differential: $(BUILD)/obj/tests/corpus/differential.o $(SPCTL_ARCHIVE
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SPCTL_LIBS)
 
-corpus: $(addprefix $(CORPUS)/,rust go go-stripped go-cgo fibers differential)
+corpus: $(addprefix $(CORPUS)/,rust go go-stripped go-cgo goroutines fibers differential)
 endif

@@ -15,6 +15,12 @@ $(LABEL_TESTS)/churn $(LABEL_TESTS)/cost: $(LABEL_TESTS)/%: $(BUILD)/obj/tests/l
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIB_LIBS) $(LABELS_EXPORTS)
 
+$(WORKLOADS)/fibers: $(BUILD)/obj/tests/workloads/fibers.o $(LABELS_ARCHIVE)
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -s -o $@ $^ $(LABELS_EXPORTS)
+
+programs: $(WORKLOADS)/fibers
+
 # The same program with no label ABI.
 $(LABEL_TESTS)/cost-unexported: $(BUILD)/obj/tests/labels/cost.o $(LABELS_ARCHIVE)
 	@mkdir -p $(@D)

@@ -23,21 +23,22 @@ pool_spool() {
 	pool_spool
 	prints spctl report --format requests --per id <<-'END'
 		3 requests by id, over 0.09 s
+		Only those that were seen are counted; more may have run
 		Times marked ~ are estimated from samples
 		Short waits were sampled, so a request may lack some
 		Warning: 1 stack is in no request, as id is unknown; see `spctl info`
 
-		     Wall       CPU   Blocked  Runnable  Request
-		 ~41.0 ms  ~2.00 ms   40.0 ms   0.05 ms  id=1 tenant=initech
+		     Wall       CPU   Blocked  Runnable Unexplained  Request
+		 ~41.0 ms  ~2.00 ms   40.0 ms   0.05 ms    ~0.00 ms  id=1 tenant=initech
 		          40.0 ms blocked in render < serve < main
-		 ~37.5 ms  ~3.00 ms   34.0 ms  ~3.00 ms  id=2 tenant=acme
+		 ~37.5 ms  ~3.00 ms   34.0 ms  ~3.00 ms    ~0.00 ms  id=2 tenant=acme
 		          34.0 ms blocked in odd < serve < main
 		          woken by worker (1) id=1 tenant=initech
-		 ~11.0 ms  ~4.00 ms   0.00 ms   0.00 ms  id=3
+		 ~11.0 ms  ~4.00 ms   0.00 ms   0.00 ms    ~7.00 ms  id=3
 	END
 	run -0 spctl report --format requests --per id --slower-than 20ms --where @waker.tenant=initech
-	[[ ${lines[0]} == '1 request by id,'* && ${lines[1]} == *'slower than 20 ms, out of 3 requests' ]]
-	[[ ${lines[-3]} == ' ~37.5 ms  ~0.00 ms   34.0 ms   1.00 ms  id=2 tenant=acme' ]]
+	[[ ${lines[0]} == '1 request by id,'* && ${lines[1]} == *'slower than 20 ms, out of 3 requests that were seen' ]]
+	[[ ${lines[-3]} == ' ~37.5 ms  ~0.00 ms   34.0 ms   1.00 ms    ~0.00 ms  id=2 tenant=acme' ]]
 }
 
 @test "a queue for a lock is followed back to its holder, but not past a waker that was busy" {
@@ -77,7 +78,7 @@ pool_spool() {
 @test "a long list is cut, and figures that were not recorded are not shown as zero" {
 	for id in {1..32}; do echo "$id|0|0|1|id=$id%1b|main"; done | spool
 	run -0 spctl report --format requests --per id
-	[[ ${lines[4]} == ' ~31.0 ms  ~32.0 ms         -         -  id=32\x1b' ]]
+	[[ ${lines[5]} == ' ~31.0 ms  ~32.0 ms         -         -  id=32\x1b' ]]
 	[[ ${lines[-1]} == '(2 faster; '* && $output == *'record with --off-cpu'* ]]
 }
 
@@ -94,12 +95,14 @@ pool_spool() {
 	fails 2 'only the module records waits' spctl record --source perf --off-cpu -- true
 	fails 2 'add that' spctl record --wait-rate 10 -- true
 	fails 2 '1 to 100k' spctl record --off-cpu --wait-rate 0 -- true
+	fails 2 'add that' spctl record --probe-budget 5% -- true
+	fails 2 'from 0 to 100' spctl record --off-cpu --probe-budget 101 -- true
 }
 
 @test "info adds up the waits, and says what they lack" {
 	pool_spool --lost-waits 7
 	spctl info --json | jq -e '.recorded == 10 and .waits == { recorded: 4, lost: 7, untracked: 0,
-		sampled: 1, blocked_ns: 164000000, runnable_ns: 3050000, complete: 4, labelled: 3,
+		sampled: 1, blocked_ns: 164000000, runnable_ns: 3050000, suspended_ns: 0, complete: 4, labelled: 3,
 		with_waker: 1, before_attach: 1, unfinished: 1 }'
 	run -0 spctl info
 	[[ $output == *'4 recorded: an estimated 0.164 s blocked, 0.003 s runnable'*'7 lost: a ring'* ]]

@@ -52,7 +52,8 @@ static void add_events(struct spool_writer *writer, uint32_t cpu)
 	sample.labels = spool_intern_labels(writer, SPOOL_LABELS_READ, &label, 1);
 	spool_add_sample(writer, &sample);
 	spool_add_wait(writer, &(struct spool_wait){ sample, 1, 0, SPOOL_WEIGHT_ONE, 0,
-						     sample.thread, sample.labels });
+						     sample.thread, sample.labels, sample.stack,
+.task = 1 });
 }
 
 static void add_names(struct spool_writer *writer)
@@ -132,7 +133,9 @@ static void append_in_format_1_3(GByteArray *file, const struct piece *piece)
 	} chunk = { .header.kind = piece->kind };
 
 	split_streams((struct cursor){ piece->body, piece->body_size, &problem, false }, streams);
-	for (int kind = 1; kind <= STREAM_WAIT_IDS; kind++) {
+	for (int kind = 1; kind < STREAM_COUNT; kind++) {
+		if (kind > STREAM_WAIT_IDS && kind != STREAM_WAIT_DETAILS)
+			continue;
 		buffer_put_number(&body, kind);
 		buffer_put_bytes(&body, streams[kind].next, streams[kind].left);
 	}
@@ -242,7 +245,7 @@ static void check_spool(const struct spool *spool, struct found *found)
 
 		check_event(spool, &wait->sample);
 		check_event(spool, &(struct spool_sample){ wait->sample.time_ns, wait->sample.cpu,
-							   wait->waker_thread, wait->sample.stack,
+							   wait->waker_thread, wait->waker_stack ?: wait->sample.stack,
 							   wait->waker_labels });
 	}
 	for (uint32_t id = 1; id < spool->tracks->len; id++)

@@ -21,6 +21,41 @@ struct sp_probe {
 	uint32_t period; /* as in struct stackpulse_probe */
 };
 
+/* Of one probe in one file. An inlined USDT probe has one for each copy. */
+#define SP_MAX_PLACES 128
+
+struct sp_places {
+	/* With their offsets, semaphores and arguments. */
+	struct stackpulse_probe place[SP_MAX_PLACES];
+	unsigned int count;
+	/* NULL, or why the file has the name but not all of its places are here; and the remedy. */
+	const char *problem;
+	const char *absence; /* why there may be none otherwise */
+};
+
+/* Finds a function's or a USDT probe's places in the ELF file that is open as @fd. */
+void sp_places_find(struct sp_places *places, int fd, const struct sp_probe *probe);
+
+#define SP_MAX_GATED 16
+
+/* Probes in one file that share a gate. A running process gets their breakpoints in this order. */
+struct sp_gated_probes {
+	struct stackpulse_probe probe[SP_MAX_GATED]; /* the id is the client's, and below 256 */
+	unsigned int count;
+};
+
+/* For probes whose places the client finds itself. It is asked about each file that a target maps.
+ */
+struct sp_gate_client {
+	void *data;
+	/* Returns its own record of the file, or NULL if it wants nothing of it. */
+	void *(*examine)(void *data, int fd, const char *path, struct sp_gated_probes *found);
+	/* Once those are added, if there are any. Their @gate is shut; or 0, with a @problem. */
+	void (*placed)(void *owner, uint32_t gate, const char *problem);
+	/* When the probes are gone, at the latest in stackpulse_close(). */
+	void (*release)(void *owner);
+};
+
 /*
  * A running process gets its breakpoints one probe after the other, from the last to the first. So
  * list a pair as its hits come, allocations before frees, and none is seen to lack its second.
@@ -29,6 +64,7 @@ struct sp_probe_options {
 	const struct sp_probe *probes; /* they and their strings must outlive the capture */
 	unsigned int count;	       /* below SP_MAX_PROBES, since the event may be one too */
 	bool without_samples;	       /* no timer or counter runs */
+	const struct sp_gate_client *gated; /* or NULL. It too must outlive the capture */
 };
 
 /* Whether stackpulse_options.event names a probe, whose hits are then the samples. */
@@ -53,6 +89,10 @@ int sp_capture_process_has_probe(struct stackpulse *capture, uint32_t pid, unsig
 int sp_capture_switch_probe(struct stackpulse *capture, unsigned int probe, bool on,
 			    struct stackpulse_error *error);
 
+/* As STACKPULSE_CMD_SET_GATE. */
+int sp_capture_set_gate(struct stackpulse *capture, const struct stackpulse_gate *request,
+			struct stackpulse_gate_state *state, struct stackpulse_error *error);
+
 /* Since the capture was opened, over all of a probe's places. */
 struct sp_probe_counts {
 	uint64_t places;
@@ -65,7 +105,10 @@ int sp_capture_read_probe(struct stackpulse *capture, unsigned int probe,
 			  struct sp_probe_counts *counts, struct stackpulse_error *error);
 
 struct sp_probe_hit {
-	unsigned int probe; /* its index in the options */
+	unsigned int probe; /* its index in the options; or behind a gate, the client's id */
+	bool is_gated;
+	void *owner; /* behind a gate, the client's record of the file; NULL once that is released
+		      */
 	/* A USDT probe's, as its note describes them; or a function's integer argument registers.
 	 */
 	const uint64_t *arguments;

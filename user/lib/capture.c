@@ -131,7 +131,8 @@ static int open_source(struct stackpulse *capture, struct stackpulse_error *erro
 	fill_defaults(&capture->options, source->ops->info.max_stack_size);
 	capture->processes.files.without_labels =
 		!sp_source_can(source, STACKPULSE_CAN_READ_LABELS);
-	capture->processes.files.probes = capture->probes.count ? &capture->probes : NULL;
+	capture->processes.files.probes =
+		sp_probes_are_wanted(&capture->probes) ? &capture->probes : NULL;
 	source->state = calloc(1, source->ops->state_size);
 	err = source->state ? source->ops->open(capture, error) : sp_out_of_memory(error);
 	if (err)

@@ -269,12 +269,12 @@ size_t sp_elf_build_id(struct sp_elf *elf, uint8_t *id, size_t capacity)
 	return size;
 }
 
-/* Returns how many places of @name there are in @strings. */
+/* Returns how many places of the @size bytes at @name there are in @strings. */
 static size_t find_string(struct sp_elf *elf, const Elf64_Shdr *strings, const char *name,
-			  uint64_t places[MAX_MATCHES])
+			  size_t size, uint64_t places[MAX_MATCHES])
 {
-	size_t size = strlen(name) + 1, count = 0;
 	char piece[PIECE_SIZE];
+	size_t count = 0;
 
 	for (uint64_t at = 0; at + size <= strings->sh_size; at += sizeof(piece) - size + 1) {
 		size_t length = MIN(strings->sh_size - at, sizeof(piece));
@@ -296,6 +296,13 @@ int sp_elf_find_symbol(struct sp_elf *elf, uint32_t table, const char *name, Elf
 	return sp_elf_next_symbol(elf, table, name, 0, symbol);
 }
 
+static bool open_symbols(struct sp_elf *elf, uint32_t table, Elf64_Shdr *symbols,
+			 Elf64_Shdr *strings)
+{
+	return sp_elf_next_section(elf, 0, table, symbols) &&
+	       sp_elf_section(elf, symbols->sh_link, strings) && strings->sh_type == SHT_STRTAB;
+}
+
 int sp_elf_next_symbol(struct sp_elf *elf, uint32_t table, const char *name, int after,
 		       Elf64_Sym *symbol)
 {
@@ -303,15 +310,40 @@ int sp_elf_next_symbol(struct sp_elf *elf, uint32_t table, const char *name, int
 	Elf64_Shdr symbols, strings;
 	size_t count;
 
-	if (!sp_elf_next_section(elf, 0, table, &symbols) ||
-	    !sp_elf_section(elf, symbols.sh_link, &strings) || strings.sh_type != SHT_STRTAB)
+	if (!open_symbols(elf, table, &symbols, &strings))
 		return 0;
 	/* Most files are ruled out here, before their symbols are read. */
-	count = find_string(elf, &strings, name, places);
+	count = find_string(elf, &strings, name, strlen(name) + 1, places);
 	for (int i = after + 1; count && sp_elf_entry(elf, &symbols, i, symbol, sizeof(*symbol));
 	     i++)
 		for (size_t j = 0; j < count; j++)
 			if (symbol->st_name == places[j])
 				return i;
 	return 0;
+}
+
+void sp_elf_each_symbol_with(struct sp_elf *elf, const char *part, sp_symbol_visitor *visit,
+			     void *data)
+{
+	uint64_t places[MAX_MATCHES];
+	Elf64_Shdr symbols, strings;
+	Elf64_Sym symbol;
+	size_t count;
+
+	if (!open_symbols(elf, SHT_SYMTAB, &symbols, &strings))
+		return;
+	count = find_string(elf, &strings, part, strlen(part), places);
+	for (int i = 1; count && sp_elf_entry(elf, &symbols, i, &symbol, sizeof(symbol)); i++) {
+		for (size_t j = 0; j < count; j++) {
+			char name[SP_ELF_NAME_START + 1] = "";
+
+			if (places[j] - symbol.st_name < SP_ELF_NAME_START &&
+			    sp_elf_copy(elf, strings.sh_offset + symbol.st_name, name,
+					MIN(SP_ELF_NAME_START, strings.sh_size - symbol.st_name)) &&
+			    strstr(name, part)) {
+				visit(data, name, &symbol);
+				break;
+			}
+		}
+	}
 }

@@ -58,6 +58,15 @@ int sp_elf_find_symbol(struct sp_elf *elf, uint32_t table, const char *name, Elf
 int sp_elf_next_symbol(struct sp_elf *elf, uint32_t table, const char *name, int after,
 		       Elf64_Sym *symbol);
 
+#define SP_ELF_NAME_START 128
+
+/* @name is cut to SP_ELF_NAME_START bytes. */
+typedef void sp_symbol_visitor(void *data, const char *name, const Elf64_Sym *symbol);
+
+/* For those of SHT_SYMTAB that have @part within that start, as a mangled name has its path. */
+void sp_elf_each_symbol_with(struct sp_elf *elf, const char *part, sp_symbol_visitor *visit,
+			     void *data);
+
 static inline bool sp_elf_defines(struct sp_elf *elf, uint32_t table, const char *name,
 				  Elf64_Sym *symbol)
 {

@@ -25,9 +25,10 @@
 #define SP_MEMORY_NAMES (80 * SP_MIB)	  /* those that are remembered from spool to spool */
 #define SP_MEMORY_NAMING (288 * SP_MIB)	  /* the child that reads one file's names */
 
-/* With --heap, these two come out of the last. */
+/* With --heap or --off-cpu, those of these that are used come out of the last. */
+#define SP_MEMORY_TASKS (32 * SP_MIB)  /* goroutines, and the label sets of tasks */
 #define SP_MEMORY_HEAP (48 * SP_MIB)   /* the sampled blocks that are live */
-#define SP_MEMORY_MIRROR (16 * SP_MIB) /* what it takes to carry them into the next spool */
+#define SP_MEMORY_MIRROR (16 * SP_MIB) /* what it takes to carry either into the next spool */
 
 _Static_assert(SP_MEMORY_KERNEL + SP_MEMORY_FIXED + SP_MEMORY_PROCESSES + SP_MEMORY_FILES +
 			       SP_MEMORY_CGROUPS + SP_MEMORY_COPIES + SP_MEMORY_UNWIND +

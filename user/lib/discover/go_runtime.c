@@ -1,42 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "go_runtime.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
 
-#define BUILD_INFO_MAGIC "\xff Go buildinf:"
-#define VERSION_IS_INLINE 2
+#include "common/host/go_version.h"
+
 #define ARM64_G_REGISTER 28
 
 /* The code is searched in pieces that overlap by more than any sequence looked for. */
 #define PIECE_SIZE 32768
 #define PIECE_OVERLAP 64
-
-/* The runtime's structures are no ABI. These are from each release's DWARF. */
-static const struct layout {
-	unsigned int first, last;
-	enum stackpulse_label_format format;
-	uint16_t curg, labels, sched_bp;
-} layouts[] = {
-	{ 18, 20, STACKPULSE_FORMAT_GO_MAP, 192, 360, 104 },
-	{ 21, 22, STACKPULSE_FORMAT_GO_MAP, 192, 344, 104 },
-	{ 23, 23, STACKPULSE_FORMAT_GO_MAP, 192, 352, 104 },
-	{ 24, 24, STACKPULSE_FORMAT_GO_SLICE, 192, 352, 104 },
-	{ 25, 25, STACKPULSE_FORMAT_GO_SLICE, 184, 344, 96 },
-	{ 26, 27, STACKPULSE_FORMAT_GO_SLICE, 184, 352, 96 },
-};
-
-#define UNKNOWN_VERSION "its Go version is not a release from 1.18 to 1.27; build it with one"
-
-struct build_info {
-	char magic[sizeof(BUILD_INFO_MAGIC) - 1];
-	uint8_t pointer_size;
-	uint8_t flags;
-	uint8_t unused[16];
-	uint8_t version_size;
-	char version[15];
-};
 
 struct code {
 	struct sp_elf *elf;
@@ -44,15 +18,6 @@ struct code {
 	size_t size;
 	uint32_t words[PIECE_SIZE / sizeof(uint32_t)];
 };
-
-/* A development version begins with "devel", and may have any layout. */
-static unsigned int minor_version(struct build_info *info)
-{
-	info->version[MIN(info->version_size, sizeof(info->version) - 1)] = '\0';
-	if (!(info->flags & VERSION_IS_INLINE) || strncmp(info->version, "go1.", 4) != 0)
-		return 0;
-	return strtoul(info->version + 4, NULL, 10);
-}
 
 /* On each return from assembly, Go zeroes X15 and then loads R14 from TLS. */
 static bool find_g_x86_64(const struct code *code, struct sp_label_source *source)
@@ -157,28 +122,20 @@ static bool find_g(struct sp_elf *elf, struct sp_label_source *source)
 
 const char *sp_go_runtime_find(struct sp_elf *elf, struct sp_go_runtime *runtime)
 {
-	struct build_info info;
-	Elf64_Shdr section;
+	const struct sp_go_layout *layout;
 
 	*runtime = (struct sp_go_runtime){ 0 };
-	if (!sp_elf_find_section(elf, ".go.buildinfo", &section) ||
-	    !sp_elf_copy(elf, section.sh_offset, &info, sizeof(info)) ||
-	    memcmp(info.magic, BUILD_INFO_MAGIC, sizeof(info.magic)) != 0)
+	runtime->present = sp_go_version(elf, &runtime->minor);
+	if (!runtime->present)
 		return NULL;
-	runtime->present = true;
-	runtime->minor = minor_version(&info);
-	for (size_t i = 0; i < sizeof(layouts) / sizeof(*layouts); i++) {
-		const struct layout *layout = &layouts[i];
-
-		if (runtime->minor < layout->first || runtime->minor > layout->last)
-			continue;
-		if (!find_g(elf, &runtime->source))
-			return "its Go runtime is not found in its code; build it as an executable";
-		runtime->source.format = layout->format;
-		runtime->source.go_curg = layout->curg;
-		runtime->source.go_labels = layout->labels;
-		runtime->source.go_sched_bp = layout->sched_bp;
-		return NULL;
-	}
-	return UNKNOWN_VERSION;
+	layout = sp_go_layout(runtime->minor);
+	if (!layout)
+		return SP_GO_UNKNOWN_VERSION;
+	if (!find_g(elf, &runtime->source))
+		return "its Go runtime is not found in its code; build it as an executable";
+	runtime->source.format = layout->format;
+	runtime->source.go_curg = layout->curg;
+	runtime->source.go_labels = layout->labels;
+	runtime->source.go_sched_bp = layout->sched_bp;
+	return NULL;
 }

@@ -12,7 +12,6 @@
 #include "lib/capture.h"
 #include "lib/process/snapshot.h"
 #include "names.h"
-#include "places.h"
 
 static bool is_path(const char *file)
 {
@@ -70,6 +69,7 @@ int sp_probes_init(struct sp_probes *probes, const struct sp_probe_options *want
 			       SP_MAX_PROBES - 1);
 	for (; wanted && probes->count < wanted->count; probes->count++)
 		probes->wanted[probes->count].public = wanted->probes[probes->count];
+	probes->gated = wanted ? wanted->gated : NULL;
 	probes->without_samples = wanted && wanted->count && wanted->without_samples;
 	if (sp_event_is_probe(options->event)) {
 		probes->without_samples = true;
@@ -82,7 +82,7 @@ int sp_probes_init(struct sp_probes *probes, const struct sp_probe_options *want
 	for (unsigned int i = 0; !err && i < probes->count; i++)
 		if (is_path(probes->wanted[i].public.file))
 			err = check_file(&probes->wanted[i], error);
-	if (!err && probes->count && !probes->source->ops->add_probe)
+	if (!err && sp_probes_are_wanted(probes) && !probes->source->ops->add_probe)
 		return sp_fail(error, EINVAL, "only the module has probes; use it as the source");
 	return err;
 }
@@ -188,6 +188,12 @@ int sp_capture_switch_probe(struct stackpulse *capture, unsigned int probe, bool
 
 	*flags = on ? *flags & ~STACKPULSE_PROBE_OFF : *flags | STACKPULSE_PROBE_OFF;
 	return update_places(&capture->probes, probe, on, error);
+}
+
+int sp_capture_set_gate(struct stackpulse *capture, const struct stackpulse_gate *request,
+			struct stackpulse_gate_state *state, struct stackpulse_error *error)
+{
+	return capture->source.ops->set_gate(capture->source.state, request, state, error);
 }
 
 int sp_capture_read_probe(struct stackpulse *capture, unsigned int probe,

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-#include "places.h"
-
+/* Finds a function's or a USDT probe's places in one ELF file. */
 #include <string.h>
 #include <sys/param.h>
 
 #include "arguments.h"
 #include "common/host/elf_file.h"
+#include "common/probes.h"
 
 #ifdef __x86_64__
 #define MACHINE EM_X86_64

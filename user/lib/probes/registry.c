@@ -7,11 +7,11 @@
 #include <sys/param.h>
 
 #include "common/error.h"
+#include "gated.h"
 #include "lib/file/file.h"
 #include "lib/sample.h"
 #include "lib/source/source.h"
 #include "names.h"
-#include "places.h"
 
 #define MAX_WARNINGS 4
 
@@ -38,8 +38,9 @@ int sp_place_update(struct sp_probes *probes, struct sp_place *place, int on,
 	return err;
 }
 
-static void remove_places(struct sp_probes *probes, const struct sp_probed_file *file)
+static void remove_places(struct sp_probes *probes, struct sp_probed_file *file)
 {
+	sp_gated_remove(probes, file);
 	for (struct sp_place *place = LIST_FIRST(&probes->places), *next; place; place = next) {
 		struct stackpulse_probe_counts counts = { 0 };
 
@@ -159,6 +160,7 @@ int sp_probes_search(struct sp_probes *probes, int fd, const char *path, uint32_
 		first = first ?: err;
 	}
 	file->probes |= which;
+	sp_gated_add(probes, file, fd, path);
 	/* The module would take places in the old contents for places in the new. */
 	if (fstat(fd, &status) || !is_same_version(&file->status, &status)) {
 		remove_places(probes, file);
@@ -167,7 +169,7 @@ int sp_probes_search(struct sp_probes *probes, int fd, const char *path, uint32_
 					   "%.200s changed while it was being probed; %s", path,
 					   "try again once it is written");
 	}
-	if (sp_probes_count_places(probes, file, UINT32_MAX))
+	if (file->owner || sp_probes_count_places(probes, file, UINT32_MAX))
 		*held = file;
 	else
 		sp_probes_let_go(probes, file);
@@ -218,14 +220,17 @@ void sp_probes_on_hit(struct sp_probes *probes, struct sp_sample *sample)
 	const struct stackpulse_hit *raw = sample->raw_hit;
 	struct sp_place *place;
 
+	sample->hit.arguments = (const uint64_t *)(raw + 1);
+	sample->hit.valid = raw->valid;
+	sample->hit.lost = raw->lost;
+	if (sp_gated_describe(probes, raw->id, &sample->hit))
+		return;
 	if (raw->lost)
 		LIST_FOREACH(place, &probes->places, link)
 			if (place->id == raw->id)
 				note_counts(probes, place,
 					    (struct stackpulse_probe_counts){ .lost = raw->lost });
 	sample->hit.probe = sp_place_probe(raw->id);
-	sample->hit.arguments = (const uint64_t *)(raw + 1);
-	sample->hit.valid = raw->valid;
 	sample->hit.lost = probes->wanted[sample->hit.probe].counts.lost;
 }
 
@@ -237,6 +242,8 @@ void sp_probes_free(struct sp_probes *probes)
 	}
 	for (struct sp_probed_file *file = LIST_FIRST(&probes->files), *next; file; file = next) {
 		next = LIST_NEXT(file, link);
+		if (file->owner)
+			probes->gated->release(file->owner);
 		free(file);
 	}
 	for (unsigned int i = 0; i < probes->count; i++)

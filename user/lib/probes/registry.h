@@ -27,6 +27,11 @@ struct sp_probed_file {
 	struct stat status;
 	uint32_t probes; /* a bit for each that it was searched for */
 	unsigned int holders;
+	bool was_examined; /* by the gates' client */
+	void *owner;	   /* that one's record of it, or NULL */
+	uint32_t gate;	   /* or 0 */
+	unsigned int gated_count;
+	uint8_t gated_ids[SP_MAX_GATED]; /* the client's */
 	bool stays;
 	LIST_ENTRY(sp_probed_file) link;
 };
@@ -43,6 +48,8 @@ struct sp_probes {
 	struct sp_wanted_probe wanted[SP_MAX_PROBES];
 	unsigned int count;
 	bool without_samples;
+	const struct sp_gate_client *gated;		      /* or NULL */
+	struct sp_probed_file *by_gate[STACKPULSE_MAX_GATES]; /* by its number, less 1 */
 	char *event; /* NULL unless that is the last probe */
 	char *event_strings;
 	LIST_HEAD(, sp_probed_file) files;
@@ -50,6 +57,11 @@ struct sp_probes {
 	uint32_t last_id;
 	uint64_t warnings;
 };
+
+static inline bool sp_probes_are_wanted(const struct sp_probes *probes)
+{
+	return probes->count || probes->gated;
+}
 
 /* Before the source is opened. @wanted may be NULL. */
 int sp_probes_init(struct sp_probes *probes, const struct sp_probe_options *wanted,

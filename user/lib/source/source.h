@@ -89,6 +89,8 @@ struct sp_source_ops {
 	int (*switch_probe)(void *state, uint32_t id, int on,
 			    struct stackpulse_probe_counts *counts, struct stackpulse_error *error);
 	int (*remove_probe)(void *state, uint32_t id, struct stackpulse_probe_counts *counts);
+	int (*set_gate)(void *state, const struct stackpulse_gate *request,
+			struct stackpulse_gate_state *answer, struct stackpulse_error *error);
 };
 
 struct sp_source {

@@ -8,6 +8,9 @@
 #include "profile/build/builder.h"
 #include "profile/spans/spans.h"
 
+/* A hit comes just before its swap, so a sample or a wait may have the labels for longer. */
+#define SWAP_NS 100000
+
 #define NO_KEY                                                                       \
 	"--per takes one key that tells requests apart, such as trace_id, @span or " \
 	"@span=NAME, and not '%s'"
@@ -71,6 +74,8 @@ static void add_scopes(struct request_finder *finder, const struct profile_track
 			.start_ns = span_record_at(track, i)->time_ns,
 			.wall_ns = link->length_ns,
 			.thread = track->thread,
+			.has_start = true,
+			.has_end = true,
 		};
 
 		if (!link->end || scope.wall_ns == SPAN_NO_LENGTH ||
@@ -122,31 +127,66 @@ static struct profile_request *find_request(const struct request_finder *finder,
 	return place ? profile_request_at(finder, place - 1) : NULL;
 }
 
-/* Events come in time order. A sample is a point, so no request seems slower than it was. */
-static void extend_request(struct request_finder *finder, const struct profile_event *event)
+/* NULL if @event is in none. */
+static struct profile_request *find_or_add(struct request_finder *finder,
+					   const struct profile_event *event)
 {
 	const struct profile *profile = finder->profile;
 	const char *name = profile_event_value(profile, &profile->requests->key, event);
-	uint64_t end_ns = event->time_ns + profile_wait_at(profile, event->wait)->length_ns;
 	struct profile_request *request = find_request(finder, event);
+	struct profile_request first = { name, event->time_ns, .thread = event->thread };
 
-	finder->unknown += name == profile->unknown;
-	if (name == profile->none || name == profile->unknown)
-		return;
-	if (!request) {
-		struct profile_request first = { name, event->time_ns, .thread = event->thread };
-
-		g_array_append_val(finder->list, first);
-		g_hash_table_insert(finder->names, (void *)name,
-				    GUINT_TO_POINTER(finder->list->len));
-		request = profile_request_at(finder, finder->list->len - 1);
-	}
-	request->wall_ns = MAX(request->wall_ns, end_ns - request->start_ns);
+	if (request || name == profile->none || name == profile->unknown)
+		return request;
+	g_array_append_val(finder->list, first);
+	g_hash_table_insert(finder->names, (void *)name, GUINT_TO_POINTER(finder->list->len));
+	return profile_request_at(finder, finder->list->len - 1);
 }
 
-static void list_requests(struct request_finder *finder, struct pool *pool,
-			  const struct query_term *per)
+/* A sample is a point, so no request seems slower than it was. */
+static void extend(struct profile_request *request, uint64_t start_ns, uint64_t length_ns)
 {
+	uint64_t end_ns = MAX(request->start_ns + request->wall_ns, start_ns + length_ns);
+
+	request->start_ns = MIN(request->start_ns, start_ns);
+	request->wall_ns = end_ns - request->start_ns;
+}
+
+#define lifetime_at(builder, i) (&g_array_index((builder)->lifetimes, struct lifetime, i))
+
+static void add_lifetimes(struct request_finder *finder, const struct builder *builder)
+{
+	for (size_t i = 0; i < builder->lifetimes->len; i++) {
+		const struct lifetime *lifetime = lifetime_at(builder, i);
+		struct profile_request *request = find_or_add(finder, &lifetime->event);
+
+		if (!request)
+			continue;
+		extend(request, lifetime->event.time_ns, lifetime->length_ns);
+		if (!request->heaviest.label_set)
+			request->heaviest.label_set = lifetime->event.label_set;
+	}
+	/* First those that were seen, and then those that say that there may be more. */
+	for (int is_seen = 1; is_seen >= 0; is_seen--) {
+		for (size_t i = 0; i < builder->lifetimes->len; i++) {
+			const struct lifetime *lifetime = lifetime_at(builder, i);
+			struct profile_request *request = find_request(finder, &lifetime->event);
+			uint64_t start_ns = lifetime->event.time_ns;
+
+			if (request && lifetime->has_start == is_seen &&
+			    start_ns == request->start_ns)
+				request->has_start = is_seen;
+			if (request && lifetime->has_end == is_seen &&
+			    request->start_ns + request->wall_ns - start_ns - lifetime->length_ns <=
+				    (is_seen ? SWAP_NS : 0))
+				request->has_end = is_seen;
+		}
+	}
+}
+
+static void list_requests(struct request_finder *finder, const struct builder *builder)
+{
+	const struct query_term *per = &builder->query->per;
 	struct profile *profile = finder->profile;
 
 	if (per->kind == KEY_SPAN) {
@@ -155,9 +195,90 @@ static void list_requests(struct request_finder *finder, struct pool *pool,
 		g_array_sort_with_data(finder->list, compare_places, profile);
 		return;
 	}
-	finder->names = pool_map(pool);
-	for (size_t i = 0; i < profile->timeline->len; i++)
-		extend_request(finder, profile_event_at(profile, i));
+	finder->names = pool_map(builder->pool);
+	for (size_t i = 0; i < profile->timeline->len; i++) {
+		const struct profile_event *event = profile_event_at(profile, i);
+		struct profile_request *request = find_or_add(finder, event);
+
+		if (request)
+			extend(request, event->time_ns,
+			       profile_wait_at(profile, event->wait)->length_ns);
+		else
+			finder->unknown += profile_event_value(profile, &profile->requests->key,
+							       event) == profile->unknown;
+	}
+	if (per->kind == KEY_LABEL)
+		add_lifetimes(finder, builder);
+}
+
+/* A task's wait may stand for those of other requests, which says nothing of its own. */
+static uint64_t own_weight(const struct profile *profile, const struct profile_event *event)
+{
+	const struct profile_wait *wait = profile_wait_at(profile, event->wait);
+
+	return wait->task ? wait->length_ns : event->weight;
+}
+
+/* Events come in time order. Waits that overlap explain their time once. */
+static void explain(const struct profile *profile, struct profile_request *request,
+		    const struct profile_event *event)
+{
+	uint64_t length_ns = profile_wait_at(profile, event->wait)->length_ns;
+	uint64_t end_ns = event->time_ns + length_ns, weight = own_weight(profile, event);
+	uint64_t explained_ns = weight - MIN(weight, length_ns);
+
+	if (event->wait && end_ns > request->waited_until_ns) {
+		explained_ns += end_ns - MAX(event->time_ns, request->waited_until_ns);
+		request->waited_until_ns = end_ns;
+	}
+	request->unexplained_ns -= MIN(request->unexplained_ns, explained_ns);
+}
+
+static int compare_spots(const void *left, const void *right)
+{
+	return COMPARE(((const struct spool_blind_spot *)left)->start_ns,
+		       ((const struct spool_blind_spot *)right)->start_ns);
+}
+
+/* Whether one of @spots, which are sorted, overlaps @request. @ends has the latest so far. */
+static bool overlaps(const GArray *spots, const uint64_t *ends,
+		     const struct profile_request *request)
+{
+	size_t low = 0, high = spots->len;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (g_array_index(spots, struct spool_blind_spot, middle).start_ns <=
+		    request->start_ns + request->wall_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low && ends[low - 1] >= request->start_ns;
+}
+
+static void judge_requests(struct request_finder *finder, GArray *spots)
+{
+	struct profile_requests *requests = finder->profile->requests;
+	g_autofree uint64_t *ends = g_new0(uint64_t, spots->len + 1);
+
+	g_array_sort(spots, compare_spots);
+	for (size_t i = 0; i < spots->len; i++) {
+		const struct spool_blind_spot *spot =
+			&g_array_index(spots, struct spool_blind_spot, i);
+
+		ends[i] =
+			MAX(ends[i - !!i], spot->length_ns ? spot->start_ns + spot->length_ns : 0);
+	}
+	requests->is_count_exact = !finder->names || (finder->list->len && !spots->len);
+	for (size_t i = 0; i < finder->list->len; i++) {
+		struct profile_request *request = profile_request_at(finder, i);
+
+		request->unexplained_ns = request->wall_ns;
+		request->is_in_blind_spot = overlaps(spots, ends, request);
+		requests->is_count_exact &= request_is_exact(request);
+	}
 }
 
 static bool is_slow(const struct query *query, const struct profile_request *request)
@@ -177,19 +298,24 @@ struct request_finder *builder_find_requests(struct builder *builder)
 	profile->requests = pool_new0(profile->pool, struct profile_requests, 1);
 	profile->requests->key = profile_bind_key(profile, &query->per);
 	profile->requests->limited = query->slower_than_ns;
-	list_requests(finder, builder->pool, &query->per);
+	list_requests(finder, builder);
+	judge_requests(finder, builder->blind_spots);
 	profile->requests->count = finder->list->len;
 	finder->wakings = pool_own(builder->pool, wakings_of(profile), g_array_unref);
 
 	for (size_t i = 0; i < profile->timeline->len; i++) {
 		const struct profile_event *event = profile_event_at(profile, i);
+		struct profile_request *request = find_request(finder, event);
 
-		profile->requests->sampled |= event->wait && event->estimated;
+		profile->requests->sampled |= event->wait && event->estimated &&
+					      !profile_wait_at(profile, event->wait)->task;
+		if (request)
+			explain(profile, request, event);
 		/* Events of every metric were taken, to time the requests. */
 		if (!(query_kinds(query) & KIND(event->kind))) {
 			profile->recorded--;
 			profile->recorded_weight -= event->weight;
-		} else if (is_slow(query, find_request(finder, event))) {
+		} else if (is_slow(query, request)) {
 			*profile_event_at(profile, kept++) = *event;
 		}
 	}
@@ -197,14 +323,17 @@ struct request_finder *builder_find_requests(struct builder *builder)
 	return finder;
 }
 
-static void add_event(struct profile_total *total, struct profile_event *heaviest,
-		      const struct profile_event *event)
+static void add_event(const struct profile *profile, struct profile_total *total,
+		      struct profile_event *heaviest, const struct profile_event *event)
 {
+	struct profile_event own = *event;
+
+	own.weight = own_weight(profile, event);
 	total->count++;
-	total->weight += event->weight;
+	total->weight += own.weight;
 	total->estimated |= event->estimated;
-	if (event->weight > heaviest->weight)
-		*heaviest = *event;
+	if (own.weight > heaviest->weight)
+		*heaviest = own;
 }
 
 static int compare_waits(const void *left, const void *right)
@@ -222,7 +351,7 @@ static void find_top_waits(const struct request_finder *finder, const struct sor
 		struct profile_event longest = { 0 };
 
 		for (; end < count && waits[end].key == waits[first].key; end++)
-			add_event(&total, &longest,
+			add_event(finder->profile, &total, &longest,
 				  profile_event_at(finder->profile, waits[end].event));
 		if (total.weight > request->top_wait.weight) {
 			request->top_wait = total;
@@ -243,7 +372,7 @@ static void total_events(const struct request_finder *finder)
 		uint64_t pair = place * profile->nodes->len + event->stack;
 		struct sorted_wait wait = { pair * EVENT_KIND_COUNT + event->kind, i, place };
 
-		add_event(&request->by_kind[event->kind], &request->heaviest, event);
+		add_event(profile, &request->by_kind[event->kind], &request->heaviest, event);
 		if (event->wait)
 			g_array_append_val(waits, wait);
 	}
@@ -268,7 +397,7 @@ void builder_finish_requests(struct builder *builder, struct request_finder *fin
 	for (size_t i = 0; i < finder->list->len; i++) {
 		struct profile_request *request = profile_request_at(finder, i);
 
-		if (request->top_wait_event.kind == EVENT_BLOCKED)
+		if (KIND(request->top_wait_event.kind) & WOKEN_KINDS)
 			request->first_in_chain = first_in_chain(builder->profile, finder->wakings,
 								 &request->top_wait_event);
 		builder->profile->requests->slow_count += is_slow(query, request);

@@ -21,6 +21,8 @@ struct profile_wait {
 	uint64_t continues : 1; /* it is the runnable part of the wait that has the id before */
 	uint32_t waker;		/* a thread; 0 if no thread woke it, or none is known */
 	uint32_t waker_label_set;
+	uint32_t waker_stack;	   /* 0 if it is not known */
+	uint32_t task, waker_task; /* numbered in their process; 0 for a thread */
 };
 
 /* One part of a spool's event, such as a sample, or the blocked time of a wait. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
- * The threads that queue for a lock are woken one by another, so all but the first have a waker
- * that was only waiting too. This follows such a chain back.
+ * The threads or tasks that queue for a lock are woken one by another, so all but the first have a
+ * waker that was only waiting too. This follows such a chain back.
  */
 #include "profile/requests.h"
 
@@ -9,7 +9,7 @@
 
 struct waking {
 	uint64_t time_ns;
-	uint32_t tid; /* of the thread that was woken */
+	uint64_t who; /* that was woken */
 	uint32_t wait;
 };
 
@@ -19,13 +19,28 @@ static int compare_wakings(const void *left, const void *right)
 {
 	const struct waking *a = left, *b = right;
 
-	return COMPARE(a->tid, b->tid) ?: COMPARE(a->time_ns, b->time_ns);
+	return COMPARE(a->who, b->who) ?: COMPARE(a->time_ns, b->time_ns);
+}
+
+static uint64_t identify(const struct profile *profile, uint32_t thread, uint32_t task)
+{
+	const struct profile_thread *ids = profile_thread_at(profile, thread);
+
+	return task ? (uint64_t)ids->pid << 32 | task : ids->tid;
 }
 
 static struct waking waking_of(const struct profile *profile, const struct profile_event *event)
 {
-	return (struct waking){ event->time_ns + profile_wait_at(profile, event->wait)->length_ns,
-				profile_thread_at(profile, event->thread)->tid, event->wait };
+	const struct profile_wait *wait = profile_wait_at(profile, event->wait);
+
+	return (struct waking){ event->time_ns + wait->length_ns,
+				identify(profile, event->thread, wait->task), event->wait };
+}
+
+/* A thread that wakes a task may only be running the timers. */
+static bool was_woken_by_peer(const struct profile_wait *wait)
+{
+	return wait->waker && (!wait->task || wait->waker_task);
 }
 
 GArray *wakings_of(const struct profile *profile)
@@ -33,7 +48,7 @@ GArray *wakings_of(const struct profile *profile)
 	GArray *wakings = g_array_new(FALSE, FALSE, sizeof(struct waking));
 
 	for (size_t i = 0; i < profile->timeline->len; i++) {
-		if (profile_event_at(profile, i)->kind == EVENT_BLOCKED) {
+		if (KIND(profile_event_at(profile, i)->kind) & WOKEN_KINDS) {
 			struct waking waking = waking_of(profile, profile_event_at(profile, i));
 
 			g_array_append_val(wakings, waking);
@@ -47,9 +62,10 @@ GArray *wakings_of(const struct profile *profile)
 static const struct waking *waking_of_waker(const struct profile *profile, const GArray *wakings,
 					    const struct waking *waking)
 {
-	uint32_t waker = profile_wait_at(profile, waking->wait)->waker;
-	struct waking limit = { waking->time_ns, profile_thread_at(profile, waker)->tid, 0 };
-	size_t low = 0, high = waker ? wakings->len : 0;
+	const struct profile_wait *wait = profile_wait_at(profile, waking->wait);
+	struct waking limit = { waking->time_ns, identify(profile, wait->waker, wait->waker_task),
+				0 };
+	size_t low = 0, high = was_woken_by_peer(wait) ? wakings->len : 0;
 
 	while (low < high) {
 		size_t middle = (low + high) / 2;
@@ -59,7 +75,7 @@ static const struct waking *waking_of_waker(const struct profile *profile, const
 		else
 			high = middle;
 	}
-	return low && waking_at(wakings, low - 1)->tid == limit.tid ? waking_at(wakings, low - 1)
+	return low && waking_at(wakings, low - 1)->who == limit.who ? waking_at(wakings, low - 1)
 								    : NULL;
 }
 
@@ -74,7 +90,7 @@ uint32_t first_in_chain(const struct profile *profile, const GArray *wakings,
 
 		/* A waker that was awake for half of the time, or slept by itself, is the cause. */
 		if (!earlier || earlier->time_ns <= event->time_ns + half_ns ||
-		    !profile_wait_at(profile, earlier->wait)->waker)
+		    !was_woken_by_peer(profile_wait_at(profile, earlier->wait)))
 			break;
 		first = earlier;
 	}

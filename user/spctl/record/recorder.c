@@ -14,7 +14,8 @@ struct recorder {
 	uint64_t spool_number;
 	struct wakers wakers;
 	struct heap *heap;	     /* or NULL */
-	struct spool_mirror *mirror; /* NULL unless that is carried into further spools */
+	struct tasks *tasks;	     /* or NULL */
+	struct spool_mirror *mirror; /* NULL unless those are carried into further spools */
 	size_t carried_memory;	     /* of the mirror, as its spool began */
 };
 
@@ -46,13 +47,6 @@ void recorder_free(struct recorder *recorder)
 	wakers_clear(&recorder->wakers);
 	g_clear_pointer(&recorder->mirror, mirror_free);
 	g_free(recorder);
-}
-
-void recorder_follow_heap(struct recorder *recorder, struct heap *heap, bool rotates)
-{
-	recorder->heap = heap;
-	recorder->mirror = rotates ? mirror_new() : NULL;
-	spool_set_mirror(recorder->writer, recorder->mirror);
 }
 
 bool recorder_is_full(const struct recorder *recorder)
@@ -89,14 +83,15 @@ static G_GNUC_NO_INLINE void add_wait_or_waker(struct recorder *recorder,
 		.thread = intern_thread(recorder, sample),
 		.labels = labels_intern_uncounted(recorder->labels, sample),
 	};
-	uint32_t holder;
+	uint32_t holder = 0;
 
 	wakers_see(&recorder->wakers, sample->record, &ids);
+	if (sample->record->user_state != STACKPULSE_USER_STRANGER)
+		ids.stack = stacks_intern_uncounted(recorder->stacks, sample, &holder);
 	if (sample->record->header.type == STACKPULSE_RECORD_WAKING) {
 		wakers_note(&recorder->wakers, (const void *)sample->record, &ids);
 		return;
 	}
-	ids.stack = stacks_intern_wait(recorder->stacks, sample, &holder);
 	totals->waited_ns += waits_store(recorder->writer, &recorder->wakers,
 					 (const void *)sample->record, &ids, holder);
 	totals->waits++;
@@ -118,18 +113,55 @@ static void add_sample(struct recorder *recorder, const struct stackpulse_sample
 		wakers_see(&recorder->wakers, sample->record, &entry);
 }
 
+static struct spool_sample intern_hit(void *data, const struct stackpulse_sample *sample,
+				      bool with_stack)
+{
+	struct recorder *recorder = data;
+	uint32_t holder;
+
+	return (struct spool_sample){
+		.time_ns = sample->record->header.time,
+		.cpu = sample->record->cpu,
+		.thread = intern_thread(recorder, sample),
+		.labels = labels_intern_uncounted(recorder->labels, sample),
+		.stack = with_stack ? stacks_intern_uncounted(recorder->stacks, sample, &holder)
+				    : spool_intern_stack(recorder->writer, SPOOL_ROOT_NO_USER_STACK,
+							 NULL, 0),
+	};
+}
+
 static G_GNUC_NO_INLINE void add_hit(struct recorder *recorder,
 				     const struct stackpulse_sample *sample)
 {
-	struct spool_sample ids = { sample->record->header.time, .cpu = sample->record->cpu };
-	uint32_t holder;
+	struct spool_sample ids;
 
-	if (!recorder->heap || !heap_see(recorder->heap, sample))
-		return;
-	ids.thread = intern_thread(recorder, sample);
-	ids.labels = labels_intern_uncounted(recorder->labels, sample);
-	ids.stack = stacks_intern_wait(recorder->stacks, sample, &holder);
-	heap_add(recorder->heap, sample, &ids);
+	if (sp_sample_hit(sample)->is_gated) {
+		tasks_see(sample);
+	} else if (recorder->heap && heap_see(recorder->heap, sample)) {
+		ids = intern_hit(recorder, sample, true);
+		heap_add(recorder->heap, sample, &ids);
+	}
+}
+
+static void store_wait(void *data, const struct spool_wait *wait)
+{
+	struct recorder *recorder = data;
+
+	spool_add_wait(recorder->writer, wait);
+	recorder->totals.waits++;
+	recorder->totals.waited_ns += spool_wait_charge(wait, wait->blocked_ns + wait->runnable_ns);
+}
+
+void recorder_follow(struct recorder *recorder, struct heap *heap, struct tasks *tasks,
+		     bool rotates)
+{
+	recorder->heap = heap;
+	recorder->tasks = tasks;
+	if (tasks)
+		*tasks_sink(tasks) =
+			(struct task_sink){ recorder->writer, intern_hit, store_wait, recorder };
+	recorder->mirror = rotates && (heap || tasks) ? mirror_new() : NULL;
+	spool_set_mirror(recorder->writer, recorder->mirror);
 }
 
 void recorder_add(struct recorder *recorder, const struct stackpulse_sample *sample)
@@ -178,12 +210,15 @@ static uint32_t carry_file(void *code, uint32_t old_id)
 }
 
 /* At once, so that no reader finds a spool with only a part of the heap. */
-static bool carry_heap(struct recorder *recorder, struct spool_mirror *old, GError **error)
+static bool carry(struct recorder *recorder, struct spool_mirror *old, GError **error)
 {
 	struct carrier *carrier = carrier_new(old, recorder->writer, carry_file, recorder->code);
 	bool sound;
 
-	heap_next_spool(recorder->heap, recorder->writer, carrier);
+	if (recorder->heap)
+		heap_next_spool(recorder->heap, recorder->writer, carrier);
+	if (recorder->tasks)
+		tasks_next_spool(recorder->tasks, recorder->writer, carrier);
 	sound = carrier_finish(carrier, error) && spool_flush(recorder->writer, NULL, error);
 	mirror_free(old);
 	recorder->carried_memory = mirror_memory(recorder->mirror);
@@ -205,7 +240,7 @@ bool recorder_next_spool(struct recorder *recorder, struct spool_writer *writer,
 	for_each_runtime(runtime, recorder->runtimes)
 		runtime->operations->next_spool(runtime->recorder, writer);
 	code_next_spool(recorder->code, writer);
-	return !old || carry_heap(recorder, old, error);
+	return !old || carry(recorder, old, error);
 }
 
 const struct recorder_totals *recorder_totals(const struct recorder *recorder)

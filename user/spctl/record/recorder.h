@@ -7,6 +7,7 @@
 #include "record/heap/heap.h"
 #include "record/labels.h"
 #include "record/stack.h"
+#include "record/tasks/tasks.h"
 
 struct recorder_totals {
 	uint64_t samples;
@@ -23,8 +24,12 @@ struct recorder *recorder_new(struct spool_writer *writer, const struct label_ch
 			      struct spans *spans);
 void recorder_free(struct recorder *recorder);
 
-/* Borrows @heap. Its blocks are carried from spool to spool only if @rotates. Call it first. */
-void recorder_follow_heap(struct recorder *recorder, struct heap *heap, bool rotates);
+/*
+ * Borrows @heap and @tasks, which may be NULL. Their blocks and waits are carried from spool to
+ * spool only if @rotates. Call it first.
+ */
+void recorder_follow(struct recorder *recorder, struct heap *heap, struct tasks *tasks,
+		     bool rotates);
 
 /* Whether the spool should end, for the memory that it takes to carry blocks out of it. */
 bool recorder_is_full(const struct recorder *recorder);

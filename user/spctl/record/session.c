@@ -79,7 +79,7 @@ static void prepare_process(void)
 static int open_capture(struct session *session, struct stackpulse_options *options,
 			struct stackpulse_error *cause)
 {
-	const struct sp_probe_options *probes = session->heap ? &heap_probes : NULL;
+	const struct sp_probe_options *probes = &session->probes;
 	int result;
 
 	if (options->frequency || options->period || !session->default_frequency)
@@ -92,6 +92,36 @@ static int open_capture(struct session *session, struct stackpulse_options *opti
 				 : result;
 }
 
+/* A kernel without uprobes still has the waits of threads. */
+static int open_with_probes(struct session *session, struct stackpulse_options *options,
+			    struct stackpulse_error *cause)
+{
+	g_autofree char *absence = NULL;
+	int result;
+
+	session->probes = session->heap ? heap_probes : (struct sp_probe_options){ 0 };
+	session->probes.gated = session->tasks ? tasks_client(session->tasks) : NULL;
+	result = open_capture(session, options, cause);
+	if (result == -EOPNOTSUPP && session->tasks) {
+		absence = g_strdup(cause->message);
+		session->probes.gated = NULL;
+		result = open_capture(session, options, cause);
+	}
+	if (result >= 0 && session->tasks)
+		tasks_follow(session->tasks, session->capture, absence);
+	return result;
+}
+
+static void see_ending(void *data, uint32_t pid, bool by_exec, uint64_t time_ns)
+{
+	const struct session *session = data;
+
+	if (session->blocks)
+		heap_see_ending(session->blocks, pid, by_exec, time_ns);
+	if (session->tasks)
+		tasks_see_ending(session->tasks, pid, time_ns);
+}
+
 bool session_open(struct session *session, struct stackpulse_options *options, GError **error)
 {
 	struct stackpulse_error cause;
@@ -102,15 +132,18 @@ bool session_open(struct session *session, struct stackpulse_options *options, G
 	options->context = session;
 	session->options = options;
 	session->early_notes = g_ptr_array_new_with_free_func(g_free);
-	result = open_capture(session, options, &cause);
+	if (options->wait_rate && !(options->flags & STACKPULSE_OPTION_CONTROL_ONLY))
+		session->tasks = tasks_new(session->probe_share, session_warn, session);
+	result = open_with_probes(session, options, &cause);
 	if (result == -ENODEV && options->source == STACKPULSE_SOURCE_MODULE) {
 		if (!load_module(error))
 			return false;
-		result = open_capture(session, options, &cause);
+		result = open_with_probes(session, options, &cause);
 	}
 	if (!session_check(result, &cause, error))
 		return false;
 	sp_capture_want_interpreters(session->capture, &runtime_interpreters);
+	sp_capture_watch_endings(session->capture, see_ending, session);
 	if (session->heap)
 		preload_expect(session->capture);
 	if (session->wanted) {
@@ -122,12 +155,15 @@ bool session_open(struct session *session, struct stackpulse_options *options, G
 
 void session_close(struct session *session)
 {
+	if (session->tasks)
+		tasks_sink(session->tasks)->writer = NULL;
 	recorder_free(session->recorder);
 	g_clear_pointer(&session->blocks, heap_free);
 	namer_free(session->namer);
 	spans_free(session->spans);
 	spool_writer_free(session->writer);
 	stackpulse_close(session->capture);
+	g_clear_pointer(&session->tasks, tasks_free);
 	finder_free(session->finder);
 	g_clear_pointer(&session->early_notes, g_ptr_array_unref);
 }
@@ -177,10 +213,9 @@ static void begin_recording(struct session *session)
 	spans_begin(session->spans, session->writer, sp_capture_accounts(session->capture),
 		    session_warn, session);
 	session->recorder = recorder_new(session->writer, &choice, session->spans);
-	if (session->heap) {
+	if (session->heap)
 		session->blocks = heap_new(session->capture, session->writer);
-		recorder_follow_heap(session->recorder, session->blocks, session->rotates);
-	}
+	recorder_follow(session->recorder, session->blocks, session->tasks, session->rotates);
 }
 
 bool session_begin_spool(struct session *session, int fd, const char *name, GError **error)
@@ -199,6 +234,15 @@ bool session_begin_spool(struct session *session, int fd, const char *name, GErr
 	}
 	spans_next_spool(session->spans, session->writer, session->spool_start_ns);
 	return recorder_next_spool(session->recorder, session->writer, error);
+}
+
+/* A problem is told of once the program is mapped. */
+void session_expect(struct session *session, const char *path)
+{
+	if (session->tasks)
+		tasks_expect(session->tasks, path);
+	else if (sp_event_is_probe(session->options->event))
+		sp_capture_probe_file(session->capture, path, NULL);
 }
 
 static void find_variables(struct session *session)
@@ -247,6 +291,8 @@ static bool drain(struct session *session, bool is_last, GError **error)
 
 	if (session->blocks)
 		heap_begin_batch(session->blocks, is_last);
+	if (session->tasks)
+		tasks_begin_batch(session->tasks);
 	while ((result = stackpulse_next(session->capture, &sample, &cause)) > 0) {
 		struct sp_work work;
 
@@ -255,6 +301,8 @@ static bool drain(struct session *session, bool is_last, GError **error)
 		spans_see_sample(session->spans, sample);
 		sp_work_end(&work);
 	}
+	if (session->tasks)
+		tasks_end_batch(session->tasks, is_last);
 	if (session->blocks)
 		heap_end_batch(session->blocks);
 	if (session->blocks && is_last)
@@ -363,7 +411,9 @@ bool session_step(struct session *session, int other_fd, uint64_t deadline_ns, b
 				    { spans_fd(session->spans), POLLIN, 0 },
 				    { finder_fd(session->finder), POLLIN, 0 } };
 	uint64_t now = stackpulse_now(session->capture);
-	uint64_t patience = MIN(deadline_ns - MIN(now, deadline_ns), longest_wait(session, now));
+	uint64_t due_ns =
+		session->tasks ? MIN(deadline_ns, tasks_due(session->tasks)) : deadline_ns;
+	uint64_t patience = MIN(due_ns - MIN(now, due_ns), longest_wait(session, now));
 
 	poll(watched, G_N_ELEMENTS(watched), (patience + NS_PER_MS - 1) / NS_PER_MS);
 	*called = watched[0].revents;
@@ -396,6 +446,15 @@ static bool cut_waits(struct session *session, GError **error)
 	return session_check(result, &cause, error);
 }
 
+static bool store_rest(struct session *session, uint64_t end_ns, bool is_last, GError **error)
+{
+	if (!drain(session, true, error))
+		return false;
+	if (session->tasks)
+		tasks_end_spool(session->tasks, end_ns, is_last);
+	return flush(session, end_ns, error);
+}
+
 bool session_cut(struct session *session, GError **error)
 {
 	uint64_t end;
@@ -404,7 +463,7 @@ bool session_cut(struct session *session, GError **error)
 		return false;
 	/* A batch has everything that is older than its beginning. */
 	end = stackpulse_now(session->capture);
-	return drain(session, true, error) && flush(session, end, error);
+	return store_rest(session, end, false, error);
 }
 
 struct segment *session_end_spool(struct session *session, GError **error)
@@ -431,8 +490,7 @@ bool session_stop(struct session *session, GError **error)
 	end = stackpulse_now(session->capture);
 	spans_finish(session->spans);
 	finder_stop(session->finder);
-	return session_check(result, &cause, error) && drain(session, true, error) &&
-	       flush(session, end, error);
+	return session_check(result, &cause, error) && store_rest(session, end, true, error);
 }
 
 void session_warn_of_servers(void)

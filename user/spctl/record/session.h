@@ -10,9 +10,11 @@ struct session {
 	struct stackpulse *capture;
 	struct spool_writer *writer; /* NULL where the caller reads the capture itself */
 	struct recorder *recorder;
-	struct spans *spans;		/* NULL if none are wanted */
-	struct finder *finder;		/* NULL if no variables are */
-	struct heap *blocks;		/* NULL unless the heap is recorded */
+	struct spans *spans;   /* NULL if none are wanted */
+	struct finder *finder; /* NULL if no variables are */
+	struct heap *blocks;   /* NULL unless the heap is recorded */
+	struct tasks *tasks;   /* NULL unless waits are */
+	struct sp_probe_options probes;
 	GPtrArray *early_notes;		/* for the first spool */
 	struct spool_counters counters; /* since the start */
 	struct spool_counters earlier;	/* what earlier spools have of them */
@@ -31,6 +33,7 @@ struct session {
 	struct namer *namer; /* NULL if no names are wanted. The caller keeps it working */
 	const GArray *tags;  /* struct spool_tag */
 	enum spool_heap heap;
+	double probe_share;	    /* of the time, for the probes on tasks */
 	bool rotates;		    /* there may be more than one spool */
 	uint32_t default_frequency; /* 0 for the library's */
 };
@@ -65,6 +68,9 @@ void session_warn_of_servers(void);
  * it. A later one follows session_end_spool() at once, and starts where that one ends.
  */
 bool session_begin_spool(struct session *session, int fd, const char *name, GError **error);
+
+/* Probes the program that a command is about to run, or else its first hits would be missed. */
+void session_expect(struct session *session, const char *path);
 
 /* Waits, for a while, until the targets' files have been searched for variables. */
 void session_await_variables(struct session *session);

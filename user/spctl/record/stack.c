@@ -364,8 +364,8 @@ uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sa
 	return node;
 }
 
-uint32_t stacks_intern_wait(struct stacks *stacks, const struct stackpulse_sample *sample,
-			    uint32_t *holder)
+uint32_t stacks_intern_uncounted(struct stacks *stacks, const struct stackpulse_sample *sample,
+				 uint32_t *holder)
 {
 	struct stack_totals before = stacks->totals;
 	uint32_t node;

@@ -26,8 +26,8 @@ void stacks_free(struct stacks *stacks);
 /* Returns the stack's id. */
 uint32_t stacks_intern(struct stacks *stacks, const struct stackpulse_sample *sample);
 /* It counts only among the stacks that were compared. @holder is as in struct merged_stack. */
-uint32_t stacks_intern_wait(struct stacks *stacks, const struct stackpulse_sample *sample,
-			    uint32_t *holder);
+uint32_t stacks_intern_uncounted(struct stacks *stacks, const struct stackpulse_sample *sample,
+				 uint32_t *holder);
 
 /* Hands the module the rules that the samples since the last call have needed. */
 void stacks_send_rules(struct stacks *stacks, struct stackpulse *capture);

@@ -7,6 +7,7 @@ struct waker {
 	uint64_t woken_ns;
 	uint32_t thread;
 	uint32_t labels;
+	uint32_t stack;
 };
 
 void wakers_init(struct wakers *wakers)
@@ -22,7 +23,7 @@ void wakers_clear(struct wakers *wakers)
 void wakers_note(struct wakers *wakers, const struct stackpulse_waking_record *record,
 		 const struct spool_sample *ids)
 {
-	struct waker waker = { record->woken_ns, ids->thread, ids->labels };
+	struct waker waker = { record->woken_ns, ids->thread, ids->labels, ids->stack };
 
 	g_hash_table_insert(wakers->by_woken, GUINT_TO_POINTER(record->woken_tid),
 			    g_memdup2(&waker, sizeof(waker)));
@@ -39,6 +40,7 @@ static void take_waker(struct wakers *wakers, const struct stackpulse_wait_recor
 	if (waker && waker->woken_ns == wait->sample.time_ns + wait->blocked_ns) {
 		wait->waker_thread = waker->thread;
 		wait->waker_labels = waker->labels;
+		wait->waker_stack = waker->stack;
 	}
 }
 

@@ -59,7 +59,9 @@ struct rotation *rotation_new(const struct rotation_options *options, struct ses
 
 	if (!archive)
 		return NULL;
-	symbol_keep_to_budget(session->heap ? SP_MEMORY_HEAP + SP_MEMORY_MIRROR : 0);
+	symbol_keep_to_budget((session->heap ? SP_MEMORY_HEAP : 0) +
+			      (session->tasks ? SP_MEMORY_TASKS : 0) +
+			      (session->heap || session->tasks ? SP_MEMORY_MIRROR : 0));
 	rotation = g_new(struct rotation, 1);
 	*rotation = (struct rotation){
 		.options = *options,

@@ -3,6 +3,8 @@
 
 #include <fnmatch.h>
 
+#include "tasks.h"
+
 #define RUNTIME(name) &runtime_##name,
 const struct runtime *const runtime_table[] = {
 #include "list.h"
@@ -36,6 +38,15 @@ const struct runtime *runtime_of_frames(const char *path)
 		if (!g_strcmp0((*runtime)->frames_file, path))
 			return *runtime;
 	return NULL;
+}
+
+bool runtime_schedules_in(const char *function)
+{
+	for (const struct runtime *const *runtime = runtime_table; *runtime; runtime++)
+		for (size_t i = 0; (*runtime)->tasks && (*runtime)->tasks->own_prefixes[i]; i++)
+			if (g_str_has_prefix(function, (*runtime)->tasks->own_prefixes[i]))
+				return true;
+	return false;
 }
 
 static void *examine(int fd)

@@ -130,6 +130,7 @@ struct runtime {
 	const struct runtime_tables *tables;
 	const struct runtime_recorder *recorder;
 	const struct runtime_interpreter *interpreter;
+	const struct runtime_tasks *tasks; /* see tasks.h */
 
 	/* With frames of its own. */
 	const char *language;
@@ -160,6 +161,9 @@ const struct runtime *runtime_of_file(const char *path);
 
 /* The runtime whose frames_file is @path, or NULL. */
 const struct runtime *runtime_of_frames(const char *path);
+
+/* Whether that function is one by which tasks wait and wake. */
+bool runtime_schedules_in(const char *function);
 
 /* Lets the library find the interpreters of them all. */
 extern const struct sp_interpreter_client runtime_interpreters;

@@ -4,13 +4,10 @@
 #include "spool/reader.h"
 
 const char *const event_kind_names[EVENT_KIND_COUNT] = {
-	[EVENT_CPU] = "running",
-	[EVENT_BLOCKED] = "blocked",
-	[EVENT_RUNNABLE] = "runnable",
-	[EVENT_ALLOCATED] = "allocated",
-	[EVENT_ALLOCATED_OBJECTS] = "allocated-objects",
-	[EVENT_LIVE] = "live",
-	[EVENT_LIVE_OBJECTS] = "live-objects",
+	[EVENT_CPU] = "running",	 [EVENT_BLOCKED] = "blocked",
+	[EVENT_RUNNABLE] = "runnable",	 [EVENT_SUSPENDED] = "suspended",
+	[EVENT_ALLOCATED] = "allocated", [EVENT_ALLOCATED_OBJECTS] = "allocated-objects",
+	[EVENT_LIVE] = "live",		 [EVENT_LIVE_OBJECTS] = "live-objects",
 };
 
 const struct event_codec *const event_codecs[CODEC_COUNT] = {

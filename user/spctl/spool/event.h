@@ -16,6 +16,7 @@ enum event_kind {
 	EVENT_CPU,
 	EVENT_BLOCKED,
 	EVENT_RUNNABLE,
+	EVENT_SUSPENDED,
 	EVENT_ALLOCATED,
 	EVENT_ALLOCATED_OBJECTS,
 	EVENT_LIVE, /* a block that has not been freed by the end of a range */
@@ -26,11 +27,15 @@ enum event_kind {
 /* A set of kinds is an unsigned, with this bit for each. */
 #define KIND(kind) (1u << (kind))
 #define ALL_KINDS (KIND(EVENT_KIND_COUNT) - 1)
-#define WAIT_KINDS (KIND(EVENT_BLOCKED) | KIND(EVENT_RUNNABLE))
+#define WOKEN_KINDS (KIND(EVENT_BLOCKED) | KIND(EVENT_SUSPENDED))
+#define WAIT_KINDS (WOKEN_KINDS | KIND(EVENT_RUNNABLE))
 #define TIME_KINDS (KIND(EVENT_CPU) | WAIT_KINDS)
 #define ALLOCATED_KINDS (KIND(EVENT_ALLOCATED) | KIND(EVENT_ALLOCATED_OBJECTS))
 #define LIVE_KINDS (KIND(EVENT_LIVE) | KIND(EVENT_LIVE_OBJECTS))
 #define HEAP_KINDS (ALLOCATED_KINDS | LIVE_KINDS)
+
+/* Only tasks have these, so a list of kinds leaves them out where there are none. */
+#define RARE_KINDS KIND(EVENT_SUSPENDED)
 
 /* The values of @state. */
 extern const char *const event_kind_names[EVENT_KIND_COUNT];
@@ -61,7 +66,9 @@ struct spool_event {
 	bool before_attach; /* it began before the recording did */
 	bool unfinished;
 	bool waker_unknown;
-	uint32_t waker_thread, waker_labels; /* 0 without a waker */
+	uint32_t waker_thread, waker_labels, waker_stack; /* 0 without a waker */
+	uint32_t task, waker_task;			  /* 0 for a thread */
+	const char *marker; /* NULL, or the name of a frame to show above its stack */
 };
 
 /* How the events of a codec fared in the recorder. */

@@ -42,6 +42,7 @@ void mirror_take(struct spool_mirror *mirror, enum chunk_kind kind,
 	mirror->text_bytes += streams[STREAM_RECORDS].size + streams[STREAM_STRINGS].size +
 			      streams[STREAM_IDENTITY_STRINGS].size;
 	decode_chunk(&mirror->decoder, kind, cursors);
+	g_array_set_size(mirror->decoder.spool->lifetimes, 0);
 	g_assert_cmpstr(problem, ==, NULL);
 }
 

@@ -38,6 +38,8 @@ struct spool *spool_new(void)
 		spool->events[id] = pool_own(pool, g_array_new(FALSE, TRUE, event_codecs[id]->size),
 					     g_array_unref);
 	spool->extra_weights = pool_array(pool, uint64_t, 0);
+	spool->lifetimes = pool_array(pool, struct spool_lifetime, 0);
+	spool->blind_spots = pool_array(pool, struct spool_blind_spot, 0);
 	spool->residents = pool_array(pool, struct spool_resident, 0);
 	spool->notes = pool_list(pool, NULL);
 	spool->strings = pool_strings(pool);

@@ -88,6 +88,8 @@ typedef struct spool {
 	GArray *extra_weights; /* uint64_t, by sample, modulo 2^64; it ends with the last that has
 				  any */
 	GArray *residents;     /* struct spool_resident, oldest first */
+	GArray *lifetimes;     /* struct spool_lifetime */
+	GArray *blind_spots;   /* struct spool_blind_spot */
 	GPtrArray *notes;
 
 	char *damage;	/* NULL for a whole file, and otherwise a warning for the user */

@@ -3,6 +3,25 @@
 
 #include "spool/decode/decode.h"
 
+/* A stored flag: it has an entry in STREAM_WAIT_DETAILS. */
+#define HAS_DETAILS (1u << 5)
+
+static const char *const reason_markers[SPOOL_REASON_COUNT] = {
+	[SPOOL_REASON_OTHER] = "[parked]",	  [SPOOL_REASON_MUTEX] = "[mutex]",
+	[SPOOL_REASON_CHANNEL] = "[channel]",	  [SPOOL_REASON_SELECT] = "[select]",
+	[SPOOL_REASON_NETWORK] = "[network]",	  [SPOOL_REASON_SLEEP] = "[sleep]",
+	[SPOOL_REASON_COLLECTOR] = "[collector]", [SPOOL_REASON_CONDITION] = "[condition]",
+	[SPOOL_REASON_SEMAPHORE] = "[semaphore]",
+};
+
+static void encode_details(struct buffer *details, const struct spool_wait *wait)
+{
+	buffer_put_number(details, wait->task);
+	buffer_put_number(details, wait->reason);
+	buffer_put_number(details, wait->waker_task);
+	buffer_put_number(details, wait->waker_stack);
+}
+
 /* Waits are written as they end, so their ends lie close together, and their starts don't. */
 void encode_wait(struct wait_coder *coder, struct buffer streams[STREAM_COUNT],
 		 const struct spool_wait *wait)
@@ -10,6 +29,7 @@ void encode_wait(struct wait_coder *coder, struct buffer streams[STREAM_COUNT],
 	uint64_t end_ns = wait->sample.time_ns + wait->blocked_ns + wait->runnable_ns;
 	struct buffer *times = &streams[STREAM_WAIT_TIMES], *ids = &streams[STREAM_WAIT_IDS];
 	bool has_waker = wait->waker_thread;
+	uint64_t flags = wait->flags | (wait->task || wait->waker_stack ? HAS_DETAILS : 0);
 
 	buffer_put_difference(times, end_ns - coder->end_ns);
 	coder->end_ns = end_ns;
@@ -17,7 +37,9 @@ void encode_wait(struct wait_coder *coder, struct buffer streams[STREAM_COUNT],
 	buffer_put_number(times, wait->runnable_ns);
 	buffer_put_number(times, wait->weight - SPOOL_WEIGHT_ONE);
 
-	buffer_put_number(ids, (uint64_t)wait->flags << 1 | has_waker);
+	if (flags & HAS_DETAILS)
+		encode_details(&streams[STREAM_WAIT_DETAILS], wait);
+	buffer_put_number(ids, flags << 1 | has_waker);
 	buffer_put_number(ids, wait->sample.cpu);
 	buffer_put_reference(ids, wait->sample.thread, &coder->thread);
 	buffer_put_reference(ids, wait->sample.stack, &coder->stack);
@@ -63,6 +85,23 @@ static void decode_wait_ids(struct wait_coder *coder, struct cursor *ids, const 
 	}
 }
 
+static void decode_details(struct cursor *details, const struct spool *spool,
+			   struct spool_wait *wait)
+{
+	uint64_t reason;
+
+	wait->flags &= ~HAS_DETAILS;
+	wait->task = cursor_u32(details);
+	reason = cursor_number(details);
+	wait->reason = reason < SPOOL_REASON_COUNT ? reason : SPOOL_REASON_OTHER;
+	wait->waker_task = cursor_u32(details);
+	wait->waker_stack = cursor_u32(details);
+	if (spool->faults.out_of_sync ||
+	    !cursor_check(details, wait->waker_stack < spool->nodes->len,
+			  "a waker has a stack that is not defined"))
+		wait->waker_stack = 0;
+}
+
 static void decode_waits(struct decoder *decoder, struct cursor streams[STREAM_COUNT])
 {
 	struct cursor *times = &streams[STREAM_WAIT_TIMES], *ids = &streams[STREAM_WAIT_IDS];
@@ -72,9 +111,54 @@ static void decode_waits(struct decoder *decoder, struct cursor streams[STREAM_C
 
 		decode_wait_times(&decoder->waits, times, &wait);
 		decode_wait_ids(&decoder->waits, ids, decoder->spool, &wait);
+		if (wait.flags & HAS_DETAILS)
+			decode_details(&streams[STREAM_WAIT_DETAILS], decoder->spool, &wait);
 		g_array_append_val(decoder->spool->events[CODEC_WAITS], wait);
 	}
-	cursor_check(ids, !ids->left, "its columns differ in length");
+	cursor_check(ids, !ids->left && !streams[STREAM_WAIT_DETAILS].left,
+		     "its columns differ in length");
+}
+
+void encode_lifetime(struct buffer *record, const struct spool_lifetime *lifetime)
+{
+	buffer_put_number(record, lifetime->start_ns);
+	buffer_put_number(record, lifetime->length_ns);
+	buffer_put_number(record, lifetime->thread);
+	buffer_put_number(record, lifetime->labels);
+	buffer_put_number(record, lifetime->flags);
+}
+
+void decode_lifetime(struct spool *spool, struct cursor *record)
+{
+	struct spool_lifetime lifetime = { .start_ns = cursor_number(record) };
+
+	if (spool->faults.out_of_sync)
+		return;
+	lifetime.length_ns = cursor_number(record);
+	lifetime.thread = cursor_id(record, spool->threads->len);
+	lifetime.labels = cursor_id(record, spool->label_sets->len);
+	lifetime.flags = cursor_u32(record);
+	if (cursor_check(record, lifetime.length_ns <= SPOOL_WAIT_NS_MAX,
+			 "a lifetime has an impossible length"))
+		g_array_append_val(spool->lifetimes, lifetime);
+}
+
+void encode_blind_spot(struct buffer *record, const struct spool_blind_spot *spot)
+{
+	buffer_put_string(record, spot->text);
+	buffer_put_number(record, spot->start_ns);
+	buffer_put_number(record, spot->length_ns);
+}
+
+void decode_blind_spot(struct spool *spool, struct cursor *record)
+{
+	struct spool_blind_spot spot = { .text = decode_string(spool, record) };
+
+	spot.start_ns = cursor_number(record);
+	spot.length_ns = cursor_number(record);
+	if (cursor_check(record, spot.length_ns <= SPOOL_WAIT_NS_MAX,
+			 "a blind spot has an impossible length"))
+		g_array_append_val(spool->blind_spots, spot);
 }
 
 static void add_part(struct spool_event *event, const struct spool_wait *wait, enum event_kind kind,
@@ -96,8 +180,9 @@ static void weigh_wait(G_GNUC_UNUSED const struct spool *spool, const void *elem
 	struct time_range blocked = { wait->sample.time_ns,
 				      wait->sample.time_ns + wait->blocked_ns };
 	struct time_range runnable = { blocked.to_ns, blocked.to_ns + wait->runnable_ns };
+	bool is_suspended = wait->flags & SPOOL_WAIT_SUSPENDED;
 
-	add_part(event, wait, EVENT_BLOCKED, blocked, range);
+	add_part(event, wait, is_suspended ? EVENT_SUSPENDED : EVENT_BLOCKED, blocked, range);
 	add_part(event, wait, EVENT_RUNNABLE, runnable, range);
 	event->estimated = wait->weight != SPOOL_WEIGHT_ONE;
 	event->before_attach = wait->flags & SPOOL_WAIT_BEFORE_ATTACH;
@@ -105,6 +190,14 @@ static void weigh_wait(G_GNUC_UNUSED const struct spool *spool, const void *elem
 	event->waker_unknown = !wait->waker_thread && !(wait->flags & no_waker);
 	event->waker_thread = wait->waker_thread;
 	event->waker_labels = wait->waker_labels;
+	event->waker_stack = wait->waker_stack;
+	event->task = wait->task;
+	event->waker_task = wait->waker_task;
+	event->marker = reason_markers[wait->reason];
+	if (is_suspended)
+		event->marker = "[suspended task]";
+	if (event->before_attach)
+		event->marker = "[asleep since before the attach]";
 }
 
 static struct event_counts count_waits(const struct spool *spool)
@@ -122,10 +215,10 @@ const struct event_codec wait_codec = {
 	.has_wakers = true,
 	.name = "waits",
 	.weights = "times off the CPU",
-	.why_estimated = "as only some short waits were recorded",
+	.why_estimated = "as only some waits were recorded",
 	.option = "--off-cpu",
 	.why_none = "its targets never left the CPU",
-	.if_sampled = "each stands for several short ones; raise --wait-rate",
+	.if_sampled = "each stands for several; raise --wait-rate, or for tasks --probe-budget",
 	.if_lost = "a ring was full or in use; raise --ring-size, or lower --wait-rate",
 	.if_untracked = "too many threads ran at once; attach to fewer",
 };

@@ -6,6 +6,9 @@
 #include "spool/layout.h"
 #include "spool/wait_model.h"
 
+struct cursor;
+struct spool;
+
 /* What carries over from one wait to the next. Starts as zeros. */
 struct wait_coder {
 	uint64_t end_ns;
@@ -14,3 +17,9 @@ struct wait_coder {
 
 void encode_wait(struct wait_coder *coder, struct buffer streams[STREAM_COUNT],
 		 const struct spool_wait *wait);
+
+/* The fields of their records. */
+void encode_lifetime(struct buffer *record, const struct spool_lifetime *lifetime);
+void decode_lifetime(struct spool *spool, struct cursor *record);
+void encode_blind_spot(struct buffer *record, const struct spool_blind_spot *spot);
+void decode_blind_spot(struct spool *spool, struct cursor *record);

@@ -485,6 +485,18 @@ void spool_end_block(struct spool_writer *writer, uint64_t number, uint64_t time
 	encode_block_end(&writer->blocks, writer->streams, number, time_ns, how);
 }
 
+void spool_add_lifetime(struct spool_writer *writer, const struct spool_lifetime *lifetime)
+{
+	encode_lifetime(begin_record(writer), lifetime);
+	end_record(writer, RECORD_LIFETIME);
+}
+
+void spool_add_blind_spot(struct spool_writer *writer, const struct spool_blind_spot *spot)
+{
+	encode_blind_spot(begin_record(writer), spot);
+	end_record(writer, RECORD_BLIND_SPOT);
+}
+
 void spool_add_resident(struct spool_writer *writer, const struct spool_resident *resident)
 {
 	struct buffer *record = begin_record(writer);

@@ -48,6 +48,8 @@ void spool_add_sample(struct spool_writer *writer, const struct spool_sample *sa
 void spool_add_weighted_sample(struct spool_writer *writer, const struct spool_sample *sample,
 			       uint64_t weight);
 void spool_add_wait(struct spool_writer *writer, const struct spool_wait *wait);
+void spool_add_lifetime(struct spool_writer *writer, const struct spool_lifetime *lifetime);
+void spool_add_blind_spot(struct spool_writer *writer, const struct spool_blind_spot *spot);
 /* The first returns the block's number. */
 uint64_t spool_add_block(struct spool_writer *writer, const struct spool_block *block);
 void spool_end_block(struct spool_writer *writer, uint64_t number, uint64_t time_ns,

@@ -75,7 +75,7 @@ int sp_control_configure(struct stackpulse *capture, struct stackpulse_error *er
 	const struct sp_cpu_choice *cpus = &capture->cpu_choice;
 	struct sp_control *control = capture->source.state;
 	struct nl_msg *message = sp_request_begin(control, STACKPULSE_CMD_CONFIGURE);
-	uint32_t flags = capture->probes.count ? STACKPULSE_CAPTURE_PROBES : 0;
+	uint32_t flags = sp_probes_are_wanted(&capture->probes) ? STACKPULSE_CAPTURE_PROBES : 0;
 	int err;
 
 	if (!capture->probes.without_samples)
@@ -93,7 +93,7 @@ int sp_control_configure(struct stackpulse *capture, struct stackpulse_error *er
 		nla_put_u32(message, STACKPULSE_A_WAIT_RATE, MIN(options->wait_rate, UINT32_MAX));
 	if (!(options->flags & STACKPULSE_OPTION_CONTROL_ONLY))
 		flags |= STACKPULSE_CAPTURE_CMDLINE | STACKPULSE_CAPTURE_LABEL_PIECES |
-			 STACKPULSE_CAPTURE_WAY_BACK;
+			 STACKPULSE_CAPTURE_WAY_BACK | STACKPULSE_CAPTURE_WAKER_STACKS;
 	if (flags)
 		nla_put_u32(message, STACKPULSE_A_CAPTURE_FLAGS, flags);
 	err = sp_request_send(control, "set up the capture", NULL, NULL, error);

@@ -45,6 +45,8 @@ int sp_control_add_probe(void *control, int fd, const struct stackpulse_probe *p
 			 struct stackpulse_error *error);
 int sp_control_switch_probe(void *control, uint32_t id, int on,
 			    struct stackpulse_probe_counts *counts, struct stackpulse_error *error);
+int sp_control_set_gate(void *control, const struct stackpulse_gate *request,
+			struct stackpulse_gate_state *state, struct stackpulse_error *error);
 int sp_control_remove_probe(void *control, uint32_t id, struct stackpulse_probe_counts *counts);
 
 /* In walk.c. */

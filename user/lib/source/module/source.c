@@ -243,4 +243,5 @@ const struct sp_source_ops sp_module_source = {
 	.add_probe = sp_control_add_probe,
 	.switch_probe = sp_control_switch_probe,
 	.remove_probe = sp_control_remove_probe,
+	.set_gate = sp_control_set_gate,
 };

@@ -28,25 +28,18 @@ struct recording {
 	struct job job;
 };
 
-/* Or else its first hits would be missed. A problem is told of once the program is mapped. */
-static void probe_command(struct recording *recording)
-{
-	g_autofree char *path = g_find_program_in_path(recording->options.command[0]);
-
-	if (path)
-		sp_capture_probe_file(recording->session.capture, path, NULL);
-}
-
 static bool attach_targets(struct recording *recording, GError **error)
 {
 	struct target child = { STACKPULSE_TARGET_PROCESS, recording->job.child.pid, NULL };
 	uint32_t flags = recording->options.no_children ? 0 : STACKPULSE_ATTACH_CHILDREN;
 
 	if (child.id) {
+		g_autofree char *path = g_find_program_in_path(recording->options.command[0]);
+
 		g_array_append_val(recording->options.targets, child);
 		flags |= STACKPULSE_ATTACH_ON_EXEC;
-		if (sp_event_is_probe(recording->options.capture.event))
-			probe_command(recording);
+		if (path)
+			session_expect(&recording->session, path);
 	}
 	return targets_attach(recording->options.targets, flags, &recording->session,
 			      &recording->watch, error);

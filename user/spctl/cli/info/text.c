@@ -252,7 +252,7 @@ static void print_weights(const struct event_codec *codec, const struct spool_ta
 			unit == &unit_time ? g_strdup_printf("%.3f s", tally->weights[kind] / 1e9)
 					   : unit->describe(tally->weights[kind], false);
 
-		if (codec->kinds & KIND(kind))
+		if (codec->kinds & KIND(kind) & ~(tally->weights[kind] ? 0 : RARE_KINDS))
 			g_string_append_printf(text, "%s%s %s", text->len ? ", " : "", amount,
 					       event_kind_names[kind]);
 	}

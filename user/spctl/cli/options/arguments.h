@@ -16,7 +16,7 @@ struct arguments {
 	char *stack_size, *ring_size, *user, *device_fd, *heap_interval;
 	char **labels, **label_sets;
 
-	char *output, *wait_rate, *spans, *span_buffer, *rotate, *keep;
+	char *output, *wait_rate, *probe_budget, *spans, *span_buffer, *rotate, *keep;
 	char **keep_labels, **drop_labels, **tags;
 	gboolean off_cpu, no_symbolize, itt;
 

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "cli/options/push.h"
+#include "cli/options/report.h"
 #include "cli/cli.h"
 #include "common/host/cpu_list.h"
 #include "format/format.h"
@@ -237,6 +238,19 @@ static bool parse_waits(struct stackpulse_options *capture, const struct argumen
 	return true;
 }
 
+static bool parse_probe_budget(double *percent, const struct arguments *arguments)
+{
+	*percent = TASKS_DEFAULT_PERCENT;
+	if (!arguments->probe_budget)
+		return true;
+	if (!report_options_percent(arguments->probe_budget, percent) || *percent > 100)
+		return !msg_misuse(
+			"--probe-budget cannot be '%s'; give a percentage from 0 to 100, such as 10%%",
+			arguments->probe_budget);
+	return arguments->off_cpu ||
+	       !msg_misuse("--probe-budget limits --off-cpu; add that, or leave it out");
+}
+
 static bool parse_storing(struct record_options *options, const struct arguments *arguments)
 {
 	/* A log of every span would soon push the samples out of a folder. */
@@ -247,6 +261,7 @@ static bool parse_storing(struct record_options *options, const struct arguments
 	if (!parse_keys("--keep-labels", arguments->keep_labels, &options->labels.keep) ||
 	    !parse_keys("--drop-labels", arguments->drop_labels, &options->labels.drop) ||
 	    !parse_waits(&options->capture, arguments) ||
+	    !parse_probe_budget(&options->probe_percent, arguments) ||
 	    !parse_span_modes(&options->spans, modes) ||
 	    !parse_quantity(&span_buffer, arguments->span_buffer, &options->spans.buffer_size))
 		return false;
@@ -382,6 +397,7 @@ bool record_options_open(struct record_options *options, struct session *session
 	session->wanted = options->wanted;
 	session->command = options->command_line;
 	session->heap = options->heap;
+	session->probe_share = options->probe_percent / 100;
 	session->rotates |= options->rotation.interval_ns > 0;
 	session->tags = options->tags;
 	session->default_frequency = options->default_frequency;

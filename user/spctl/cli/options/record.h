@@ -29,6 +29,7 @@ struct record_options {
 	uint64_t duration_ns; /* 0 for no limit */
 	enum spool_heap heap;
 	uint64_t heap_interval; /* 0 for the library's */
+	double probe_percent;
 	bool no_children;
 	bool no_symbolize;
 	struct label_filter labels;

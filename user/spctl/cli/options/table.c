@@ -73,9 +73,11 @@ static const struct command_option variables[] = {
 static const struct command_option storing[] = {
 	{ "output", 'o', VALUE(output), "FILE",
 	  "the spool (" DEFAULT_SPOOL "); an .html, .pb.gz or .folded name writes that too" },
-	{ "off-cpu", 0, FLAG(off_cpu), "record the time that threads wait too, and who woke them" },
+	{ "off-cpu", 0, FLAG(off_cpu), "record the time that threads and tasks wait too, and who woke them" },
 	{ "wait-rate", 0, VALUE(wait_rate), "COUNT",
 	  "waits a second on each CPU, past which short ones are sampled (2000)" },
+	{ "probe-budget", 0, VALUE(probe_budget), "PERCENT",
+	  "the time that probes on goroutines and tasks may take (2%)" },
 	{ "no-symbolize", 0, FLAG(no_symbolize),
 	  "store no names; `spctl report` finds them by build ID" },
 	{ "keep-labels", 0, LIST(keep_labels), "KEY[,KEY...]",

@@ -258,15 +258,25 @@ static void put_stack(struct tracer *tracer, const struct profile_event *event)
 	json_end_object(tracer->json);
 }
 
+/* Those of tasks overlap on their thread, so each is an asynchronous pair. */
 static void put_wait(struct tracer *tracer, const struct profile_event *event)
 {
-	const struct profile *profile = tracer->profile;
+	const struct profile_wait *wait = profile_wait_at(tracer->profile, event->wait);
+	uint64_t start_ns = profile_since_start(tracer->profile, event);
+	const char *name = event_kind_names[event->kind];
 
-	begin_event(tracer, "X", "wait", event_kind_names[event->kind],
-		    profile_since_start(profile, event));
-	json_decimal(tracer->json, "dur", profile_wait_at(profile, event->wait)->length_ns, 3);
+	begin_event(tracer, wait->task ? "b" : "X", "wait", name, start_ns);
+	if (wait->task)
+		put_id(tracer, ++tracer->last_id);
+	else
+		json_decimal(tracer->json, "dur", wait->length_ns, 3);
 	if (!tracer->is_large)
 		put_stack(tracer, event);
+	json_end_object(tracer->json);
+	if (!wait->task)
+		return;
+	begin_event(tracer, "e", "wait", name, start_ns + wait->length_ns);
+	put_id(tracer, tracer->last_id);
 	json_end_object(tracer->json);
 }
 

@@ -20,6 +20,14 @@ static void add_thread(struct json *json, const struct profile *profile, uint32_
 	json_text(json, "comm", profile_thread_at(profile, thread)->values[KEY_COMM]);
 }
 
+static void add_stack(struct json *json, const struct profile *profile, uint32_t stack)
+{
+	g_autoptr(GPtrArray) names = g_ptr_array_new();
+
+	profile_functions(profile, stack, names);
+	json_texts(json, "stack", names);
+}
+
 static void add_waker(struct json *json, const char *key, const struct profile *profile,
 		      uint32_t wait_id)
 {
@@ -30,6 +38,8 @@ static void add_waker(struct json *json, const char *key, const struct profile *
 	json_begin_object(json, key);
 	add_thread(json, profile, wait->waker);
 	add_labels(json, profile, wait->waker_label_set);
+	if (wait->waker_stack)
+		add_stack(json, profile, wait->waker_stack);
 	json_end_object(json);
 }
 
@@ -37,14 +47,12 @@ static void add_top_wait(struct json *json, const struct profile *profile,
 			 const struct profile_request *request)
 {
 	const struct profile_event *event = &request->top_wait_event;
-	g_autoptr(GPtrArray) names = g_ptr_array_new();
 
-	profile_functions(profile, event->stack, names);
 	json_begin_object(json, "top_wait");
 	json_text(json, "state", event_kind_names[event->kind]);
 	json_number(json, "total_ns", request->top_wait.weight);
-	json_texts(json, "stack", names);
-	if (event->kind == EVENT_BLOCKED)
+	add_stack(json, profile, event->stack);
+	if (KIND(event->kind) & WOKEN_KINDS)
 		add_waker(json, "waker", profile, event->wait);
 	add_waker(json, "first_waker", profile, request->first_in_chain);
 	json_end_object(json);
@@ -57,6 +65,7 @@ static void add_request(struct json *json, const struct profile *profile,
 	json_text(json, "name", request->name);
 	json_time(json, "start", profile->start_epoch_ns + request->start_ns - profile->start_ns);
 	json_number(json, "wall_ns", request->wall_ns);
+	json_bool(json, "wall_is_exact", request_is_exact(request));
 	for (enum event_kind kind = 0; kind < EVENT_KIND_COUNT; kind++) {
 		const struct metric *metric = metric_of_kind(kind);
 		g_autofree char *key = g_strconcat(event_kind_names[kind], "_ns", NULL);
@@ -65,6 +74,10 @@ static void add_request(struct json *json, const struct profile *profile,
 		    profile_unit(profile, metric) == &unit_time)
 			json_number(json, key, request->by_kind[kind].weight);
 	}
+	if (requests_are_explained(profile))
+		json_number(json, "unexplained_ns", request->unexplained_ns);
+	if (request->is_in_blind_spot)
+		json_bool(json, "probes_were_off", true);
 	if (profile->requests->key.kind == KEY_SPAN)
 		add_thread(json, profile, request->thread);
 	add_labels(json, profile, request->heaviest.label_set);
@@ -79,6 +92,8 @@ void write_requests_json(const struct profile *profile, FILE *out)
 	struct json json = json_begin_table(profile, out);
 
 	json_text(&json, "per", requests->key.name);
+	json_number(&json, "count", requests->count);
+	json_bool(&json, "count_is_exact", requests->is_count_exact);
 	json_bool(&json, "waits_sampled", requests->sampled);
 	json_texts(&json, "warnings", profile->caveats);
 	json_begin_array(&json, "requests");

@@ -49,7 +49,8 @@ static void print_kinds(const struct profile *profile, FILE *out)
 		g_autofree char *amount =
 			unit_of(profile)->describe(total->weight, total->estimated);
 
-		if (!metric_counts(profile->metric, kind))
+		if (!metric_counts(profile->metric, kind) ||
+		    (KIND(kind) & RARE_KINDS && !total->count))
 			continue;
 		fprintf(out, "%s%s %s", before, amount, event_kind_names[kind]);
 		before = ", ";

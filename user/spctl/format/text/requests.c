@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "columns.h"
 #include "format/json/tables.h"
+#include "runtime/runtime.h"
 
 #define REQUESTS_SHOWN 30 /* without --slower-than */
 #define FRAMES_SHOWN 8
@@ -18,7 +19,13 @@ static const struct {
 	{ EVENT_CPU, "CPU" },
 	{ EVENT_BLOCKED, "Blocked" },
 	{ EVENT_RUNNABLE, "Runnable" },
+	{ EVENT_SUSPENDED, "Suspended" },
 };
+
+static bool has_column(const struct profile *profile, enum event_kind kind)
+{
+	return !(KIND(kind) & RARE_KINDS) || profile->by_kind[kind].count;
+}
 
 static void print_time(uint64_t ns, bool estimated, FILE *out)
 {
@@ -46,8 +53,9 @@ static void print_labels(const struct profile *profile, uint32_t label_set, cons
 				    profile_label_at(profile, i)->value, out);
 }
 
-/* Innermost first. The kernel's frames are the same in most waits, so they come only alone. */
-static void print_stack(const struct profile *profile, uint32_t stack, FILE *out)
+/* Innermost first. Frames of the kernel or a scheduler are alike in most, so they come only alone.
+ */
+static void print_stack(const struct profile *profile, uint32_t stack, bool of_task, FILE *out)
 {
 	g_autoptr(GPtrArray) names = g_ptr_array_new();
 	size_t first = 0, shown = 0;
@@ -56,6 +64,15 @@ static void print_stack(const struct profile *profile, uint32_t stack, FILE *out
 	for (size_t i = 0; i + 1 < names->len; i++)
 		if (g_str_has_suffix(names->pdata[i], "_[k]"))
 			first = i + 1;
+	/* The reason for a task's wait. */
+	if (of_task && names->len > 1 && *(const char *)names->pdata[0] == '[')
+		fprintf(out, "%s < ", (const char *)names->pdata[first++]);
+	for (size_t i = first; of_task && i < names->len; i++) {
+		if (!runtime_schedules_in(names->pdata[i])) {
+			first = i;
+			break;
+		}
+	}
 	for (size_t i = first; i < names->len; i++) {
 		const char *name = names->pdata[i];
 
@@ -75,8 +92,14 @@ static void print_waker(const struct profile *profile, const char *what, uint32_
 
 	if (!wait->waker)
 		return;
-	fprintf(out, INDENT "%s by %s (%u)", what, waker->values[KEY_COMM], waker->tid);
+	fprintf(out, INDENT "%s by %s%s (%u)", what, wait->waker_task ? "a task on " : "",
+		waker->values[KEY_COMM], waker->tid);
 	print_labels(profile, wait->waker_label_set, NULL, out);
+	fputc('\n', out);
+	if (!wait->waker_stack)
+		return;
+	fputs(INDENT "  in ", out);
+	print_stack(profile, wait->waker_stack, wait->waker_task, out);
 	fputc('\n', out);
 }
 
@@ -87,10 +110,14 @@ static void print_top_wait(const struct profile *profile, const struct profile_r
 	g_autofree char *time =
 		unit_time.describe(request->top_wait.weight, request->top_wait.estimated);
 
-	fprintf(out, INDENT "%s %s in ", time, event_kind_names[event->kind]);
-	print_stack(profile, event->stack, out);
+	fprintf(out, INDENT "%s %s", time, event_kind_names[event->kind]);
+	if (event->kind != EVENT_SUSPENDED) {
+		fputs(" in ", out);
+		print_stack(profile, event->stack, profile_wait_at(profile, event->wait)->task,
+			    out);
+	}
 	fputc('\n', out);
-	if (event->kind == EVENT_BLOCKED)
+	if (KIND(event->kind) & WOKEN_KINDS)
 		print_waker(profile,
 			    request->top_wait.count > 1 ? "the longest was ended" : "woken",
 			    event->wait, out);
@@ -104,17 +131,23 @@ static void print_request(const struct profile *profile, const struct profile_re
 	const struct profile_requests *requests = profile->requests;
 	bool is_scope = requests->key.kind == KEY_SPAN;
 
-	print_time(request->wall_ns, !is_scope, out);
+	print_time(request->wall_ns, !request_is_exact(request), out);
 	for (size_t i = 0; i < G_N_ELEMENTS(columns); i++) {
 		enum event_kind kind = columns[i].kind;
 		const struct metric *metric = metric_of_kind(kind);
 		const struct profile_total *total = &request->by_kind[kind];
 
+		if (!has_column(profile, kind))
+			continue;
 		if (profile_has_metric(profile, metric) &&
 		    profile_unit(profile, metric) == &unit_time)
 			print_time(total->weight, metric->counts_samples || total->estimated, out);
 		else
 			fprintf(out, "%9s ", "-");
+	}
+	if (requests_are_explained(profile)) {
+		fputs("  ", out);
+		print_time(request->unexplained_ns, true, out);
 	}
 	print_value(requests->key.name, request->name, out);
 	if (is_scope)
@@ -126,6 +159,8 @@ static void print_request(const struct profile *profile, const struct profile_re
 	fputc('\n', out);
 	if (request->top_wait.weight)
 		print_top_wait(profile, request, out);
+	if (request->is_in_blind_spot)
+		fputs(INDENT "some probes were off meanwhile, so it may have waited more\n", out);
 }
 
 static void print_preface(const struct profile *profile, FILE *out)
@@ -136,7 +171,10 @@ static void print_preface(const struct profile *profile, FILE *out)
 		requests->list->len == 1 ? "" : "s", requests->key.name,
 		profile->duration_ns / 1e9);
 	if (*profile->filter)
-		fprintf(out, "Only %s, out of %u requests\n", profile->filter, requests->count);
+		fprintf(out, "Only %s, out of %u requests%s\n", profile->filter, requests->count,
+			requests->is_count_exact ? "" : " that were seen");
+	else if (!requests->is_count_exact)
+		fputs("Only those that were seen are counted; more may have run\n", out);
 	fputs("Times marked ~ are estimated from samples\n", out);
 	if (!(profile->kinds & KIND(EVENT_BLOCKED)))
 		fputs("To see what they waited for, record with --off-cpu\n", out);
@@ -155,7 +193,10 @@ static void write_requests(const struct profile *profile, FILE *out)
 	if (count) {
 		fprintf(out, "\n%9s", "Wall");
 		for (size_t i = 0; i < G_N_ELEMENTS(columns); i++)
-			fprintf(out, " %9s", columns[i].title);
+			if (has_column(profile, columns[i].kind))
+				fprintf(out, " %9s", columns[i].title);
+		if (requests_are_explained(profile))
+			fputs(" Unexplained", out);
 		fputs("  Request\n", out);
 	}
 	for (size_t i = 0; i < shown; i++)

@@ -46,6 +46,8 @@ struct builder *builder_new(struct pool *pool, const struct query *query)
 	builder->thread_weights = pool_array(pool, uint64_t, 0);
 	builder->intervals = pool_array(pool, struct recorded_interval, 0);
 	builder->callers = pool_array(pool, uint32_t, 1);
+	builder->lifetimes = pool_array(pool, struct lifetime, 0);
+	builder->blind_spots = pool_array(pool, struct spool_blind_spot, 0);
 	builder->hiding = hiding_new(pool, query);
 	builder_bind_query(builder);
 	builder_begin_slices(builder);

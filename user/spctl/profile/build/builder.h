@@ -45,6 +45,13 @@ struct recorded_interval {
 	uint64_t failed; /* nothing in the spool meets it */
 };
 
+/* As struct spool_lifetime. Its event has its start, thread and labels. */
+struct lifetime {
+	struct profile_event event;
+	uint64_t length_ns;
+	bool has_start, has_end;
+};
+
 struct builder {
 	struct pool *pool;
 	struct profile *profile;
@@ -73,6 +80,9 @@ struct builder {
 	struct table verdicts, groups, rows, span_groups, span_rows;
 	GArray *recent_rows; /* uint32_t, by stack and kind: the last that it had, in any group */
 	GArray *thread_weights; /* uint64_t, by thread */
+
+	GArray *lifetimes;   /* struct lifetime; only with --per */
+	GArray *blind_spots; /* struct spool_blind_spot, with the profile's text and clock */
 
 	struct hiding *hiding; /* NULL without --hide and --collapse */
 	struct levels *levels; /* NULL until a spool has live blocks that are wanted */
@@ -112,6 +122,11 @@ void builder_add_events(struct builder *builder, const struct spool_map *map);
 struct profile_event builder_map_event(const struct spool_map *map, enum codec_id codec, size_t i);
 /* Counts @event, or keeps it for the timeline, if the query wants its kind. */
 void builder_take(struct builder *builder, struct profile_event event);
+
+/* Their lifetimes, and the waits that were not seen. */
+void builder_add_tasks(struct builder *builder, const struct spool_map *map,
+		       struct time_range window);
+void builder_add_blind_spot_caveats(struct builder *builder);
 
 /* Live blocks wait for the second of these, since a later spool may take over from theirs. */
 void builder_add_blocks(struct builder *builder, const struct spool_map *map,

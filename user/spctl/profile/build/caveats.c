@@ -85,6 +85,7 @@ void builder_add_caveats(struct builder *builder)
 	for (enum codec_id id = 0; id < CODEC_COUNT; id++)
 		if (event_codecs[id]->kinds & kinds)
 			add_losses(profile, event_codecs[id], &losses->by_codec[id]);
+	builder_add_blind_spot_caveats(builder);
 	if (profile->heap)
 		add_lost_frees(profile);
 	add_share(profile, losses->incomplete, losses->user_stacks, "stacks are incomplete");

@@ -61,10 +61,10 @@ static void add_event(struct builder *builder, const struct spool_map *map, enum
 	struct profile_event event = builder_map_event(map, codec, i);
 
 	event.estimated = stored.estimated;
-	if (stored.before_attach)
+	if (stored.marker)
 		event.stack = builder_add_marker(
 			builder, spool_node_at(map->spool, sample->stack)->depth ? event.stack : 0,
-			"[asleep since before the attach]");
+			stored.marker);
 	for (unsigned j = 0; j < stored.part_count; j++) {
 		const struct event_part *part = &stored.parts[j];
 
@@ -78,6 +78,10 @@ static void add_event(struct builder *builder, const struct spool_map *map, enum
 				.continues = j > 0,
 				.waker = map->threads[stored.waker_thread],
 				.waker_label_set = map->label_sets[stored.waker_labels],
+				.waker_stack =
+					stored.waker_stack ? map->stacks[stored.waker_stack] : 0,
+				.task = stored.task,
+				.waker_task = stored.waker_task,
 			};
 
 			event.wait = g_array_append_val(profile->waits, wait)->len - 1;
@@ -105,6 +109,8 @@ void builder_add_events(struct builder *builder, const struct spool_map *map)
 		     event_codecs[id]->kinds & kinds & TIME_KINDS && i < spool_count(spool, id);
 		     i++)
 			add_event(builder, map, id, i, window);
+	if (kinds & WAIT_KINDS)
+		builder_add_tasks(builder, map, window);
 	if (kinds & HEAP_KINDS)
 		builder_add_blocks(builder, map, window);
 }

@@ -115,9 +115,8 @@ static void end_owner(struct heap *heap, struct owner *owner, uint64_t time_ns, 
 	heap->last_ended = owner;
 }
 
-static void see_ending(void *data, uint32_t pid, bool by_exec, uint64_t time_ns)
+void heap_see_ending(struct heap *heap, uint32_t pid, bool by_exec, uint64_t time_ns)
 {
-	struct heap *heap = data;
 	struct owner *owner = g_hash_table_lookup(heap->owners, GUINT_TO_POINTER(pid));
 
 	if (!owner || time_ns < owner->last_hit_ns)
@@ -134,13 +133,11 @@ struct heap *heap_new(struct stackpulse *capture, struct spool_writer *writer)
 	heap->capture = capture;
 	heap->writer = writer;
 	heap->owners = g_hash_table_new_full(NULL, NULL, NULL, free_owner);
-	sp_capture_watch_endings(capture, see_ending, heap);
 	return heap;
 }
 
 void heap_free(struct heap *heap)
 {
-	sp_capture_watch_endings(heap->capture, NULL, NULL);
 	g_clear_pointer(&heap->last_ended, free_owner);
 	g_hash_table_unref(heap->owners);
 	g_free(heap);

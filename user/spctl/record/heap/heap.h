@@ -36,3 +36,6 @@ void heap_end_spool(struct heap *heap, bool targets_ended);
 void heap_next_spool(struct heap *heap, struct spool_writer *writer, struct carrier *carrier);
 
 const struct heap_totals *heap_totals(const struct heap *heap);
+
+/* As an sp_ending_handler. */
+void heap_see_ending(struct heap *heap, uint32_t pid, bool by_exec, uint64_t time_ns);

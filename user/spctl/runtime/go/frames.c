@@ -136,6 +136,13 @@ void go_refine(struct unwind_site *site, struct unwind_text *text, bool is_calle
 	}
 }
 
+/* One of those functions is only beginning: the thread still has the goroutine that it leaves. */
+static bool is_leaving_goroutine(const struct walk *walk)
+{
+	return walk->input->resume.sp && !walk->input->in_call && walk->sites[0]->row &&
+	       walk->sites[0]->row->is_landmark;
+}
+
 /* The thread has another goroutine by then, or none. */
 static bool has_left_goroutine(const struct walk *walk)
 {
@@ -201,13 +208,14 @@ static enum unwind_end step_switch(struct walk *walk, const struct stackpulse_ru
 			       ? UNWIND_STEPPED
 			       : UNWIND_OTHER_STACK;
 	/* The scheduler works for no goroutine. */
-	if (rule->kind == RULE_GO_MCALL ||
-	    (rule->kind == RULE_GO_MORESTACK && has_left_goroutine(walk)))
+	if (!is_leaving_goroutine(walk) &&
+	    (rule->kind == RULE_GO_MCALL ||
+	     (rule->kind == RULE_GO_MORESTACK && has_left_goroutine(walk))))
 		return UNWIND_ROOT;
 
 	end = undo_switch(walk, rule->kind, cursor);
-	/* morestack saves its caller's place, and the others their own. */
-	if (end != UNWIND_STEPPED || rule->kind == RULE_GO_MORESTACK)
+	/* These two save their caller's place, and the others their own. */
+	if (end != UNWIND_STEPPED || rule->kind == RULE_GO_MORESTACK || rule->kind == RULE_GO_MCALL)
 		return end;
 	return walk_follow(walk, rule, cursor->sp, cursor);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Go. Its programs are unwound and named by their function table, which stripping leaves. */
 #include "frames.h"
+#include "goroutines.h"
 #include "symbol/internal.h"
 #include "table.h"
 
@@ -48,4 +49,4 @@ static const struct runtime_tables tables = {
 	.name = name,
 };
 
-const struct runtime runtime_go = { .tables = &tables };
+const struct runtime runtime_go = { .tables = &tables, .tasks = &go_goroutines };

@@ -234,6 +234,37 @@ bool go_table_frame(const struct go_table *table, uint64_t address, struct go_fr
 	return true;
 }
 
+void go_table_each_function(const struct go_table *table, uint64_t count,
+			    void (*visit)(void *data, const struct go_frame *start, uint64_t end),
+			    void *data)
+{
+	for (uint64_t i = 0; i < MIN(count, table->function_count); i++) {
+		struct go_frame start;
+
+		if (go_table_frame(table, entry_of(table, i), &start))
+			visit(data, &start, entry_of(table, i + 1));
+	}
+}
+
+static bool copy_loaded(const struct go_table *table, uint64_t address, void *to, size_t size)
+{
+	uint64_t offset;
+
+	return go_module_locate(&table->module, address, size, &offset) &&
+	       pread(table->module.image->fd, to, size, (off_t)offset) == (ssize_t)size;
+}
+
+bool go_table_string(const struct go_table *table, uint64_t address, char *text, size_t size)
+{
+	uint64_t words[2];
+
+	if (!copy_loaded(table, address, words, sizeof(words)) || words[1] >= size)
+		return false;
+	text[words[1]] = '\0';
+	return copy_loaded(table, go_module_pointer(&table->module, address, words[0]), text,
+			   words[1]);
+}
+
 /* The address of a function's inlined calls if funcdata counts from @base, or 0. */
 static uint64_t inline_tree(const struct go_table *table, const struct function *function,
 			    uint64_t base)
@@ -257,11 +288,8 @@ static const char *read_call(const struct go_table *table, const struct function
 	const struct layout *layout = table->layout;
 	uint8_t call[CALL_SIZE_MAX];
 	uint32_t name, distance;
-	uint64_t offset;
 
-	if (!go_module_locate(&table->module, address, layout->call_size, &offset) ||
-	    pread(table->module.image->fd, call, layout->call_size, (off_t)offset) !=
-		    layout->call_size)
+	if (!copy_loaded(table, address, call, layout->call_size))
 		return "";
 	memcpy(&name, call + layout->call_name, sizeof(name));
 	memcpy(&distance, call + layout->call_site, sizeof(distance));

@@ -37,6 +37,18 @@ size_t go_table_memory(const void *table);
 /* False outside Go's functions: in padding, or in C code. */
 bool go_table_frame(const struct go_table *table, uint64_t address, struct go_frame *frame);
 
+/*
+ * Calls @visit with the start of each of the first @count functions, which come in the order of
+ * their packages' imports. A start ends where the function has made room on the stack, and @end is
+ * the function's own.
+ */
+void go_table_each_function(const struct go_table *table, uint64_t count,
+			    void (*visit)(void *data, const struct go_frame *start, uint64_t end),
+			    void *data);
+
+/* Copies the Go string whose pointer and length lie at @address. False if it is none that fits. */
+bool go_table_string(const struct go_table *table, uint64_t address, char *text, size_t size);
+
 /* Fills @lines, innermost inlined function first, and returns how many of @capacity it used. */
 size_t go_table_lines(struct go_table *table, uint64_t address, struct go_line *lines,
 		      size_t capacity);

@@ -186,6 +186,8 @@ void decode_records(struct decoder *decoder, struct cursor *stream)
 		[RECORD_SPAN_LOG] = decode_span_log,
 		[RECORD_UNSTORED] = decode_unstored,
 		[RECORD_RESIDENT] = decode_resident,
+		[RECORD_LIFETIME] = decode_lifetime,
+		[RECORD_BLIND_SPOT] = decode_blind_spot,
 	};
 
 	while (cursor_more(stream)) {

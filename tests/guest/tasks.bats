@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats disable=SC2154
+# --off-cpu on goroutines and on tasks that swap labels. tests/interop/tasks.bats has Rust and Python.
+
+load helpers
+load ../tasks/checks
+
+GOROUTINES=$STACKPULSE_BUILD/tests/corpus/goroutines
+
+@test "a stripped Go program's waits have their reasons, and its slow requests lead to the lock's holder" {
+	spctl record --off-cpu --probe-budget 100 -- "$GOROUTINES" reasons 200 ledger 1500 >target.out
+	check_ledger
+	check_reasons
+	spctl report --format requests --per request --slower-than 20ms >slowest
+	grep -E '^ +Wall +CPU +Blocked +Runnable +Unexplained +Request' slowest
+	grep -A 1 'woken by a task on .* tenant=initech' slowest | grep 'in sync.*Unlock < main.exportLedger'
+}
+
+@test "a task is suspended between its turns, and only then" {
+	spctl record --off-cpu -- "$WORKLOADS/fibers" >target.out
+	fold --metric off-cpu --group-by task,step --where @state=suspended
+	near "$(samples '^task=direct;step=\(none\);\[suspended task\] ')" "$(printed direct)" 10
+	near "$(samples '^task=nested;step=inner;')" "$(printed nested)" 10
+	near "$(samples '^task=nested;')" "$(printed nested)" 10
+	no_sample . '^task=(direct|nested);'
+	spctl report --format requests --per task --json >requests.json
+	jq -e '[.requests[] | select(.name == "direct" or .name == "nested")
+		| .wall_is_exact and .unexplained_ns < .wall_ns / 10] == [true, true]' requests.json
+	jq -e '.requests[] | select(.name == "abandoned") | .wall_is_exact | not' requests.json
+}
+
+@test "a report says where waits cannot be seen" {
+	spctl record --off-cpu --probe-budget 0% --no-symbolize -- "$WORKLOADS/fibers"
+	spctl report --format requests --per task >slowest
+	grep 'Warning: the waits of the tasks of fibers are not seen: --probe-budget is 0' slowest
+}

@@ -1,0 +1,47 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bats disable=SC2154
+# Slow requests in tokio with the real custom-labels crate, in asyncio, and in a current Go.
+
+load ../guest/helpers
+load ../tasks/checks
+
+INTEROP=$STACKPULSE_BUILD/interop
+
+# A trap takes the emulator twenty times as long, and a busy host longer still.
+record_waits() {
+	spctl record --off-cpu --probe-budget "${STACKPULSE_PROBE_BUDGET:-100}" -- "$@" >target.out
+}
+
+@test "tokio: slow requests lead to the holder of either kind of mutex" {
+	record_waits "$INTEROP/rust-tasks" std 1500
+	check_slow_requests
+	check_holder finish_export
+	record_waits "$INTEROP/rust-tasks" tokio 1500
+	check_slow_requests
+	check_holder finish_export
+	jq -e '.requests | all(.wall_is_exact) and (map(.suspended_ns) | add) > 0.8 * (map(.wall_ns) | add)' requests.json
+}
+
+@test "a stripped Rust program is said to be out of sight" {
+	strip -o stripped "$INTEROP/rust-tasks"
+	record_waits ./stripped tokio 100
+	spctl report --format requests --per request >slowest
+	grep 'the waits of the tasks of stripped are not seen: .* leave its symbols in' slowest
+}
+
+@test "asyncio: a request is suspended once, in its innermost labels" {
+	PYTHONPATH=$INTEROP/pythons/site record_waits /usr/bin/python3 -B "$BATS_TEST_DIRNAME/../tasks/ledger.py"
+	check_slow_requests
+	jq -e '.requests | all(.wall_is_exact and .suspended_ns <= .wall_ns)' requests.json
+	fold --metric off-cpu --group-by step --where @state=suspended
+	no_sample . '^step=ledger;'
+}
+
+@test "Go: reasons, wakers and the block profile" {
+	local program
+	for program in "$INTEROP"/goroutines-*; do
+		record_waits "$program" reasons 200 ledger 1500
+		check_ledger
+		check_reasons
+	done
+}

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0-only OR MIT
+# shellcheck shell=bash
+# Compares a recording with the account that its program of tests/tasks left in target.out.
+
+# What it printed for $1, in microseconds.
+printed() {
+	awk -v name="$1" '$1 == name { printf "%d\n", $2 / 1000 }' target.out
+}
+
+# near FOUND TRUE PERCENT
+near() {
+	holds "100 * $1 >= (100 - $3) * $2 && 100 * $1 <= (100 + $3) * $2"
+}
+
+# The requests of over 20 ms are listed with their times, and no others. One that the emulator
+# stalled in between its labels and its own clock may be off, so it is checked in bulk.
+check_slow_requests() {
+	spctl report --format requests --per request --slower-than 20ms --json >requests.json
+	jq -r '.requests[] | "listed \(.name) \(.wall_ns)"' requests.json | awk '
+		$1 == "request" { own[$2] = $3; slow += $3 > 20e6; quick += $3 < 18e6 }
+		$1 == "listed" {
+			found += own[$2] > 20e6
+			invented += own[$2] < 18e6
+			off += own[$2] > 20e6 && ($3 > 1.1 * own[$2] || $3 < 0.9 * own[$2])
+		}
+		END {
+			print slow " slow, " found " listed, " invented " invented, " off " off by a tenth"
+			exit !(slow >= 10 && found >= 0.95 * slow && invented <= quick / 100 && off <= slow / 10)
+		}' target.out -
+}
+
+# check_holder FUNCTION: the other tenants' slow requests lead to initech, which was in that function.
+check_holder() {
+	jq -e --arg function "$1" '
+		[.requests[] | select(.labels.tenant != "initech" and (.top_wait.state // "runnable") != "runnable")
+		 | .top_wait | .first_waker // .waker
+		 | .labels.tenant == "initech" and any(.stack[]; contains($function))]
+		| debug | length >= 5 and (map(select(.)) | length) >= 0.9 * length' requests.json
+}
+
+check_ledger() {
+	check_slow_requests
+	check_holder main.exportLedger
+	jq -e "(.count_is_exact | not) or .count == $(grep -c ^request target.out)" requests.json
+	fold --metric off-cpu
+	near "$(samples ';main.lockLedger;.*;\[mutex\] ')" "$(printed blocked)" 10
+}
+
+check_reasons() {
+	local reason
+	fold --metric off-cpu --group-by waits,@waker.wakes,@state
+	for reason in mutex channel select; do
+		near "$(samples "^waits=$reason;@waker.wakes=$reason;.*;main.pair.*;\\[$reason\\] ")" "$(printed $reason)" 25
+	done
+	for reason in network sleep; do
+		near "$(samples "^waits=$reason;@waker.wakes=\\(none\\);.*;main.pair.*;\\[$reason\\] ")" \
+			"$(printed $reason)" 25
+	done
+	holds "$(samples '^waits=network;.*@state=runnable;.*\[network\] ') > 0"
+	holds "$(samples '^waits=collector;.*;runtime.GC;.*\[collector\] ') > 0"
+	holds "4 * $(samples '^waits=preempted;.*@state=runnable;runtime.goexit;.*;main.spin;.*goschedImpl ') > $(printed preempted)"
+	holds "10 * $(samples '^waits=stuck;.*;main.stuck;.*\[channel\] ') > 9 * $(printed stuck)"
+	# The runtime's own goroutines have no labels.
+	no_sample runtime.bgsweep
+	holds "$(samples '^waits=\(none\);.*\[unlabelled waits\] ') > 0"
+}

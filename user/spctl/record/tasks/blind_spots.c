@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+/* Tells the spool, and so every report, which waits of tasks it lacks. */
+#include "probed.h"
+
+static void write_spot(const struct probed *probed, uint64_t start_ns, uint64_t length_ns,
+		       char *text)
+{
+	if (probed->tasks->sink.writer)
+		spool_add_blind_spot(probed->tasks->sink.writer,
+				     &(struct spool_blind_spot){ text, start_ns, length_ns });
+	g_free(text);
+}
+
+void blind_spots_set_problem(struct probed *probed, const char *problem)
+{
+	g_free(probed->problem);
+	probed->problem =
+		g_strdup_printf("the waits of %s are not seen: %s", probed->subject, problem);
+	probed->due_notes = NOTE_PROBLEM;
+}
+
+static char *describe(const struct probed *probed, enum blind_note note)
+{
+	const char *subject = probed->subject;
+
+	switch (note) {
+	case NOTE_PROBLEM:
+		return g_strdup(probed->problem);
+	case NOTE_LATE:
+		return g_strdup_printf("waits that %s began before they were probed are missing",
+				       subject);
+	case NOTE_NO_ROOM:
+		return g_strdup_printf("some of %s are left out, as there were too many", subject);
+	default:
+		return g_strdup_printf(
+			"some of %s had not run again by the end, so their last waits are missing",
+			subject);
+	}
+}
+
+void blind_spots_write_notes(struct probed *probed)
+{
+	unsigned int notes = probed->due_notes | (probed->file.lacked_room ? NOTE_NO_ROOM : 0) |
+			     (probed->file.has_unfinished ? NOTE_UNFINISHED : 0);
+
+	if (!probed->tasks->sink.writer)
+		return;
+	for (unsigned int note = 1; note <= notes; note <<= 1)
+		if (notes & ~probed->written_notes & note)
+			write_spot(probed, 0, 0, describe(probed, note));
+	probed->written_notes |= notes;
+	probed->due_notes &= NOTE_PROBLEM;
+	probed->file.lacked_room = false;
+}
+
+void blind_spots_write_pause(struct probed *probed, uint64_t until_ns)
+{
+	if (!probed->shut_ns || until_ns <= probed->shut_ns)
+		return;
+	write_spot(
+		probed, probed->shut_ns, until_ns - probed->shut_ns,
+		g_strdup_printf("%s were not probed, to keep to --probe-budget: slow requests are "
+				"missing or cut short, and %s",
+				probed->subject, probed->runtime->if_paused));
+	probed->shut_ns = until_ns;
+}
+
+void blind_spots_write_miss(const struct probed *probed, uint64_t start_ns, uint64_t length_ns)
+{
+	if (length_ns)
+		write_spot(probed, start_ns, length_ns,
+			   g_strdup_printf("%s outran their probes' budget or the rings, and the "
+					   "totals lack those waits",
+					   probed->subject));
+}

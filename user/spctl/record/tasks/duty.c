@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0-only OR MIT
+#include "duty.h"
+
+#include "common/clock.h"
+
+/* So that a short program, or a start, is seen whole. */
+#define FIRST_TRAPS 10000
+/* Its share of so much time can be saved up for a burst. */
+#define SAVINGS_NS (2 * NS_PER_SECOND)
+
+/* A window is planned to use so much of its cycle's share. */
+#define HEADROOM 0.7
+/* The probes change a program's pace, and so let out or hold back a rush of waits at first. */
+#define WARM_UP 0.25
+/* How much of a busy window's rate the next plan remembers. */
+#define MEMORY 0.6
+/* Cycles grow with the time, so that a recording has many, and a long one long windows. */
+#define CYCLES_SO_FAR 8
+#define SHORTEST_CYCLE_NS (200 * NS_PER_MS)
+#define USUAL_CYCLE_NS (4 * NS_PER_SECOND)
+#define LONGEST_CYCLE_NS (30 * NS_PER_SECOND)
+/* Opening holds up the recorder and the machine's forks: at most one part in so many. */
+#define REST_PER_OPENING 10
+#define SHORTEST_WINDOW_TRAPS 1000
+#define SHORTEST_PAUSE_NS (50 * NS_PER_MS)
+
+void duty_init(struct duty *duty, double share, uint64_t trap_ns, GRand *random)
+{
+	*duty = (struct duty){ share, trap_ns, .random = random };
+}
+
+struct stackpulse_gate duty_request(struct duty *duty, uint64_t now_ns)
+{
+	uint64_t first_ns = FIRST_TRAPS * duty->trap_ns, until_ns = now_ns;
+	struct stackpulse_gate request = {
+		.most_ns = MAX(first_ns, duty->share * MAX(SAVINGS_NS, duty->window.cycle_ns)),
+		.length_ns = duty->window.length_ns,
+		.flags = duty->window.opened_ns ? 0 : STACKPULSE_GATE_OPEN,
+	};
+
+	/* As it opens, it gets its cycle's share in advance. */
+	if (request.flags && duty->credited_ns)
+		until_ns = MAX(now_ns,
+			       duty->cycle_start_ns + (duty->window.cycle_ns ?: SHORTEST_CYCLE_NS));
+	if (!duty->credited_ns)
+		request.credit_ns = request.most_ns = first_ns;
+	else if (until_ns > duty->credited_ns)
+		request.credit_ns =
+			MIN(duty->share * (until_ns - duty->credited_ns), request.most_ns);
+	duty->credited_ns = MAX(duty->credited_ns, until_ns);
+	if (duty->share >= 1)
+		request.credit_ns = request.most_ns = STACKPULSE_MAX_PERIOD;
+	duty->credit_ns = request.flags ? 0 : request.credit_ns;
+	return request;
+}
+
+void duty_opened(struct duty *duty, const struct stackpulse_gate_state *state, uint64_t asked_ns)
+{
+	duty->window.opened_ns = duty->last_ns = state->opened_ns;
+	duty->allowance_ns = state->allowance_ns;
+	duty->opening_ns = MAX(state->opened_ns, asked_ns) - asked_ns;
+	duty->due_ns =
+		duty->window.length_ns ? state->opened_ns + duty->window.length_ns : UINT64_MAX;
+	duty->hits = duty->hit_times[1] = 0;
+}
+
+struct task_window duty_counted(const struct duty *duty)
+{
+	struct task_window window = duty->window;
+	uint64_t warm_up_ns = WARM_UP * window.length_ns;
+
+	window.opened_ns += warm_up_ns;
+	window.length_ns -= warm_up_ns;
+	return window;
+}
+
+void duty_renewed(struct duty *duty, const struct stackpulse_gate_state *state, uint64_t now_ns)
+{
+	/* A window's rate is that of all of it. */
+	if (duty->window.length_ns) {
+		duty->allowance_ns += duty->credit_ns;
+		return;
+	}
+	duty->allowance_ns = state->allowance_ns;
+	duty->last_ns = now_ns;
+}
+
+/* A burst may have begun long after the last reading, so its own hits count too. */
+static double measure_rate(const struct duty *duty, uint64_t shut_ns, int64_t left_ns)
+{
+	double rate = 1;
+
+	if (shut_ns > duty->last_ns)
+		rate = (double)(duty->allowance_ns - left_ns) / (shut_ns - duty->last_ns);
+	if (left_ns < 0 && duty->hit_times[0] && duty->hit_times[1] > duty->hit_times[0])
+		rate = MAX(rate, 2.0 * DUTY_RECENT_HITS * duty->trap_ns /
+					 (duty->hit_times[1] - duty->hit_times[0]));
+	return rate;
+}
+
+static void plan(struct duty *duty, uint64_t shut_ns)
+{
+	uint64_t cycle_ns = CLAMP((duty->cycle_start_ns - duty->rationed_ns) / CYCLES_SO_FAR,
+				  SHORTEST_CYCLE_NS, USUAL_CYCLE_NS);
+	struct task_window *window = &duty->window;
+
+	*window = (struct task_window){ 0 };
+	if (duty->share >= 1 || duty->rate <= HEADROOM * duty->share) {
+		duty->due_ns = MAX(duty->cycle_start_ns, shut_ns + SHORTEST_PAUSE_NS);
+		return;
+	}
+	cycle_ns = MAX(cycle_ns, SHORTEST_WINDOW_TRAPS * duty->trap_ns * duty->rate / (HEADROOM * duty->share));
+	cycle_ns = MIN(cycle_ns, LONGEST_CYCLE_NS);
+	window->cycle_ns = CLAMP(REST_PER_OPENING * duty->opening_ns, cycle_ns, LONGEST_CYCLE_NS);
+	window->length_ns = MAX(window->cycle_ns * HEADROOM * duty->share / duty->rate, 1);
+	duty->due_ns = duty->cycle_start_ns +
+		       g_rand_double(duty->random) * (window->cycle_ns - window->length_ns);
+}
+
+uint64_t duty_shut(struct duty *duty, const struct stackpulse_gate_state *state)
+{
+	const struct task_window window = duty_counted(duty);
+	uint64_t shut_ns = MAX(state->shut_ns, window.opened_ns), missed_ns = 0;
+	uint64_t open_ns = shut_ns - window.opened_ns;
+	int64_t left_ns = state->allowance_ns - duty->credit_ns;
+	double rate = measure_rate(duty, state->shut_ns, left_ns);
+
+	if (window.length_ns) {
+		missed_ns = window.cycle_ns * (1 - MIN(1, (double)open_ns / window.length_ns));
+		duty->cycle_start_ns += window.cycle_ns;
+		duty->rate = MAX(rate, MEMORY * duty->rate);
+	} else {
+		duty->cycle_start_ns = duty->rationed_ns = shut_ns;
+		duty->rate = left_ns < 0 ? MAX(rate, duty->share) : rate;
+	}
+	/* The recorder was held up for whole cycles. */
+	if (duty->cycle_start_ns + window.cycle_ns < shut_ns) {
+		missed_ns += shut_ns - duty->cycle_start_ns;
+		duty->cycle_start_ns = shut_ns;
+	}
+	plan(duty, shut_ns);
+	return missed_ns;
+}
