@@ -28,7 +28,7 @@ static struct v8_function *function_of_closure(struct v8_process *process, uint6
 }
 
 static struct anchor *note(struct v8_process *process, uint64_t pointer,
-			   struct v8_function *function, uint64_t began_ns)
+			   struct v8_function *function, struct v8_sighting seen)
 {
 	struct anchor *anchor = find(process, pointer);
 
@@ -40,10 +40,27 @@ static struct anchor *note(struct v8_process *process, uint64_t pointer,
 		g_hash_table_add(process->anchors, anchor);
 	}
 	if (anchor->function != function)
-		anchor->sighting.first_ns = v8_process_now(process);
+		anchor->sighting.first_ns = seen.first_ns;
 	anchor->function = function;
-	anchor->looked_ns = anchor->sighting.last_ns = began_ns;
+	anchor->looked_ns = anchor->sighting.last_ns = seen.last_ns;
 	return anchor;
+}
+
+/* What was read between @began_ns and now held before all later samples, and after all earlier. */
+static struct anchor *note_read(struct v8_process *process, uint64_t pointer,
+				struct v8_function *function, uint64_t began_ns)
+{
+	return note(process, pointer, function,
+		    (struct v8_sighting){ v8_process_now(process), began_ns });
+}
+
+void v8_anchor_witnessed(struct v8_process *process, struct v8_function *function, uint64_t pointer)
+{
+	if (G_LIKELY(function->anchor == pointer) || !pointer)
+		return;
+	function->anchor = pointer;
+	note(process, pointer, function,
+	     (struct v8_sighting){ process->sampled_ns, process->sampled_ns });
 }
 
 /* Unlike v8_function_has_bytecode(), this takes nothing that was seen earlier for granted. */
@@ -63,12 +80,12 @@ static struct anchor *look(struct v8_process *process, struct anchor *known, uin
 	if (known)
 		known->looked_ns = now_ns;
 	if (known && known->function->script && still_has(process, known->function, bytecode))
-		return note(process, bytecode, known->function, now_ns);
+		return note_read(process, bytecode, known->function, now_ns);
 	function = function_of_closure(process, closure);
 	if (function && function->script && bytecode && still_has(process, function, bytecode))
-		return note(process, bytecode, function, now_ns);
+		return note_read(process, bytecode, function, now_ns);
 	if (function && !function->script && *function->name)
-		return note(process, closure, function, now_ns);
+		return note_read(process, closure, function, now_ns);
 	return known;
 }
 

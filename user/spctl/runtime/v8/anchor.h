@@ -13,3 +13,7 @@
  */
 struct v8_function *v8_function_anchored(struct v8_process *process, uint64_t closure,
 					 uint64_t bytecode, bool *is_sure);
+
+/* The module has seen that @pointer is such a word of @function's, which serves later frames. */
+void v8_anchor_witnessed(struct v8_process *process, struct v8_function *function,
+			 uint64_t pointer);

@@ -25,6 +25,7 @@ struct v8_function {
 	/* Where these were last seen, and when they were last looked for. */
 	uint64_t shared, bytecode;
 	uint64_t looked_ns;
+	uint64_t anchor; /* see v8_anchor_witnessed() */
 };
 
 /* These return NULL if it cannot be read. The first is for whatever is at @shared now. */

@@ -188,6 +188,7 @@ static bool may_be_interpreted(const struct merging *merging, const struct frame
 static uint32_t name_by_function(struct merging *merging, const struct frame *frame)
 {
 	struct v8_function *function;
+	bool is_placed;
 	int64_t offset;
 
 	if (!frame->closure || frame->is_short)
@@ -198,10 +199,14 @@ static uint32_t name_by_function(struct merging *merging, const struct frame *fr
 		return may_be_interpreted(merging, frame) ? unknown_frame(merging) : 0;
 	if (!*function->name)
 		return 0;
+	is_placed = function->script && is_unoptimized(merging, frame, function);
+	if (frame->witness && (is_placed || !function->script))
+		v8_anchor_witnessed(merging->process, function,
+				    is_placed ? frame->bytecode : frame->closure);
 	/* Optimised code gets here as it is deoptimised, and hides what was inlined into it. */
-	if (function->script && !is_unoptimized(merging, frame, function))
+	if (function->script && !is_placed)
 		merging->merged->is_whole &= !merging->calls_seen;
-	else if (function->script && find_bytecode_offset(merging, frame, function, &offset))
+	else if (is_placed && find_bytecode_offset(merging, frame, function, &offset))
 		return v8_frame_in_bytecode(merging->names, merging->process, function,
 					    (int32_t)offset);
 	return v8_frame_of_function(merging->names, merging->process, function);
@@ -225,7 +230,7 @@ static uint32_t name_baseline(struct merging *merging, const struct frame *frame
 {
 	struct v8_process *process = merging->process;
 	const bool was_in_doubt = merging->merged->is_in_doubt;
-	const struct v8_function *function;
+	struct v8_function *function;
 	uint32_t id = 0;
 
 	if (!frame->closure || frame->is_short)
@@ -233,6 +238,8 @@ static uint32_t name_baseline(struct merging *merging, const struct frame *frame
 	function = function_of(merging, frame);
 	if (!function)
 		return unknown_frame(merging);
+	if (frame->witness)
+		v8_anchor_witnessed(process, function, frame->bytecode);
 	if (!code->function && is_certain(process, code, frame) &&
 	    (frame->witness || (!was_in_doubt && !merging->merged->is_in_doubt)))
 		code->function = function;
