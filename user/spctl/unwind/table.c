@@ -88,8 +88,11 @@ static void open_tables(struct unwind_table *table)
 {
 	if (table->is_open)
 		return;
-	table->is_open = true;
 	table->runtime = runtime_open_tables(table->image, &table->runtime_tables);
+	/* Another process may have the time to find them. */
+	if (!table->runtime && sp_work_was_refused())
+		return;
+	table->is_open = true;
 	table->eh_frame = frame_index_of_eh_frame(table->image);
 }
 
