@@ -84,7 +84,7 @@ static void *open_tables(const struct elf_image *image)
 	if (!sp_elf_open(&elf, image->fd) || v8_read_layout(&elf, &layout) != V8_SUPPORTED)
 		return NULL;
 	range = v8_find_builtins(image);
-	return range.size ? g_memdup2(&range, sizeof(range)) : NULL;
+	return range.size && !sp_work_was_refused() ? g_memdup2(&range, sizeof(range)) : NULL;
 }
 
 static size_t memory(G_GNUC_UNUSED const void *tables)

@@ -207,9 +207,12 @@ struct v8_function *v8_function_at(struct v8_process *process, uint64_t pointer)
 		function = add_function(process, key, &shared, script);
 	if (!function)
 		return NULL;
+	note_bytecode(process, function, seen.data);
+	/* What is left unread is tried again with the next sample. */
+	if (sp_work_was_refused())
+		return NULL;
 	function->shared = pointer;
 	function->looked_ns = now_ns;
-	note_bytecode(process, function, seen.data);
 	return function;
 }
 
@@ -232,7 +235,7 @@ struct v8_function *v8_function_witnessed(struct v8_process *process,
 		return found;
 	/* It has moved again since the sample, or its process has ended. */
 	process->missed_ns = process->sampled_ns;
-	if (known)
+	if (known && !sp_work_was_refused())
 		known->shared = witness->shared;
 	return known;
 }
