@@ -48,6 +48,7 @@ check_version() {
 }
 
 @test "Express, attached while it runs: the guide, and CPU by route" {
+	[[ -e $NODES/site ]] || skip "nodes-build installs Express only for x86-64"
 	choose_node "$([[ -e $NODES/$NEWEST ]] && echo $NEWEST || echo debian)"
 	install -D "$SUBJECTS/shop.js" /srv/shop/shop.js
 	serve /srv/shop/shop.js

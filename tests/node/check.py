@@ -16,7 +16,8 @@ from stacks import read_locations  # noqa: E402
 
 # What the subject does between two calls, and so is in no account.
 CHORES = {'enter', 'between'}
-TRACE_LINE = re.compile(r' +at (?:(?P<name>.*?)(?: \[as .*\])? \()?(?P<file>.*):(?P<line>\d+):\d+\)?')
+TRACE_LINE = re.compile(
+    r' +at (?:(?P<name>.*?)(?: \[as .*\])? \()?(?P<file>.*):(?P<line>\d+):\d+\)?')
 
 
 class Frame(NamedTuple):
@@ -55,9 +56,6 @@ def is_right(ours: List[Frame], expected: List[Frame]) -> bool:
     below = names.index('spot') + 1
     if names[below:] and (names[below] in CHORES or ours[below].file.startswith('node:')):
         ours = ours[:below]
-    # The helper of its own that the last frame may have called.
-    if names[-1] == 'account':
-        ours = ours[:-1]
     return (len(ours) <= len(expected)
             and all(map(is_same, ours[:-1] + [ours[-1]._replace(line=0)], expected)))
 
@@ -84,8 +82,10 @@ def main() -> None:
                 if mapping == '[javascript]' and line[1]]
         if names[0].startswith('[incomplete'):
             verdict = 'marked'
+        elif is_right(ours, spots[name]) and is_in_order(shape, names):
+            verdict = 'right'
         else:
-            verdict = 'right' if is_right(ours, spots[name]) and is_in_order(shape, names) else 'wrong'
+            verdict = 'wrong'
         counts[shape][verdict] += count
         if verdict == 'right':
             counts[shape]['deep'] += count * ('leaf' in names)
@@ -100,12 +100,14 @@ def main() -> None:
         print(count, text, file=sys.stderr)
 
     total = sum(counts.values(), collections.Counter())
-    print(f'{total["right"]} right, {total["marked"]} marked as incomplete, {total["wrong"]} wrong; '
-          f'{total["deep"]} reach the leaf, {total["lineless"]} lack a caller\'s line')
+    print(f'{total["right"]} right, {total["marked"]} marked as incomplete, '
+          f'{total["wrong"]} wrong; {total["deep"]} reach the leaf, '
+          f'{total["lineless"]} lack a caller\'s line')
     unseen = [shape for shape, count in counts.items() if not count['right']]
     if unseen:
         sys.exit(f'no sample of {unseen} is right')
-    if total['wrong'] or 100 * total['right'] < float(sys.argv[3]) * (total['right'] + total['marked']):
+    least = float(sys.argv[3]) / 100 * (total['right'] + total['marked'])
+    if total['wrong'] or total['right'] < least:
         sys.exit('too many are not right')
     if total['deep'] < total['right'] / 3 or total['lineless'] > total['right'] / 5:
         sys.exit('too many are right only by saying little')
