@@ -54,7 +54,8 @@ static enum fit find_functions(const struct profile *profile, const char *typed,
 	g_autoptr(pool_t) pool = pool_new();
 	struct ranking *ranking = ranking_new(pool, profile, false);
 	g_autofree char *literal = g_regex_escape_string(typed, -1);
-	g_autofree char *pattern = g_strdup_printf("(^|::|[./])%s(<.*>|_\\[k\\])?$", literal);
+	g_autofree char *pattern =
+		g_strdup_printf("(^|::|[./])%s(<.*>|_\\[k\\]| \\[estimate\\])?$", literal);
 	g_autoptr(GRegex) short_name = g_regex_new(pattern, G_REGEX_CASELESS, 0, NULL);
 	g_autoptr(GRegex) part = g_regex_new(literal, G_REGEX_CASELESS, 0, NULL);
 	enum fit best = FIT_NONE;

@@ -32,7 +32,7 @@ struct jvms {
 	char *advice;  /* about the first that could not be read; or NULL */
 	bool is_noted; /* in the present spool */
 	int64_t tidied_us;
-	/* Those that are left since a JVM was sampled, and since one was freeing code or classes.
+	/* Those that are left since a JVM was compiling, and since one was freeing code.
 	 */
 	unsigned int busy_intervals, churning_intervals;
 
@@ -148,7 +148,8 @@ static struct jvm *sampled_jvm(struct jvms *jvms, const struct stackpulse_sample
 				  : NULL;
 
 	if (jvm && jvm_begin_sample(jvm, library, sample->record->header.time)) {
-		jvms->busy_intervals = 2;
+		if (!jvm_turnover_is_settled(&jvm->turnover))
+			jvms->busy_intervals = 2;
 		if (!jvm_turnover_is_calm(&jvm->turnover, JVM_CODE))
 			jvms->churning_intervals = 2;
 		return jvm;

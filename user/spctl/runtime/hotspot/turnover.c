@@ -179,6 +179,12 @@ bool jvm_turnover_is_calm(const struct jvm_turnover *turnover, enum jvm_stock st
 	       turnover->freed_ns[stock] + CALM_NS <= turnover->read_ns;
 }
 
+bool jvm_turnover_is_settled(const struct jvm_turnover *turnover)
+{
+	return jvm_turnover_is_calm(turnover, JVM_CODE) &&
+	       turnover->compiled_ns + CALM_NS <= turnover->read_ns;
+}
+
 bool jvm_tenure_begin(struct jvm_tenure *tenure, enum jvm_stock stock,
 		      struct jvm_turnover *turnover)
 {

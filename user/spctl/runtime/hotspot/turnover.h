@@ -68,6 +68,9 @@ bool jvm_turnover_read(struct jvm_turnover *turnover);
 /* Whether none was freed in the second before the latest reading. */
 bool jvm_turnover_is_calm(const struct jvm_turnover *turnover, enum jvm_stock stock);
 
+/* Whether no code was freed or added in that time. */
+bool jvm_turnover_is_settled(const struct jvm_turnover *turnover);
+
 /* For something that has just been read. This takes a reading. */
 bool jvm_tenure_begin(struct jvm_tenure *tenure, enum jvm_stock stock,
 		      struct jvm_turnover *turnover);
