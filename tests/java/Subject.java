@@ -27,6 +27,7 @@ public class Subject {
     static final LongUnaryOperator[] KINDS = {new First(), new Second(), new Third(), n -> tiny(n)};
     static final RuntimeException FAILURE = new RuntimeException();
     static final long[] source = new long[2048], copy = new long[2048];
+    static final String[] TEXTS = {"a".repeat(4000), "a".repeat(4001), "a".repeat(4002)};
     static boolean isNoting;
     static long rounds;
     static volatile long sink;
@@ -134,10 +135,11 @@ public class Subject {
         return 0;
     }
 
-    /** Stubs, and calls into the VM. */
+    /** Stubs, intrinsics, and calls into the VM. */
     static long library(long value) {
         note();
         System.arraycopy(source, 0, copy, 0, 2000 + (int) (value & 7));
+        value += TEXTS[(int) (value & 1)].compareTo(TEXTS[2]);
         value += new Throwable().hashCode() & 1;
         value += new long[2][(int) (value & 63)].length;
         return value + (long) Math.log(value & 1023 | 1);

@@ -26,7 +26,7 @@ check_churn() {
 	awk '/^@comm=Passing/ {
 		own = gsub("[$]" substr($0, 7, 11) "[.]", "")
 		if (/[$]Passing/) { wrong += $NF; print } else if (own) right += $NF
-	} END { print right + 0, "right,", wrong + 0, "wrong"; exit wrong || right < 30 }' folded
+	} END { print "#", right + 0, "right,", wrong + 0, "wrong"; exit wrong || right < 30 }' folded >&3
 }
 
 # check_modes JAVA
