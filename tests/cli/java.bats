@@ -23,7 +23,7 @@ teardown() {
 }
 
 @test "a class that has taken an unloaded one's place never lends its name" {
-	check_churn "$JAVA"
+	check_churn "$JAVA" -Xint
 }
 
 @test "a running JVM has names, files and lines in each rotated spool, and its own threads are marked" {

@@ -3,6 +3,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#ifndef VERSION
+#define VERSION 99
+#endif
+
 struct row {
 	const char *type, *member, *kind;
 	uint64_t offset;
