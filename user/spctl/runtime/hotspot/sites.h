@@ -15,6 +15,9 @@ struct jvm_site {
 	bool is_estimate;      /* the inlined methods are those of an address nearby */
 	uint32_t frame, spool; /* its id in the spool of that number */
 	const char *name;      /* if it has no places */
+	/* For a call in compiled code: where its method last returned to. */
+	uint64_t caller_address;
+	struct jvm_site *caller;
 	size_t place_count;
 	struct jvm_place places[]; /* innermost first */
 };

@@ -254,8 +254,15 @@ static enum unwind_end leave_deoptimiser(const struct step *step, const struct j
 	return needs_no_sp(step->jvm, caller.pc) ? UNWIND_NO_INFO : go_to(step, caller, true);
 }
 
-static enum unwind_end leave_method(const struct step *step, const struct jvm_site *site)
+static bool is_plain_call(const struct jvm_site *site)
 {
+	return site->calls_java && site->rule.kind == RULE_FROM_SP && site->rule.return_offset;
+}
+
+static enum unwind_end leave_method(const struct step *step, struct jvm_site *site)
+{
+	const struct jvm_stepper *stepper = step->stepper;
+	enum unwind_end end;
 	struct stackpulse_rule rule = site->rule;
 
 	if (rule.kind == RULE_UNKNOWN) {
@@ -266,7 +273,14 @@ static enum unwind_end leave_method(const struct step *step, const struct jvm_si
 	if (!site->calls_java && rule.kind == RULE_FROM_SP &&
 	    rule.cfa_offset == site->blob->header.frame_size && rule.cfa_offset)
 		rule.cfa_offset += (int32_t)(step->cursor->sp % STACK_ALIGNMENT);
-	return follow(step, &rule, true);
+	end = follow(step, &rule, true);
+	if (end == UNWIND_STEPPED && !step->walk->flaw && is_plain_call(site) &&
+	    stepper->caller_address == step->cursor->pc &&
+	    jvm_site_trust(step->jvm, stepper->caller) == JVM_SURE) {
+		site->caller_address = stepper->caller_address;
+		site->caller = stepper->caller;
+	}
+	return end;
 }
 
 /*
@@ -313,10 +327,33 @@ static enum unwind_end step_code(const struct step *step, bool is_caller)
 					       : follow(step, &site->rule, false);
 }
 
-enum unwind_end jvm_step(void *data, struct walk *walk, struct unwind_cursor *cursor,
-			 uint32_t *frame)
+/* Most frames are compiled, and return where they did last time. The step after them is a full one.
+ */
+static inline bool step_as_before(struct jvm_stepper *stepper, const struct walk *walk,
+				  struct unwind_cursor *cursor, uint32_t *frame)
 {
-	struct jvm_stepper *stepper = data;
+	const struct jvm_turnover *turnover = &stepper->jvm->turnover;
+	const struct jvm_site *site = stepper->caller;
+	struct unwind_cursor caller = *cursor;
+
+	if (stepper->caller_address != cursor->pc || walk_at_leaf(walk) || !site || !site->frame ||
+	    !site->caller || site->spool != stepper->frames->spool ||
+	    !jvm_tenure_is_sure(&site->blob->tenure, turnover) ||
+	    !jvm_tenure_is_sure(&site->caller->blob->tenure, turnover) ||
+	    follow_offsets(&site->rule, caller.sp, &walk->input->stack, &caller) !=
+		    UNWIND_STEPPED ||
+	    caller.pc != site->caller_address)
+		return false;
+	*frame = site->frame;
+	*cursor = caller;
+	stepper->caller_address = caller.pc;
+	stepper->caller = site->caller;
+	return true;
+}
+
+static G_GNUC_NO_INLINE enum unwind_end step_in_full(struct jvm_stepper *stepper, struct walk *walk,
+						     struct unwind_cursor *cursor, uint32_t *frame)
+{
 	const struct step step = { stepper, stepper->jvm, walk, cursor, frame };
 	const bool is_caller = !walk_at_leaf(walk);
 
@@ -326,4 +363,11 @@ enum unwind_end jvm_step(void *data, struct walk *walk, struct unwind_cursor *cu
 		return step_code(&step, is_caller);
 	mark(&step, "[call stub]");
 	return follow(&step, &jvm_frame_record, false);
+}
+
+enum unwind_end jvm_step(void *data, struct walk *walk, struct unwind_cursor *cursor,
+			 uint32_t *frame)
+{
+	return step_as_before(data, walk, cursor, frame) ? UNWIND_STEPPED
+							 : step_in_full(data, walk, cursor, frame);
 }

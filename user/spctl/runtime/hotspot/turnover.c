@@ -192,8 +192,10 @@ bool jvm_tenure_begin(struct jvm_tenure *tenure, enum jvm_stock stock,
 
 	if (!jvm_turnover_read(turnover))
 		return false;
-	*tenure = (struct jvm_tenure){ turnover->freed_ns[stock], earlier_ns, turnover->sample_ns,
-				       stock, false };
+	*tenure = (struct jvm_tenure){ .from_ns = turnover->freed_ns[stock],
+				       .checked_ns = earlier_ns,
+				       .used_ns = turnover->sample_ns,
+				       .stock = stock };
 	return true;
 }
 
@@ -224,12 +226,13 @@ bool jvm_tenure_renew(struct jvm_tenure *tenure, const struct jvm_turnover *turn
 	return is_unchanged;
 }
 
-enum jvm_trust jvm_tenure_trust(const struct jvm_tenure *tenure,
-				const struct jvm_turnover *turnover)
+enum jvm_trust jvm_tenure_trust(struct jvm_tenure *tenure, const struct jvm_turnover *turnover)
 {
 	if (turnover->sample_ns < tenure->from_ns)
 		return tenure->from_ns == turnover->began_ns ? JVM_LIKELY : JVM_UNKNOWN;
-	if (turnover->sample_ns <= turnover->read_ns)
-		return JVM_SURE;
-	return jvm_turnover_is_calm(turnover, tenure->stock) ? JVM_LIKELY : JVM_UNKNOWN;
+	if (turnover->sample_ns > turnover->read_ns)
+		return jvm_turnover_is_calm(turnover, tenure->stock) ? JVM_LIKELY : JVM_UNKNOWN;
+	tenure->sure_ns = turnover->freed_ns[tenure->stock] > tenure->used_ns ? tenure->checked_ns
+									      : turnover->read_ns;
+	return JVM_SURE;
 }

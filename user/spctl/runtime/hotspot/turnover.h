@@ -55,6 +55,7 @@ struct jvm_tenure {
 	/* A sample had it then. A check alone proves less, since freed memory keeps its contents.
 	 */
 	uint64_t used_ns;
+	uint64_t sure_ns; /* samples from from_ns up to then need no further thought */
 	enum jvm_stock stock;
 	bool is_over;
 };
@@ -82,5 +83,12 @@ bool jvm_tenure_is_due(const struct jvm_tenure *tenure, const struct jvm_turnove
 bool jvm_tenure_renew(struct jvm_tenure *tenure, const struct jvm_turnover *turnover,
 		      bool is_unchanged);
 
-enum jvm_trust jvm_tenure_trust(const struct jvm_tenure *tenure,
-				const struct jvm_turnover *turnover);
+/* For one that is not due. */
+enum jvm_trust jvm_tenure_trust(struct jvm_tenure *tenure, const struct jvm_turnover *turnover);
+
+/* Whether an earlier call of that has settled it for the sample at hand too. */
+static inline bool jvm_tenure_is_sure(const struct jvm_tenure *tenure,
+				      const struct jvm_turnover *turnover)
+{
+	return tenure->from_ns <= turnover->sample_ns && turnover->sample_ns <= tenure->sure_ns;
+}
