@@ -42,7 +42,7 @@ run_page() {
 @test "every guide is run, here or in the guest" {
 	for page in "$CHECKOUT"/docs/how-to/*; do
 		grep -q "run.page.*/how-to/${page##*/}" "$BATS_TEST_FILENAME" \
-			"$CHECKOUT"/tests/{guest/manual,interop/servers,interop/python}.bats
+			"$CHECKOUT"/tests/{guest/manual,interop/*}.bats
 	done
 }
 

@@ -14,6 +14,8 @@ sys.path.insert(0, os.path.join(os.path.dirname(__file__), '../python'))
 from stacks import read_locations  # noqa: E402
 
 SHAPES = 'plain hurry recursion thrown library handle jni deoptimised'.split()
+# In a short run, one pause can mark so many.
+BY_CHANCE = 12
 ESTIMATE = ' [estimate]'
 Frame = tuple[str, str, int]
 
@@ -105,7 +107,7 @@ def main() -> None:
     unseen = [shape for shape in SHAPES + ['virtual'] * has_virtual if not counts[shape]['right']]
     if unseen:
         sys.exit(f'no sample of {unseen} is right')
-    if wrong or 100 * right < int(sys.argv[3]) * (right + marked):
+    if wrong or marked > max(BY_CHANCE, (right + marked) * (1 - int(sys.argv[3]) / 100)):
         sys.exit('too many are not right')
 
 
