@@ -42,6 +42,9 @@ void rules_note(struct rules *rules, const struct stackpulse_sample_record *reco
 		count--;
 	evicted = count && record->walk_end == STACKPULSE_WALK_NO_RULE &&
 		  was_sent(rules, sites[0]) && record->header.time > rules->sent_ns;
+	/* Nearly always, the module has been told of them all. */
+	while (!evicted && count && sites[count - 1]->sending)
+		count--;
 	for (size_t i = 0; i < count; i++)
 		if (!sites[i]->sending || (evicted && was_sent(rules, sites[i])))
 			note_site(rules, sites[i], evicted);

@@ -92,7 +92,7 @@ static inline bool unwind_stack_read(const struct unwind_stack *stack, uint64_t 
 		const struct stackpulse_segment *segment = &stack->segments[i];
 		uint64_t offset = address - segment->address;
 
-		if (offset < segment->size && segment->size - offset >= sizeof(*word)) {
+		if (segment->size >= sizeof(*word) && offset <= segment->size - sizeof(*word)) {
 			memcpy(word, segment->bytes + offset, sizeof(*word));
 			return true;
 		}

@@ -192,6 +192,46 @@ static enum unwind_end step_unusual(struct walk *walk, struct unwind_cursor *cur
 	}
 }
 
+static inline bool is_plain(const struct unwind_site *site)
+{
+	return site->rule.kind <= RULE_FROM_FP && site->rule.return_offset;
+}
+
+/*
+ * Takes the callers that lie in @mapping, have been met before and have plain rules, from a copy
+ * that is in one piece. This loop calls nothing, so it needs little more than the CPU's registers.
+ */
+static G_GNUC_NO_INLINE size_t walk_plain_callers(const struct walk *walk,
+						  const struct unwind_mapping *mapping,
+						  struct unwind_cursor *from, uint32_t *frames,
+						  size_t count)
+{
+	const struct stackpulse_segment segment = *walk->input->stack.segments;
+	const struct unwind_stack stack = { &segment, 1 };
+	const struct unwind_file file = { .sites = mapping->file->sites,
+					  .mask = mapping->file->mask };
+	const uint64_t first = mapping->start + 1, size = mapping->size, offset = mapping->offset;
+	const uint64_t code_mask = walk->input->code_mask;
+	struct unwind_site **sites = walk->sites;
+	struct unwind_cursor cursor = *from;
+
+	/* So that no read has to ask. */
+	if (segment.size < sizeof(uint64_t))
+		return count;
+	for (; count < UNWIND_MAX_FRAMES && cursor.pc - first < size; count++) {
+		struct unwind_site *site = *unwind_file_slot(&file, cursor.pc - first + offset);
+
+		if (G_UNLIKELY(!site || !is_plain(site) ||
+			       follow_rule(&site->rule, &stack, &cursor) != UNWIND_STEPPED))
+			break;
+		cursor.pc &= code_mask;
+		sites[count] = site;
+		frames[count] = site->frame;
+	}
+	*from = cursor;
+	return count;
+}
+
 static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 {
 	const struct unwind_input *input = walk->input;
@@ -240,9 +280,18 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 		frames[count++] = site->frame;
 
 		/* A call may be its function's last instruction, so look inside the call. */
-		if (G_LIKELY(site->rule.kind <= RULE_FROM_FP && site->rule.return_offset &&
+		if (G_LIKELY(is_plain(site) &&
 			     follow_rule(&site->rule, &input->stack, &cursor) == UNWIND_STEPPED)) {
 			cursor.pc &= input->code_mask;
+			if (cursor.pc - mapping.start < mapping.size && input->stack.count == 1 &&
+			    !input->trail.pcs) {
+				struct unwind_cursor stepped = cursor;
+
+				count = walk_plain_callers(walk, &mapping, &stepped, frames, count);
+				cursor = stepped;
+				callee_address = walk->sites[count - 1]->offset - mapping.offset +
+						 mapping.start;
+			}
 			address = cursor.pc - 1;
 		} else {
 			/* A copy, so that the usual step can keep the cursor in registers. */
