@@ -42,6 +42,7 @@ struct stackpulse {
 	int changes_poller; /* inside it, for the sidebands */
 	struct sp_wakeups wakeups;
 	int timer;
+	uint64_t alarm_at; /* when that fires */
 
 	/* A batch is all records up to @horizon, merged through a heap of the streams. */
 	bool in_batch;

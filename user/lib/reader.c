@@ -99,10 +99,20 @@ static void begin_batch(struct stackpulse *capture)
 	capture->in_batch = true;
 }
 
+/* Changes come in bursts, and for those that follow the first the alarm is nearly right. */
+static void set_alarm(struct stackpulse *capture, uint64_t now, uint64_t due)
+{
+	uint64_t delay = due > now ? MIN(due - now, BATCH_INTERVAL) : 1;
+
+	if (delay == BATCH_INTERVAL && capture->alarm_at > now + BATCH_INTERVAL / 2)
+		return;
+	capture->alarm_at = now + delay;
+	timerfd_settime(capture->timer, 0, &(struct itimerspec){ .it_value.tv_nsec = delay }, NULL);
+}
+
 int sp_reader_catch_up(struct stackpulse *capture, struct stackpulse_error *error)
 {
 	int err = sp_processes_list_members(&capture->processes, error);
-	struct itimerspec alarm = { 0 };
 	uint64_t now, due;
 
 	sp_processes_update_pending(&capture->processes);
@@ -113,8 +123,7 @@ int sp_reader_catch_up(struct stackpulse *capture, struct stackpulse_error *erro
 		due = MIN(due, now + SP_WATCH_INTERVAL);
 	if (capture->wakeups.muted)
 		due = MIN(due, now + SP_MUTED_INTERVAL);
-	alarm.it_value.tv_nsec = due > now ? MIN(due - now, BATCH_INTERVAL) : 1;
-	timerfd_settime(capture->timer, 0, &alarm, NULL);
+	set_alarm(capture, now, due);
 	return err;
 }
 

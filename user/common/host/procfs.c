@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -128,6 +129,9 @@ uint32_t sp_procfs_live_thread(uint32_t pid)
 
 bool sp_procfs_has_ended(uint32_t pid)
 {
+	/* Most have been reaped, which this finds far sooner than three lookups in /proc do. */
+	if (kill(pid, 0) && errno == ESRCH)
+		return true;
 	return !has_memory(sp_procfs_live_thread(pid)) && (errno == ENOENT || errno == ESRCH);
 }
 
@@ -249,12 +253,15 @@ uint64_t sp_procfs_code_size(uint32_t tid)
 {
 	static const char *const fields[] = { "\nVmExe:", "\nVmLib:" };
 	char status[4096];
+	const char *line = status;
 	uint64_t size = 0;
 
 	sp_read_file(proc_path(tid, "status").text, status, sizeof(status));
-	for (size_t i = 0; i < sizeof(fields) / sizeof(*fields); i++)
-		if (strstr(status, fields[i]))
-			size += strtoull(strstr(status, fields[i]) + strlen(fields[i]), NULL, 10);
+	for (size_t i = 0; line && i < sizeof(fields) / sizeof(*fields); i++) {
+		line = strstr(line, fields[i]);
+		if (line)
+			size += strtoull(line + strlen(fields[i]), NULL, 10);
+	}
 	return size << 10;
 }
 

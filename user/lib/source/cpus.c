@@ -12,7 +12,7 @@
 int sp_cpus_watch(int poller, int fd, struct stackpulse_error *error)
 {
 	/* Edges, since a stopped capture's descriptor stays ready. */
-	struct epoll_event event = { .events = EPOLLIN | EPOLLET };
+	struct epoll_event event = { .events = EPOLLIN | EPOLLET, .data.fd = fd };
 
 	if (fd < 0 || epoll_ctl(poller, EPOLL_CTL_ADD, fd, &event))
 		return sp_fail(error, errno, "cannot set up polling: %m; raise `ulimit -n`");
@@ -53,24 +53,32 @@ void sp_cpus_close(struct stackpulse *capture)
 	sp_close(capture->poller);
 }
 
-static void clear(int poller)
+/* Returns whether @fd was among those that were ready. */
+static bool clear(int poller, int fd)
 {
 	struct epoll_event ready[16];
+	bool found = false;
+	int count;
 
-	while (epoll_wait(poller, ready, 16, 0) == 16)
-		continue;
+	do {
+		count = epoll_wait(poller, ready, 16, 0);
+		for (int i = 0; i < count; i++)
+			found |= ready[i].data.fd == fd;
+	} while (count == 16);
+	return found;
 }
 
 void sp_cpus_clear_wakeups(struct stackpulse *capture)
 {
-	clear(capture->poller);
-	clear(capture->changes_poller);
+	if (clear(capture->poller, capture->changes_poller) || capture->wakeups.muted)
+		clear(capture->changes_poller, -1);
 }
 
 void sp_cpus_pace_wakeups(struct stackpulse *capture)
 {
 	bool muted = sp_wakeups_should_mute(&capture->wakeups, stackpulse_now(capture));
-	struct epoll_event event = { .events = (muted ? 0 : EPOLLIN) | EPOLLET };
+	struct epoll_event event = { .events = (muted ? 0 : EPOLLIN) | EPOLLET,
+				     .data.fd = capture->changes_poller };
 
 	if (muted != capture->wakeups.muted &&
 	    !epoll_ctl(capture->poller, EPOLL_CTL_MOD, capture->changes_poller, &event))

@@ -233,6 +233,8 @@ static void receive(void *data, int fd, uint32_t pid)
 	if (spans->options.no_children &&
 	    !g_hash_table_contains(spans->targets, GUINT_TO_POINTER(pid)))
 		return;
+	if (!spans->tracks->len)
+		span_clock_update(&spans->sink.clock);
 	if (fd >= 0 && spans->tracks->len < MAX_TRACKS)
 		track = track_open(&spans->sink, fd, pid);
 	if (track)
@@ -259,7 +261,8 @@ void spans_drain(struct spans *spans)
 {
 	if (!spans || !spans->listener)
 		return;
-	span_clock_update(&spans->sink.clock);
+	if (spans->tracks->len)
+		span_clock_update(&spans->sink.clock);
 	listener_accept(spans->listener, receive, spans);
 	for (size_t i = 0; i < spans->tracks->len; i++)
 		track_drain(spans->tracks->pdata[i]);
@@ -288,6 +291,9 @@ static void settle_all(struct spans *spans, bool is_last)
 
 void spans_flush(struct spans *spans)
 {
+	/* The clock's rate must be recent when the first thread comes. */
+	if (spans && !spans->tracks->len)
+		span_clock_update(&spans->sink.clock);
 	spans_drain(spans);
 	if (spans)
 		settle_all(spans, false);
