@@ -235,6 +235,7 @@ static __always_inline void add_user_state(struct sp_cpu *cpu, struct sp_draft *
 	thread.memory = NULL;
 	if (needs_copy)
 		copy_stack(&cpu->capture->settings, draft, sample, &thread, registers, sp);
+	sample->code_kib = READ_ONCE(current->mm->exec_vm) * (PAGE_SIZE / SZ_1K);
 	if (unlikely(draft->overflowed))
 		sp_known_objects_take_back(cpu->known_objects);
 }

@@ -75,11 +75,13 @@ $(WORKLOADS)/movable_%.so: tests/workloads/movable.c
 	@mkdir -p $(@D)
 	$(WORKLOAD_CC) -DNAME=movable_$* -shared -fPIC -Wl,-soname,$(@F) -o $@ $<
 
-$(WORKLOADS)/moves-linked: tests/workloads/moves.c $(LABEL_WRITER) $(WORK) \
+$(WORKLOADS)/moves-raw: MOVES_FLAGS := -DRAW_MREMAP
+$(WORKLOADS)/moves-linked $(WORKLOADS)/moves-raw: tests/workloads/moves.c $(LABEL_WRITER) $(WORK) \
 		$(WORKLOADS)/movable_a.so $(WORKLOADS)/movable_b.so
-	$(WORKLOAD_CC) -DLABEL_ABI=1 -o $@ -Wl,--no-as-needed,-rpath,'$$ORIGIN' $(filter %.c %.so,$^)
+	$(WORKLOAD_CC) -DLABEL_ABI=1 $(MOVES_FLAGS) -o $@ -Wl,--no-as-needed,-rpath,'$$ORIGIN' \
+		$(filter %.c %.so,$^)
 
-programs: $(addprefix $(WORKLOADS)/,moves moves-linked)
+programs: $(addprefix $(WORKLOADS)/,moves moves-linked moves-raw)
 
 HOSTILE := $(wildcard tests/workloads/hostile/*)
 $(WORKLOADS)/hostile: $(HOSTILE) $(WORK)

@@ -838,7 +838,8 @@ struct stackpulse_sample_record {
 	__u8 stack_end;	   /* enum stackpulse_stack_end */
 	__u8 source_count; /* label sources that were consulted */
 	__u8 walk_end;	   /* enum stackpulse_walk_end */
-	__u8 reserved[6];
+	__u8 reserved[2];
+	__u32 code_kib;	 /* VmExe plus VmLib of /proc/PID/status, once the stack was taken; or 0 */
 	__u64 label_tag; /* as registered with those sources */
 	__u64 cgroup;	 /* the thread's, in the version 2 hierarchy: its folder's inode number */
 };

@@ -14,6 +14,12 @@ SOURCE=(-e cpu-clock:u)
 	record_scene onto 3
 }
 
+@test "nor when a raw system call puts one linked library onto another" {
+	MOVER=moves-raw record_scene onto 200
+	is_named before_a movable_a
+	is_named calls_b movable_b
+}
+
 @test "text that is replaced with a copy keeps its names, stacks and labels" {
 	record_scene copy_then_fork 160
 	is_nearly_all_whole

@@ -74,6 +74,23 @@ TEST(the_main_stack_is_whole)
 	assert_in_range(sample->record->header.time, before, now_ns());
 }
 
+/* The target is a fork of this process. */
+TEST(a_sample_has_the_size_of_its_processs_code)
+{
+	const struct sample *sample = sample_of(capture_beside_bystander(&usual), spin_deep, NULL);
+	FILE *status = fopen("/proc/self/status", "re");
+	unsigned long total = 0;
+	char line[256];
+
+	assert_non_null(status);
+	while (fgets(line, sizeof(line), status))
+		if (!strncmp(line, "VmExe:", 6) || !strncmp(line, "VmLib:", 6))
+			total += strtoul(line + 6, NULL, 10);
+	fclose(status);
+	assert_true(total > 0);
+	assert_int_equal(sample->record->code_kib, total);
+}
+
 static void spin_deep_in_thread(void *unused UNUSED)
 {
 	/* Or the kernel would keep rewriting the CPU's number in the thread's rseq area. */
@@ -331,6 +348,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		LISTED(the_main_stack_is_whole),
+		LISTED(a_sample_has_the_size_of_its_processs_code),
 		LISTED(a_threads_stack_is_whole),
 		LISTED(the_cap_ends_the_copy),
 		LISTED(an_absent_page_is_skipped),

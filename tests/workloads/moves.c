@@ -12,11 +12,17 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "label_writer.h"
 #include "work.h"
+
+/* Nothing but the size of its code then tells of a move. */
+#ifdef RAW_MREMAP
+#define mremap(...) ((void *)syscall(SYS_mremap, __VA_ARGS__))
+#endif
 
 #define PAGE 4096UL
 #define CHILDREN 8

@@ -279,7 +279,43 @@ static bool is_as_loaded(const struct sp_process *process, uint64_t size)
 	return !size;
 }
 
+static void note_size(struct sp_process *process, uint64_t size)
+{
+	struct sp_moved_code *moved = &process->moved;
+
+	if (!is_as_loaded(process, size))
+		return;
+	moved->code_size = size;
+	moved->is_as_loaded = true;
+	moved->listing.lines = MAX(moved->listing.lines, process->space.count * LINES_PER_FILE);
+}
+
 /* Code can only take the place of other code that was unmapped, which shows in their total size. */
+static bool must_list(const struct sp_moved_code *moved, uint64_t size, uint64_t time)
+{
+	return moved->needs_listing || size != moved->code_size ||
+	       (moved->is_covered && time >= moved->compare_at);
+}
+
+static bool should_list(const struct sp_moved_code *moved)
+{
+	return moved->has_holes || may_move_code(moved) || has_paid_for_listing(moved);
+}
+
+/* The module gives the size with each sample, which spares reading it from /proc. */
+static bool check_by_sample(struct sp_process *process, uint64_t size, uint64_t time)
+{
+	struct sp_moved_code *moved = &process->moved;
+
+	if (!size || moved->listing.count || moved->is_covered)
+		return false;
+	note_size(process, size);
+	if (must_list(moved, size, time) || should_list(moved))
+		return false;
+	moved->verified_at = time;
+	return true;
+}
+
 static void check_mappings(struct stackpulse *capture, struct sp_process *process)
 {
 	struct sp_budget *budget = sp_work_budget(SP_CHECK_LISTING);
@@ -295,18 +331,12 @@ static void check_mappings(struct stackpulse *capture, struct sp_process *proces
 					   ? sp_procfs_live_thread(process->public.pid)
 					   : process->public.pid);
 	sp_budget_end(budget);
-	if (is_as_loaded(process, size)) {
-		moved->code_size = size;
-		moved->listing.lines =
-			moved->listing.lines ?: process->space.count * LINES_PER_FILE;
-	}
-	is_needed = moved->needs_listing || size != moved->code_size ||
-		    (moved->is_covered && now >= moved->compare_at);
+	note_size(process, size);
+	is_needed = must_list(moved, size, now);
 	set_ended(moved, !size);
 	if (!size)
 		return;
-	if (!is_needed && !moved->has_holes && !may_move_code(moved) &&
-	    !has_paid_for_listing(moved)) {
+	if (!is_needed && !should_list(moved)) {
 		moved->verified_at = now;
 		return;
 	}
@@ -316,7 +346,7 @@ static void check_mappings(struct stackpulse *capture, struct sp_process *proces
 		moved->verified_at = now;
 		moved->code_size = size;
 		moved->samples = 0;
-		moved->needs_listing = moved->is_covered = false;
+		moved->needs_listing = moved->is_covered = moved->is_as_loaded = false;
 		moved->has_holes = has_holes(&process->space, &moved->listing);
 		moved->next_reported_at = 0;
 		moved->ambiguous_until = MIN(moved->ambiguous_until, moved->listing.ended);
@@ -325,7 +355,8 @@ static void check_mappings(struct stackpulse *capture, struct sp_process *proces
 	sp_budget_end(budget);
 }
 
-static void catch_up(struct stackpulse *capture, struct sp_process *process)
+/* @size is that of its code at the time of the record in hand, or 0 if that is not known. */
+static void catch_up(struct stackpulse *capture, struct sp_process *process, uint64_t size)
 {
 	uint64_t time = capture->processes.replayed;
 	struct sp_moved_code *moved = &process->moved;
@@ -336,7 +367,7 @@ static void catch_up(struct stackpulse *capture, struct sp_process *process)
 		sp_space_clear(&moved->ambiguous);
 		moved->revision++;
 	}
-	if (time > moved->checked_at)
+	if (time > moved->checked_at && !check_by_sample(process, size, time))
 		check_mappings(capture, process);
 	if (moved->listing.count && time >= moved->next_reported_at)
 		check_listing(&capture->processes, process);
@@ -354,6 +385,9 @@ static void on_map(struct stackpulse *capture, struct sp_process *process,
 	const struct stackpulse_mapping *mapping = sp_space_find(&process->space, area->start);
 	struct sp_moved_code *moved = &process->moved;
 
+	/* While it is still loading, the sum of its mappings goes on telling what size is right. */
+	if (moved->is_as_loaded)
+		moved->code_size = 0;
 	/* Before the first check, any size is a change. */
 	moved->needs_listing |= moved->code_size != 0;
 	if (!sp_space_remove(&moved->copies, area->start, area->end) ||
@@ -369,7 +403,7 @@ static void on_map(struct stackpulse *capture, struct sp_process *process,
 		return;
 	/* At once, since the process may be gone by the time of its samples. */
 	moved->compare_at = moved->comparisons = 0;
-	catch_up(capture, process);
+	catch_up(capture, process, 0);
 }
 
 /* A child may be too brief to be looked at, so it should inherit mappings that are right. */
@@ -381,7 +415,7 @@ void sp_moved_code_before_change(struct stackpulse *capture, const struct sp_cha
 		return;
 	parent = sp_processes_find(&capture->processes, change->parent);
 	if (parent && is_likely_target(&capture->processes, parent)) {
-		catch_up(capture, parent);
+		catch_up(capture, parent, 0);
 		watch(&capture->processes, &parent->moved);
 	}
 }
@@ -447,5 +481,5 @@ void sp_moved_code_on_sample(struct stackpulse *capture, struct sp_process *proc
 	if (sample->record->header.time < moved->sampled_at + SP_WATCH_INTERVAL)
 		watch(&capture->processes, moved);
 	moved->sampled_at = sample->record->header.time;
-	catch_up(capture, process);
+	catch_up(capture, process, (uint64_t)sample->record->code_kib << 10);
 }

@@ -24,6 +24,7 @@ struct sp_moved_code {
 	uint64_t verified_at; /* the last check that was not refused, and did not fail */
 	uint64_t code_size;   /* as of the last listing */
 	unsigned int samples; /* since the last listing */
+	bool is_as_loaded;    /* there was none yet: @code_size is the sum of its mappings */
 	bool needs_listing;
 	bool has_holes; /* code was unmapped, and other code can move there at no change in size */
 
