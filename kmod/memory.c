@@ -21,29 +21,12 @@ static __always_inline void *in_table(void *entry, const void *copy, void *paren
 	return entry == copy ? parent : entry;
 }
 
-/* Devices' memory has pages too, if it is for DAX or for DMA between peers. */
-static __always_inline bool is_ram(unsigned long pfn)
-{
-	struct page *page = pfn_to_page(pfn);
-
-	return !PageReserved(page) && !is_zone_device_page(page);
-}
-
-static __always_inline bool set_page(struct sp_page *page, unsigned long pfn, const void *entry,
-				     u64 value)
-{
-	page->bytes = __va(PFN_PHYS(pfn));
-	page->entry = entry;
-	page->value = value;
-	return true;
-}
-
 /* Not every kernel marks a huge mapping of a device as special. */
 static noinline bool set_part_of_huge_page(struct sp_page *page, unsigned long first_pfn,
 					   u64 offset, const void *entry, u64 value)
 {
-	return pfn_valid(first_pfn) && is_ram(first_pfn) &&
-	       set_page(page, first_pfn + (offset >> PAGE_SHIFT), entry, value);
+	return pfn_valid(first_pfn) && sp_is_ram(first_pfn) &&
+	       sp_page_set(page, first_pfn + (offset >> PAGE_SHIFT), entry, value);
 }
 
 static __always_inline bool find_in_ptes(struct sp_page *page, pmd_t pmd, u64 address)
@@ -55,8 +38,8 @@ static __always_inline bool find_in_ptes(struct sp_page *page, pmd_t pmd, u64 ad
 	if (!may_read(pte, pte))
 		return false;
 	pfn = pte_pfn(pte);
-	return (pte_special(pte) ? is_zero_pfn(pfn) : is_ram(pfn)) &&
-	       set_page(page, pfn, entry, raw_value(pte));
+	return (pte_special(pte) ? is_zero_pfn(pfn) : sp_is_ram(pfn)) &&
+	       sp_page_set(page, pfn, entry, raw_value(pte));
 }
 
 static __always_inline bool find_in_pmds(struct sp_page *page, pmd_t *entry, u64 address)
@@ -109,8 +92,6 @@ static __always_inline bool find_plain_page(struct sp_memory *memory, struct sp_
 {
 	const u64 frames = SP_ARCH_FRAME_MASK;
 	const u64 *entry = memory->pmds;
-	unsigned long pfn;
-	u64 value;
 
 	if (memory->pmds_number != address >> PUD_SHIFT) {
 		if (unlikely(!sp_arch_find_plain_pmds(&entry, current->mm, address, frames)))
@@ -120,10 +101,9 @@ static __always_inline bool find_plain_page(struct sp_memory *memory, struct sp_
 	}
 	if (unlikely(!sp_arch_enter_plain_table(&entry, address, PMD_SHIFT, frames)))
 		return false;
-	entry += pte_index(address);
-	value = READ_ONCE(*entry);
-	return likely(sp_arch_is_plain_page(value, &pfn) && is_ram(pfn)) &&
-	       set_page(page, pfn, entry, value);
+	memory->ptes = entry;
+	memory->ptes_number = address >> PMD_SHIFT;
+	return sp_page_find_plain(page, entry, address);
 }
 
 static noinline bool find_other_page(struct sp_page *page, u64 address)

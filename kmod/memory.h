@@ -37,6 +37,9 @@ struct sp_memory {
 	/* The table of PMDs that was last used; a heap's pages mostly share one. */
 	u64 pmds_number;
 	const u64 *pmds;
+	/* Likewise of PTEs. */
+	u64 ptes_number;
+	const u64 *ptes;
 	unsigned long irq_flags;
 };
 
@@ -52,8 +55,8 @@ static __always_inline bool sp_memory_open(struct sp_memory *memory)
 		return false;
 	}
 	pagefault_disable();
-	memory->pmds_number = SP_NO_PAGE;
-	memory->pmds = NULL; /* for a mispredicted hit */
+	memory->pmds_number = memory->ptes_number = SP_NO_PAGE;
+	memory->pmds = memory->ptes = NULL; /* for a mispredicted hit */
 #pragma GCC unroll 4
 	for (i = 0; i < SP_MEMORY_PAGES; i++) {
 		memory->pages[i].number = SP_NO_PAGE;
@@ -66,6 +69,34 @@ static __always_inline void sp_memory_close(struct sp_memory *memory)
 {
 	pagefault_enable();
 	local_irq_restore(memory->irq_flags);
+}
+
+/* Devices' memory has pages too, if it is for DAX or for DMA between peers. */
+static __always_inline bool sp_is_ram(unsigned long pfn)
+{
+	struct page *page = pfn_to_page(pfn);
+
+	return likely(!PageReserved(page)) && likely(!is_zone_device_page(page));
+}
+
+static __always_inline bool sp_page_set(struct sp_page *page, unsigned long pfn, const void *entry,
+					u64 value)
+{
+	page->bytes = __va(PFN_PHYS(pfn));
+	page->entry = entry;
+	page->value = value;
+	return true;
+}
+
+/* False for all but ordinary pages. Nothing may be read of it before a barrier_nospec(). */
+static __always_inline bool sp_page_find_plain(struct sp_page *page, const u64 *ptes, u64 address)
+{
+	const u64 *entry = ptes + pte_index(address);
+	u64 value = READ_ONCE(*entry);
+	unsigned long pfn;
+
+	return likely(sp_arch_is_plain_page(value, &pfn) && sp_is_ram(pfn)) &&
+	       sp_page_set(page, pfn, entry, value);
 }
 
 /* Whether what has just been read from @page was still the process's. */
@@ -114,6 +145,33 @@ static __always_inline bool sp_memory_page(struct sp_memory *memory, u64 address
 	OPTIMIZER_HIDE_VAR(page);
 	*found = page;
 	return page->number == address >> PAGE_SHIFT || sp_memory_find_page(memory, page, address);
+}
+
+/* Likewise, into the caller's registers. */
+static __always_inline bool sp_memory_get_page(struct sp_memory *memory, u64 address,
+					       struct sp_page *page)
+{
+	struct sp_page *found;
+
+	if (unlikely(!sp_memory_page(memory, address, &found)))
+		return false;
+	page->number = address >> PAGE_SHIFT;
+	page->bytes = found->bytes;
+	page->entry = found->entry;
+	page->value = found->value;
+	return true;
+}
+
+/* Likewise, with no call for a page near the last one found. Such a page is not remembered. */
+static __always_inline bool sp_memory_visit_page(struct sp_memory *memory, u64 address,
+						 struct sp_page *page)
+{
+	if (memory->ptes_number != address >> PMD_SHIFT ||
+	    unlikely(!sp_page_find_plain(page, memory->ptes, address)))
+		return sp_memory_get_page(memory, address, page);
+	barrier_nospec();
+	page->number = address >> PAGE_SHIFT;
+	return true;
 }
 
 /* These are false unless all was read. */

@@ -44,7 +44,8 @@ static __always_inline bool sp_arch_enter_plain_table(const u64 **table, u64 add
 	u64 value = READ_ONCE((*table)[(address >> shift) % PTRS_PER_PTE]);
 
 	*table = __va(value & frames);
-	return !((value ^ wanted) & (wanted | _PAGE_PSE));
+	/* A wanted bit that is missing is set by the subtraction, which needs no copy first. */
+	return !((value - wanted) & (wanted | _PAGE_PSE));
 }
 
 /* Likewise down to the table of PMDs. */

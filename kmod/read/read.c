@@ -18,7 +18,7 @@
 struct link {
 	const void *word; /* in the kernel's mapping; or NULL, and then it is at @from */
 	u64 value;
-	u64 mask;
+	u64 mask; /* only on a way that may have a length */
 	u64 from;
 };
 
@@ -26,105 +26,148 @@ struct way {
 	struct stackpulse_fault at;
 	unsigned int loads;
 	struct link *end;
+	/* A constant. Most labels are strings, so those get code of their own, with no lengths. */
+	bool is_for_string;
+	struct sp_page last; /* where a string ended */
 };
 
-static noinline bool read_link_slowly(struct sp_memory *memory, const struct link *link, u64 *value)
+static __always_inline u64 mask_of(const struct way *way, const struct link *link)
 {
-	*value = 0;
-	return sp_memory_read_slowly(memory, value, link->from, fls64(link->mask) / BITS_PER_BYTE);
+	return way->is_for_string ? U64_MAX : link->mask;
 }
 
-static __always_inline bool read_link(struct sp_memory *memory, struct link *link, u64 from,
-				      size_t size)
+static noinline bool read_slowly(struct sp_memory *memory, u64 *value, u64 from, u64 mask)
 {
+	*value = 0;
+	return sp_memory_read_slowly(memory, value, from, fls64(mask) / BITS_PER_BYTE);
+}
+
+/* Bytes mostly lie beside their length, so that page is worth remembering. */
+static __always_inline bool find_page(struct sp_memory *memory, const struct way *way, u64 address,
+				      struct sp_page *page)
+{
+	return way->is_for_string ? sp_memory_visit_page(memory, address, page)
+				  : sp_memory_get_page(memory, address, page);
+}
+
+static __always_inline bool add_link(struct sp_memory *memory, struct way *way, u64 from,
+				     size_t size, u64 *value)
+{
+	const u64 mask = U64_MAX >> (BITS_PER_TYPE(u64) - BITS_PER_BYTE * size);
 	const size_t places = PAGE_SIZE - sizeof(u64) + 1;
 	size_t offset = offset_in_page(from);
-	struct sp_page *page;
-	u64 word;
+	struct link *link = way->end;
+	struct sp_page page __sp_uninitialized;
+	const void *word;
 
-	link->mask = U64_MAX >> (BITS_PER_TYPE(u64) - BITS_PER_BYTE * size);
-	if (likely(offset < places && sp_memory_page(memory, sp_arch_untagged(from), &page))) {
-		link->word = page->bytes + array_index_nospec(offset, places);
-		if (likely(sp_load_nofault(&word, link->word, sizeof(word)) &&
-			   sp_page_has_stayed(page))) {
-			link->value = word & link->mask;
-			return true;
-		}
-	}
+	if (!way->is_for_string)
+		link->mask = mask;
+	if (unlikely(offset >= places || !find_page(memory, way, sp_arch_untagged(from), &page)))
+		goto slowly;
+	word = page.bytes + array_index_nospec(offset, places);
+	if (unlikely(!sp_load_nofault(value, word, sizeof(*value)) || !sp_page_has_stayed(&page)))
+		goto slowly;
+	link->word = word;
+	link->value = *value &= mask;
+	way->end++;
+	return true;
+slowly:
 	link->word = NULL;
 	link->from = from;
-	return read_link_slowly(memory, link, &link->value);
+	if (!read_slowly(memory, &link->value, from, mask))
+		return false;
+	*value = link->value;
+	way->end++;
+	return true;
 }
 
 static __always_inline enum stackpulse_read_end
 find_place(struct sp_memory *memory, const struct stackpulse_recipe *recipe, struct way *way)
 {
 	const unsigned int length_after = recipe->length_size ? recipe->length_after : UINT_MAX;
-	u64 pointer;
+	u64 value;
 
-	for (;; way->at.place = pointer + recipe->offsets[way->loads++]) {
-		if (unlikely(way->loads == length_after)) {
-			if (!read_link(memory, way->end, way->at.place + recipe->length_offset,
-				       recipe->length_size))
+	for (;; way->at.place = value + recipe->offsets[way->loads++]) {
+		if (!way->is_for_string && unlikely(way->loads == length_after)) {
+			if (!add_link(memory, way, way->at.place + recipe->length_offset,
+				      recipe->length_size, &value))
 				return STACKPULSE_READ_FAULT;
-			way->at.length = way->end++->value;
+			way->at.length = value;
 		}
 		if (way->loads == recipe->load_count)
 			return STACKPULSE_READ_WHOLE;
-		if (!read_link(memory, way->end, way->at.place, sizeof(pointer)))
+		if (unlikely(!add_link(memory, way, way->at.place, sizeof(value), &value)))
 			return STACKPULSE_READ_FAULT;
-		pointer = way->end++->value;
-		if (!pointer)
+		if (!value)
 			return STACKPULSE_READ_NULL;
 	}
 }
 
-/* By aligned words, so that nothing is read of the page after its end. It copies the NUL too. */
-static __always_inline enum stackpulse_read_end copy_string(struct sp_memory *memory, u8 *to,
-							    u64 from, size_t *size)
+/*
+ * Copies what @page has of a string, from @from until a NUL or past @cap, and adds that to @length.
+ * By aligned words, so that nothing is read of the next page. It copies the NUL too.
+ */
+static __always_inline enum stackpulse_read_end
+copy_string_part(const struct sp_page *page, u8 *to, u64 from, size_t *length, size_t cap)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
 	const u64 word_offsets = PAGE_SIZE - sizeof(u64);
-	unsigned int skip = from % sizeof(u64);
-	size_t length = 0, cap = *size;
-	unsigned long zeros = 0;
+	size_t offset = from & word_offsets, skip = from % sizeof(u64);
+	unsigned long zeros;
 	u64 word;
 
-	for (from -= skip; !zeros && length <= cap;) {
-		struct sp_page *page;
-
-		if (unlikely(!sp_memory_page(memory, from, &page)))
-			return length < cap ? STACKPULSE_READ_FAULT : STACKPULSE_READ_CAP;
-		do {
-			if (!sp_load_nofault(&word, page->bytes + (from & word_offsets),
-					     sizeof(word)))
-				return STACKPULSE_READ_FAULT;
-			if (skip)
-				word = word >> skip * BITS_PER_BYTE |
-				       ~(U64_MAX >> skip * BITS_PER_BYTE);
-			memcpy(to + length, &word, sizeof(word));
-			if (has_zero(word, &zeros, &constants)) {
-				length += find_zero(
-					create_zero_mask(prep_zero_mask(word, zeros, &constants)));
-				break;
-			}
-			length += sizeof(word) - skip;
-			skip = 0;
-			from += sizeof(word);
-		} while (length <= cap && offset_in_page(from));
-		if (unlikely(!sp_page_has_stayed(page)) && !sp_memory_finds_again(memory, page))
+	if (unlikely(!sp_load_nofault(&word, page->bytes + offset, sizeof(word))))
+		return STACKPULSE_READ_FAULT;
+	if (skip)
+		word = word >> skip * BITS_PER_BYTE | ~(U64_MAX >> skip * BITS_PER_BYTE);
+	memcpy(to + *length, &word, sizeof(word));
+	while (!has_zero(word, &zeros, &constants)) {
+		*length += sizeof(word) - skip;
+		skip = 0;
+		offset = (offset + sizeof(word)) & word_offsets;
+		if (unlikely(!offset || *length > cap))
+			return STACKPULSE_READ_CAP;
+		if (unlikely(!sp_load_nofault(&word, page->bytes + offset, sizeof(word))))
 			return STACKPULSE_READ_FAULT;
+		memcpy(to + *length, &word, sizeof(word));
 	}
+	*length += find_zero(create_zero_mask(prep_zero_mask(word, zeros, &constants)));
+	return STACKPULSE_READ_WHOLE;
+}
+
+/* It looks again with a copy, so that @page can stay in registers. */
+static __always_inline bool is_still_there(struct sp_memory *memory, const struct sp_page *page)
+{
+	struct sp_page again __sp_uninitialized;
+
+	if (likely(sp_page_has_stayed(page)))
+		return true;
+	again = *page;
+	return sp_memory_finds_again(memory, &again);
+}
+
+static __always_inline enum stackpulse_read_end copy_string(struct sp_memory *memory, u8 *to,
+							    struct way *way, size_t *size)
+{
+	u64 from = sp_arch_untagged(way->at.place);
+	enum stackpulse_read_end end;
+	size_t length = 0, cap = *size;
+
+	do {
+		if (unlikely(!sp_memory_visit_page(memory, from + length, &way->last)))
+			return length < cap ? STACKPULSE_READ_FAULT : STACKPULSE_READ_CAP;
+		end = copy_string_part(&way->last, to, from + length, &length, cap);
+		if (unlikely(end == STACKPULSE_READ_FAULT || !is_still_there(memory, &way->last)))
+			return STACKPULSE_READ_FAULT;
+	} while (unlikely(end != STACKPULSE_READ_WHOLE && length <= cap));
 	*size = min(length, cap);
 	return length <= cap ? STACKPULSE_READ_WHOLE : STACKPULSE_READ_CAP;
 }
 
 /* @size is the most to copy, and becomes what was. */
 static __always_inline enum stackpulse_read_end
-copy_value(struct sp_memory *memory, u8 shape, u8 *to, struct stackpulse_fault at, size_t *size)
+copy_bytes(struct sp_memory *memory, u8 shape, u8 *to, struct stackpulse_fault at, size_t *size)
 {
-	if (shape == STACKPULSE_SHAPE_STRING)
-		return copy_string(memory, to, sp_arch_untagged(at.place), size);
 	/* Even a mispredicted branch must not copy past the room in the ring. */
 	if (shape == STACKPULSE_SHAPE_COUNTED && at.length < *size)
 		*size = array_index_nospec(at.length, *size);
@@ -134,38 +177,64 @@ copy_value(struct sp_memory *memory, u8 shape, u8 *to, struct stackpulse_fault a
 }
 
 /* Whoever frees or refills an object first takes away the pointer to it. */
-static __always_inline bool way_has_stayed(struct sp_memory *memory, const struct link *first,
-					   const struct link *end)
+static __always_inline bool way_has_stayed(struct sp_memory *memory, const struct way *way,
+					   const struct link *first)
 {
 	u64 now, slowly __sp_uninitialized;
+	const struct link *link;
 
 	smp_rmb(); /* after the copy */
-	while (end-- > first) {
-		if (unlikely(!end->word)) {
-			if (!read_link_slowly(memory, end, &slowly) || slowly != end->value)
+	for (link = way->end; link != first;) {
+		link--;
+		if (unlikely(!link->word)) {
+			if (!read_slowly(memory, &slowly, link->from, mask_of(way, link)) ||
+			    slowly != link->value)
 				return false;
-		} else if (!sp_load_nofault(&now, end->word, sizeof(now)) ||
-			   (now & end->mask) != end->value) {
+		} else if (unlikely(!sp_load_nofault(&now, link->word, sizeof(now)) ||
+				    (now & mask_of(way, link)) != link->value)) {
 			return false;
 		}
 	}
 	return true;
 }
 
-/* That pointer may be back already, to a new object in the same place. @spare is as large. */
-static __always_inline bool value_has_stayed(struct sp_memory *memory, const u8 *copy, u8 *spare,
-					     u64 from, size_t size)
+/* Both can be read up to the end of a word. */
+static __always_inline bool is_same(const u8 *copy, const u8 *now, size_t size)
 {
-	size_t i;
+	size_t i, last = (size - 1) & -sizeof(u64);
+	u64 word;
 
-	smp_rmb(); /* after the way */
-	if (!sp_memory_read_roughly(memory, spare, from, size))
-		return false;
-	for (i = 0; i + sizeof(u64) <= size; i += sizeof(u64))
-		if (*(const u64 *)(copy + i) != *(const u64 *)(spare + i))
+	for (i = 0; i < last; i += sizeof(word))
+		if (unlikely(!sp_load_nofault(&word, now + i, sizeof(word)) ||
+			     word != *(const u64 *)(copy + i)))
 			return false;
-	return !((*(const u64 *)(copy + i) ^ *(const u64 *)(spare + i)) &
-		 ~(U64_MAX << (size - i) * BITS_PER_BYTE));
+	return sp_load_nofault(&word, now + last, sizeof(word)) &&
+	       !((word ^ *(const u64 *)(copy + last)) << -size % sizeof(word) * BITS_PER_BYTE);
+}
+
+static noinline bool is_same_when_copied(struct sp_memory *memory, const u8 *copy, u8 *spare,
+					 u64 from, size_t size)
+{
+	return sp_memory_read_roughly(memory, spare, from, size) && is_same(copy, spare, size);
+}
+
+/* That pointer may be back already, to a new object in the same place. */
+static __always_inline bool value_has_stayed(struct sp_memory *memory,
+					     const struct stackpulse_recipe *recipe,
+					     const struct way *way, u8 *copy, size_t size)
+{
+	size_t offset = offset_in_page(way->at.place);
+
+	if (unlikely(!size))
+		return true;
+	smp_rmb(); /* after the way */
+	if (way->is_for_string && likely(offset + size <= PAGE_SIZE - sizeof(u64))) {
+		if (unlikely(!is_same(copy, way->last.bytes + offset, size)))
+			return false;
+		if (likely(sp_page_has_stayed(&way->last)))
+			return true;
+	}
+	return is_same_when_copied(memory, copy, copy + ROOM(recipe), way->at.place, size);
 }
 
 /* @object is for a root in one. */
@@ -187,25 +256,25 @@ static __always_inline enum stackpulse_read_end go(const struct stackpulse_recip
 /* Sets all of @result but its id. Twice the recipe's room follows it. */
 static __always_inline void follow(const struct stackpulse_recipe *recipe,
 				   const struct sp_thread *thread, u64 object,
-				   struct stackpulse_result *result)
+				   struct stackpulse_result *result, bool is_for_string)
 {
 	struct link links[STACKPULSE_MAX_LOADS + 1] __sp_uninitialized;
 	struct sp_memory *memory = thread->memory;
-	struct way way = { .end = links };
+	struct way way = { .end = links, .is_for_string = is_for_string };
 	enum stackpulse_read_end end = go(recipe, thread, object, &way);
 	u8 *to = (u8 *)(result + 1);
 	size_t size = 0;
 
 	if (end == STACKPULSE_READ_WHOLE) {
 		size = recipe->size;
-		end = copy_value(memory, recipe->shape, to, way.at, &size);
+		end = is_for_string ? copy_string(memory, to, &way, &size)
+				    : copy_bytes(memory, recipe->shape, to, way.at, &size);
 	}
 
-	if (unlikely(!way_has_stayed(memory, links, way.end) ||
+	if (unlikely(!way_has_stayed(memory, &way, links) ||
 		     (end <= STACKPULSE_READ_CAP &&
-		      !value_has_stayed(memory, to, to + ROOM(recipe), way.at.place,
-					size + (recipe->shape == STACKPULSE_SHAPE_STRING &&
-						end == STACKPULSE_READ_WHOLE))))) {
+		      !value_has_stayed(memory, recipe, &way, to,
+					size + (is_for_string && end == STACKPULSE_READ_WHOLE))))) {
 		end = STACKPULSE_READ_CHANGED;
 		size = 0;
 	} else if (end == STACKPULSE_READ_FAULT) {
@@ -216,6 +285,13 @@ static __always_inline void follow(const struct stackpulse_recipe *recipe,
 	result->size = size;
 	result->loads = way.loads;
 	memset(to + size, 0, sizeof(u64));
+}
+
+static noinline void follow_to_bytes(const struct stackpulse_recipe *recipe,
+				     const struct sp_thread *thread, u64 object,
+				     struct stackpulse_result *result)
+{
+	follow(recipe, thread, object, result, false);
 }
 
 static __always_inline struct stackpulse_result *add_result(struct sp_draft *draft,
@@ -229,7 +305,10 @@ static __always_inline struct stackpulse_result *add_result(struct sp_draft *dra
 	if (!result)
 		return NULL;
 	result->id = recipe->id;
-	follow(recipe, thread, object, result);
+	if (recipe->shape == STACKPULSE_SHAPE_STRING)
+		follow(recipe, thread, object, result, true);
+	else
+		follow_to_bytes(recipe, thread, object, result);
 	sp_draft_rewind(draft, (u8 *)(result + 1) + ALIGN(result->size, sizeof(u64)));
 	return result;
 }
