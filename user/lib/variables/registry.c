@@ -165,8 +165,8 @@ static bool read_untouched(const void *past, void *to, uint64_t from, size_t siz
 	return sp_untouched_read(past, to, from, size);
 }
 
-bool sp_variables_on_sample(struct sp_processes *processes, struct sp_process *process,
-			    struct sp_sample *sample)
+static __attribute__((noinline)) bool judge(struct sp_processes *processes,
+					    struct sp_process *process, struct sp_sample *sample)
 {
 	const struct stackpulse_sample_record *record = sample->public.record;
 	struct sp_process_variables *variables = &process->variables;
@@ -183,14 +183,31 @@ bool sp_variables_on_sample(struct sp_processes *processes, struct sp_process *p
 		is_settled = !variables->layout || (variables->changed_at < variables->none_since &&
 						    variables->none_since < time);
 	results->is_whole = known && is_settled && !variables->undecided;
-	sample->past = (struct sp_past_memory){ processes, known ? process : NULL, time };
-	results->untouched = (struct sp_reader){ read_untouched, &sample->past };
+	sample->past.process = known ? process : NULL;
 
 	if (known && record->user_state == STACKPULSE_USER_TAKEN &&
 	    ((!is_settled && !variables->undecided) ||
 	     ((tag & TAG_GUARDED) && has_lost_root(results))))
 		is_due |= recheck(variables, time);
 	return is_due;
+}
+
+bool sp_variables_on_sample(struct sp_processes *processes, struct sp_process *process,
+			    struct sp_sample *sample)
+{
+	struct sp_results *results = &sample->results;
+	uint64_t tag = sample->results_tag;
+
+	sample->past =
+		(struct sp_past_memory){ processes, process, sample->public.record->header.time };
+	results->untouched = (struct sp_reader){ read_untouched, &sample->past };
+	/* The usual case: all its variables are the program's own, and were found. */
+	if ((tag & ~TAG_TIME) != TAG_COMPLETE ||
+	    tag - TAG_COMPLETE < process->variables.changed_at || process->stale ||
+	    process->unreliable || process->variables.undecided)
+		return judge(processes, process, sample);
+	results->libraries_hold = results->is_whole = true;
+	return false;
 }
 
 const struct sp_results *sp_sample_results(const struct stackpulse_sample *sample)

@@ -42,10 +42,16 @@ static inline uint64_t hash_bytes(uint64_t seed, uint64_t state, const void *sta
 			short_key = short_key << 8 | *bytes++;
 		return hash_step(seed, state, short_key, 0);
 	}
+	/* An unrolled loop takes longer to enter than one step does. */
+	if (size > 4 * HASH_WORD) {
 #pragma GCC unroll 4
-	for (const uint8_t *last = end - MIN(size, 2 * HASH_WORD); bytes < last;
-	     bytes += 2 * HASH_WORD)
+		for (; bytes < end - 2 * HASH_WORD; bytes += 2 * HASH_WORD)
+			state = hash_step(seed, state, hash_load(bytes),
+					  hash_load(bytes + HASH_WORD));
+	} else if (size > 2 * HASH_WORD) {
 		state = hash_step(seed, state, hash_load(bytes), hash_load(bytes + HASH_WORD));
+		bytes += 2 * HASH_WORD;
+	}
 	return hash_step(seed, state, hash_load(MIN(bytes, end - HASH_WORD)),
 			 hash_load(end - HASH_WORD));
 }
