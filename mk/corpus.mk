@@ -70,9 +70,13 @@ $(CORPUS)/exceptions $(CORPUS)/exceptions-unoptimized: tests/corpus/exceptions.c
 	@mkdir -p $(@D)
 	$(CORPUS_CXX) -static-libstdc++ $(VARIANT) -o $@ $<
 
+$(CORPUS)/goroutines: $(wildcard tests/tasks/go/*)
+	cd $(<D) && env -u GOROOT GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 \
+		GOARCH=$(subst x86_64,amd64,$(ARCH_NAME)) $(CORPUS_GO) build -buildvcs=false -ldflags=-s -o $(abspath $@)
+
 .PHONY: corpus
 corpus: $(addprefix $(CORPUS)/,gcc-debug-file gcc-broken-index mappings generated contexts a.so b.so \
-	probed own_stacks exceptions exceptions-unoptimized)
+	probed own_stacks exceptions exceptions-unoptimized goroutines)
 
 # The other tools are set up only for this machine's own architecture.
 ifndef CROSS_COMPILE
@@ -94,10 +98,6 @@ $(CORPUS)/go $(CORPUS)/go-stripped: tests/corpus/chains.go
 $(CORPUS)/go-cgo: $(wildcard tests/corpus/cgo/*) $(CORPUS_HEADERS)
 	cd $(<D) && env -u GOROOT GOCACHE=$(abspath $(BUILD))/go-cache $(CORPUS_GO) build -buildvcs=false -o $(abspath $@)
 
-$(CORPUS)/goroutines: $(wildcard tests/tasks/go/*)
-	cd $(<D) && env -u GOROOT GOCACHE=$(abspath $(BUILD))/go-cache CGO_ENABLED=0 $(CORPUS_GO) build \
-		-buildvcs=false -ldflags=-s -o $(abspath $@)
-
 $(CORPUS)/fibers: tests/corpus/fibers.cc $(CORPUS_HEADERS)
 	@mkdir -p $(@D)
 	$(CORPUS_CXX) -o $@ $< -lboost_context
@@ -106,5 +106,5 @@ $(CORPUS)/differential: $(BUILD)/obj/tests/corpus/differential.o $(SPCTL_ARCHIVE
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(SPCTL_LIBS)
 
-corpus: $(addprefix $(CORPUS)/,rust go go-stripped go-cgo goroutines fibers differential)
+corpus: $(addprefix $(CORPUS)/,rust go go-stripped go-cgo fibers differential)
 endif

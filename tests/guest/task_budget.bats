@@ -14,7 +14,7 @@ GOROUTINES=$STACKPULSE_BUILD/tests/corpus/goroutines
 	touch go
 	wait "$pid"
 	grep 'wait too often to follow them within 2%' spctl.err
-	spctl report folder --metric off-cpu --format folded --group-by waits >folded 2>warnings
+	fold folder --metric off-cpu --group-by waits 2>warnings
 	grep 'for [0-9.]*% of the time, the goroutines of goroutines were not probed' warnings
 	grep 'began before they were probed' warnings
 	# Some 100 naps stand for all, so their sum varies by a tenth.

@@ -51,9 +51,9 @@ static void add_events(struct spool_writer *writer, uint32_t cpu)
 	sample.stack = spool_intern_stack(writer, SPOOL_ROOT_COMPLETE, frames, DEPTH);
 	sample.labels = spool_intern_labels(writer, SPOOL_LABELS_READ, &label, 1);
 	spool_add_sample(writer, &sample);
-	spool_add_wait(writer, &(struct spool_wait){ sample, 1, 0, SPOOL_WEIGHT_ONE, 0,
-						     sample.thread, sample.labels, sample.stack,
-.task = 1 });
+	spool_add_wait(writer,
+		       &(struct spool_wait){ sample, 1, 0, SPOOL_WEIGHT_ONE, 0, sample.thread,
+					     sample.labels, sample.stack, .task = 1 });
 }
 
 static void add_names(struct spool_writer *writer)
@@ -245,7 +245,8 @@ static void check_spool(const struct spool *spool, struct found *found)
 
 		check_event(spool, &wait->sample);
 		check_event(spool, &(struct spool_sample){ wait->sample.time_ns, wait->sample.cpu,
-							   wait->waker_thread, wait->waker_stack ?: wait->sample.stack,
+							   wait->waker_thread,
+							   wait->waker_stack ?: wait->sample.stack,
 							   wait->waker_labels });
 	}
 	for (uint32_t id = 1; id < spool->tracks->len; id++)

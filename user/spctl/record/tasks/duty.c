@@ -109,7 +109,8 @@ static void plan(struct duty *duty, uint64_t shut_ns)
 		duty->due_ns = MAX(duty->cycle_start_ns, shut_ns + SHORTEST_PAUSE_NS);
 		return;
 	}
-	cycle_ns = MAX(cycle_ns, SHORTEST_WINDOW_TRAPS * duty->trap_ns * duty->rate / (HEADROOM * duty->share));
+	cycle_ns = MAX(cycle_ns, SHORTEST_WINDOW_TRAPS * duty->trap_ns * duty->rate /
+					 (HEADROOM * duty->share));
 	cycle_ns = MIN(cycle_ns, LONGEST_CYCLE_NS);
 	window->cycle_ns = CLAMP(REST_PER_OPENING * duty->opening_ns, cycle_ns, LONGEST_CYCLE_NS);
 	window->length_ns = MAX(window->cycle_ns * HEADROOM * duty->share / duty->rate, 1);
