@@ -66,7 +66,9 @@ struct v8_range v8_find_builtins(const struct elf_image *image)
 
 			if (function && at - function >= LEAST_SIZE / 2)
 				gap = gap_after(index, function, end);
-			if (gap.size > largest.size && gap.size >= LEAST_SIZE)
+			/* A segment may end in its constants. */
+			if (gap.size > largest.size && gap.size >= LEAST_SIZE &&
+			    gap.start + gap.size < end)
 				largest = gap;
 			at = MAX(at, gap.start + gap.size);
 		}
