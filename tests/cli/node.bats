@@ -53,7 +53,7 @@ disguise() {
 	no_sample 'Builtins_.*;inner'
 	fold --show-interpreter
 	holds "$(samples ';Builtins_.*;inner') > 20"
-	spctl report --format lines >lines
+	spctl report --format=lines >lines
 	grep -F "$PWD/größe 1/a.mjs:3" lines
 	spctl report --format pprof -o - | zgrep -qa 'made\.js'
 	spctl report --format otlp -o profile.otlp

@@ -43,7 +43,7 @@ check_version() {
 	spctl record --off-cpu --no-symbolize -- "$node" -e 'class Till {
 		rest() { Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100); } }
 		for (let i = 0; i < 5; i++) new Till().rest();'
-	without_native_names spctl report --format folded --metric off-cpu >folded
+	without_native_names spctl report --format=folded --metric off-cpu >folded
 	holds "$(samples ';Till\.rest;' '^\[incomplete') > $(samples ';Till\.rest;') / 2"
 }
 
@@ -58,7 +58,7 @@ check_version() {
 	kill "$server"
 	info_holds '.complete > 0.9 * .recorded'
 	echo "# $(jq -r '"\(.complete) of \(.recorded) are whole"' info.json)" >&3
-	without_native_names spctl report --format folded --group-by route >folded
+	without_native_names spctl report --format=folded --group-by route >folded
 	no_sample ';Basket\.total' '^route=(/baskets/:size|\(unknown\));'
 	no_sample ';exportSales' '^route=(/export|\(unknown\));'
 	no_sample ';bestSales' '^route=(/sales|\(unknown\));'

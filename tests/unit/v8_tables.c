@@ -82,7 +82,7 @@ static void a_translation_repeats_parts_of_an_earlier_one(G_GNUC_UNUSED void **s
 
 static void random_text_and_tables_stay_within_their_bounds(G_GNUC_UNUSED void **state)
 {
-	static const char alphabet[] = "{}()[]`$'\"/*\\\n+ .a";
+	static const unsigned char alphabet[] = "{}()[]`$'\"/*\\\n+ .a";
 	g_autoptr(GRand) random = g_rand_new_with_seed(SEED);
 	struct v8_layout layout = { .position_flags = 1 };
 
