@@ -83,11 +83,6 @@ static struct symbol_line line_in(const struct v8_function *function, int32_t po
 				     .number = v8_function_line(function, position) };
 }
 
-static uint64_t print_of(const struct v8_names *names, uint64_t serial, uint32_t offset)
-{
-	return hash_step(names->by_offset.seed, ~names->by_offset.seed, serial, offset);
-}
-
 static uint32_t remember(struct v8_names *names, uint64_t print, uint32_t id)
 {
 	if (id)
@@ -100,7 +95,7 @@ uint32_t v8_frame_in_bytecode(struct v8_names *names, struct v8_process *process
 {
 	/* Its table may be read later. */
 	const uint64_t print =
-		print_of(names, function->serial, function->spans->len ? offset : NO_OFFSET);
+		v8_key(function->serial, (uint32_t)(function->spans->len ? offset : NO_OFFSET));
 	const uint32_t id = memo_recall(&names->by_offset, print);
 	struct symbol_line line;
 
@@ -139,7 +134,7 @@ static size_t find_lines(const struct v8_code *code, struct v8_place place,
 uint32_t v8_frame_in_code(struct v8_names *names, struct v8_process *process,
 			  const struct v8_code *code, uint32_t offset)
 {
-	const uint64_t print = print_of(names, code->serial, offset);
+	const uint64_t print = v8_key(code->serial, offset);
 	const uint32_t id = memo_recall(&names->by_offset, print);
 	struct symbol_line lines[MAX_DEPTH];
 	struct v8_place place;

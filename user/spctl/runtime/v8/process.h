@@ -61,7 +61,7 @@ uint64_t v8_process_now(const struct v8_process *process);
 bool v8_process_claim(struct v8_process *process, size_t bytes);
 void v8_process_unclaim(struct v8_process *process, size_t bytes);
 
-/* A target can choose what goes into a key, but does not know this. */
+/* A keyed hash. A single hash_step() of two small numbers would often equal that of two others. */
 uint64_t v8_key(uint64_t first, uint64_t second);
 
 /* A number that nothing else in this run has. */

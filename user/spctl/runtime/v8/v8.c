@@ -40,7 +40,7 @@ static struct v8_leaf unpack_leaf(uint32_t packed)
 static struct v8_leaf examine_leaf(struct engines *engines, struct v8_code *code, uint64_t pc)
 {
 	struct memo *memo = &engines->leaves;
-	const uint64_t print = hash_step(memo->seed, ~memo->seed, code->serial, pc);
+	const uint64_t print = v8_key(code->serial, pc);
 	const uint32_t packed = memo_recall(memo, print);
 	struct unwind_text text;
 	struct v8_leaf leaf;
