@@ -27,9 +27,12 @@ check_version() {
 	[[ ${STACKPULSE_NODES-} ]] || skip "make soak runs this"
 	for version in debian $STACKPULSE_NODES; do
 		echo "# $version" >&3
-		all=('' --jitless '--always-sparkplug --no-opt --no-maglev'
-			'--no-sparkplug --no-maglev' --expose-gc)
-		[[ $version == debian || $version -lt 24 ]] || all+=('--no-sparkplug --no-turbofan')
+		all=('' --jitless --expose-gc)
+		if [[ $version == debian || $version -lt 24 ]]; then
+			all+=('--always-sparkplug --no-opt' --no-sparkplug)
+		else
+			all+=('--always-sparkplug --no-opt --no-maglev' '--no-sparkplug --no-'{maglev,turbofan})
+		fi
 		for flags in "${all[@]}"; do
 			# shellcheck disable=SC2086
 			check_version "$version" $flags || failures=$((failures + 1))
