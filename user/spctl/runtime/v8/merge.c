@@ -176,10 +176,13 @@ static bool is_unoptimized(struct merging *merging, const struct frame *frame,
 	return true;
 }
 
-static bool may_be_interpreted(const struct merging *merging, const struct frame *frame)
+static bool may_be_of_script(const struct merging *merging, const struct frame *frame)
 {
 	if (frame->witness)
 		return v8_number(frame->witness->flags) >= 0;
+	/* A builtin that was interrupted may be passing for its caller, which may be optimised. */
+	if (!merging->calls_seen)
+		return true;
 	return frame->bytecode && v8_is_number(frame->bytecode_offset) &&
 	       v8_number(frame->bytecode_offset) >= merging->build->layout.bytecode_start - 2;
 }
@@ -196,7 +199,7 @@ static uint32_t name_by_function(struct merging *merging, const struct frame *fr
 	function = function_of(merging, frame);
 	/* Most closures that are gone by now are those of the builtins that resume an await. */
 	if (!function)
-		return may_be_interpreted(merging, frame) ? unknown_frame(merging) : 0;
+		return may_be_of_script(merging, frame) ? unknown_frame(merging) : 0;
 	if (!*function->name)
 		return 0;
 	is_placed = function->script && is_unoptimized(merging, frame, function);
