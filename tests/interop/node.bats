@@ -56,8 +56,7 @@ check_version() {
 	install -D "$SUBJECTS/shop.js" /srv/shop/shop.js
 	serve /srv/shop/shop.js
 	spctl attach --pid "$server" -F 499 --duration "${STACKPULSE_EXPRESS_SECONDS:-3}s" --no-symbolize
-	"$BATS_TEST_DIRNAME/../manual/run-page" ${STACKPULSE_UPDATE_PAGES:+--update} \
-		"$BATS_TEST_DIRNAME/../../docs/how-to/node.md"
+	"$BATS_TEST_DIRNAME/../manual/run-page" ${STACKPULSE_UPDATE_PAGES:+--update} "$BATS_TEST_DIRNAME/../../docs/how-to/node.md"
 	kill "$server"
 	info_holds '.complete > 0.9 * .recorded'
 	echo "# $(jq -r '"\(.complete) of \(.recorded) are whole"' info.json)" >&3
