@@ -33,4 +33,5 @@ GOROUTINES=$STACKPULSE_BUILD/tests/corpus/goroutines
 	spctl record --off-cpu --probe-budget 0% --no-symbolize -- "$WORKLOADS/fibers"
 	spctl report --format requests --per task >slowest
 	grep 'Warning: the waits of the tasks of fibers are not seen: --probe-budget is 0' slowest
+	spctl info | grep 'tasks of fibers are not seen'
 }

@@ -446,12 +446,14 @@ static bool cut_waits(struct session *session, GError **error)
 	return session_check(result, &cause, error);
 }
 
-static bool store_rest(struct session *session, uint64_t end_ns, bool is_last, GError **error)
+/* No hit is missing before @probed_ns. */
+static bool store_rest(struct session *session, uint64_t probed_ns, uint64_t end_ns, bool is_last,
+		       GError **error)
 {
 	if (!drain(session, true, error))
 		return false;
 	if (session->tasks)
-		tasks_end_spool(session->tasks, end_ns, is_last);
+		tasks_end_spool(session->tasks, probed_ns, is_last);
 	return flush(session, end_ns, error);
 }
 
@@ -463,7 +465,7 @@ bool session_cut(struct session *session, GError **error)
 		return false;
 	/* A batch has everything that is older than its beginning. */
 	end = stackpulse_now(session->capture);
-	return store_rest(session, end, false, error);
+	return store_rest(session, end, end, false, error);
 }
 
 struct segment *session_end_spool(struct session *session, GError **error)
@@ -481,16 +483,18 @@ struct segment *session_end_spool(struct session *session, GError **error)
 bool session_stop(struct session *session, GError **error)
 {
 	struct stackpulse_error cause;
-	uint64_t end;
+	uint64_t probed_ns, end;
 	int result;
 
 	if (!cut_waits(session, error))
 		return false;
+	probed_ns = stackpulse_now(session->capture);
 	result = stackpulse_stop(session->capture, &cause);
 	end = stackpulse_now(session->capture);
 	spans_finish(session->spans);
 	finder_stop(session->finder);
-	return session_check(result, &cause, error) && store_rest(session, end, true, error);
+	return session_check(result, &cause, error) &&
+	       store_rest(session, probed_ns, end, true, error);
 }
 
 void session_warn_of_servers(void)

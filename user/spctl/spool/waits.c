@@ -5,6 +5,7 @@
 
 /* A stored flag: it has an entry in STREAM_WAIT_DETAILS. */
 #define HAS_DETAILS (1u << 5)
+#define NOTES_COMPARED 256
 
 static const char *const reason_markers[SPOOL_REASON_COUNT] = {
 	[SPOOL_REASON_OTHER] = "[parked]",	  [SPOOL_REASON_MUTEX] = "[mutex]",
@@ -150,6 +151,16 @@ void encode_blind_spot(struct buffer *record, const struct spool_blind_spot *spo
 	buffer_put_number(record, spot->length_ns);
 }
 
+/* `spctl info` shows each of them once, among the warnings. */
+static void note_blind_spot(struct spool *spool, const struct spool_blind_spot *spot)
+{
+	g_autofree char *note = g_strconcat(spot->length_ns ? "at times, " : "", spot->text, NULL);
+
+	if (spool->notes->len < NOTES_COMPARED &&
+	    !g_ptr_array_find_with_equal_func(spool->notes, note, g_str_equal, NULL))
+		g_ptr_array_add(spool->notes, g_string_chunk_insert(spool->strings, note));
+}
+
 void decode_blind_spot(struct spool *spool, struct cursor *record)
 {
 	struct spool_blind_spot spot = { .text = decode_string(spool, record) };
@@ -159,6 +170,7 @@ void decode_blind_spot(struct spool *spool, struct cursor *record)
 	if (cursor_check(record, spot.length_ns <= SPOOL_WAIT_NS_MAX,
 			 "a blind spot has an impossible length"))
 		g_array_append_val(spool->blind_spots, spot);
+	note_blind_spot(spool, &spot);
 }
 
 static void add_part(struct spool_event *event, const struct spool_wait *wait, enum event_kind kind,
