@@ -30,7 +30,8 @@ async def main():
     # Time for the recorder to find the extension.
     await asyncio.sleep(1)
     lock, end = asyncio.Lock(), time.monotonic() + 2
-    await asyncio.gather(*(run_tenant(name, lock, end) for name in ("initech", "acme", "globex", "hooli")))
+    tenants = ("initech", "acme", "globex", "hooli")
+    await asyncio.gather(*(run_tenant(name, lock, end) for name in tenants))
 
 
 asyncio.run(main())
