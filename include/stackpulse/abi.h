@@ -395,8 +395,9 @@ enum stackpulse_shape {
 
 /*
  * RECORDS is only for stack recipes, and has no root. It begins at the frame pointer of the first
- * frame that the module did not walk, and is READ_NULL if there is none. A frame record begins with
- * the address of the next one, and the last is one whose next lies no higher.
+ * frame that the module did not walk, and is READ_NULL if there is none. Under
+ * UNWIND_FRAME_POINTERS, that is the interrupted frame. A frame record begins with the address of
+ * the next one, and the last is one whose next lies no higher.
  *
  * A row's first word is its record's address. Each load adds the word that lies at its offset from
  * where an earlier word of the row points: the one whose index is its base. It adds 0 if that word
@@ -460,7 +461,7 @@ struct stackpulse_recipe {
 	__u8 length_after;
 	__u8 length_size; /* 1, 2, 4 or 8 */
 	__u16 flags;	  /* STACKPULSE_RECIPE_* */
-	union {
+	__extension__ union {
 		struct stackpulse_list list;
 		__u8 bases[STACKPULSE_MAX_LOADS]; /* for RECORDS */
 	};
@@ -573,9 +574,10 @@ struct stackpulse_hit {
  * them costs it that one's trap_ns, and a hit also the time that it takes to record, up to a
  * millisecond.
  *
- * It shuts when its allowance is spent, when @length_ns is over, when a hit is lost, and when one
- * of its probes takes over from an older one at the same place. So from @opened_ns to @shut_ns, no
- * hit is missing in a process that was a target all along.
+ * It shuts when its allowance is spent, when @length_ns is over, when a hit is lost, when its
+ * breakpoints cannot all be put back, and when one of its probes takes over from an older one at
+ * the same place. So from @opened_ns to @shut_ns, a process that is a target all along misses no
+ * hit that it would have had without the gate.
  */
 #define STACKPULSE_GATE_OPEN (1U << 0) /* if it is shut. That puts the breakpoints back first */
 
@@ -591,7 +593,7 @@ struct stackpulse_gate {
 /* Times are on the records' clock. */
 struct stackpulse_gate_state {
 	__s64 allowance_ns;
-	__u64 opened_ns; /* after @shut_ns, if putting the breakpoints back spent the allowance */
+	__u64 opened_ns; /* after @shut_ns, if it shut while the breakpoints were put back */
 	__u64 shut_ns;	 /* 0 while it is open */
 };
 
@@ -880,10 +882,11 @@ struct stackpulse_wait_record {
 };
 
 /*
- * A thread as it wakes a target, with its labels and, under CAPTURE_WAKER_STACKS, its user stack.
- * This comes before the wait of that tid whose start_ns + blocked_ns is @woken_ns. A wait has none
- * if its blocked time weighs 0, its waker is an interrupt or outside the opener's namespace, or the
- * ring had no room.
+ * A thread as it wakes a target, with its labels. Under CAPTURE_WAKER_STACKS it has a user stack
+ * too, while those take under an eighth of the CPU's time. This comes before the wait of that tid
+ * whose start_ns + blocked_ns is @woken_ns, unless a CUT_WAITS meets it. A wait has none if its
+ * blocked time weighs 0, its waker is an interrupt or outside the opener's namespace, or the ring
+ * had no room.
  */
 struct stackpulse_waking_record {
 	struct stackpulse_sample_record sample;

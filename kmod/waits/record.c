@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Writes the records of waits, which begin as a sample does. */
+#include <linux/ktime.h>
 #include <linux/sched/task_stack.h>
 
 #include "arch/arch.h"
 #include "capture.h"
+
+/* One call can wake any number of threads, with interrupts off throughout. */
+#define TIME_PER_WAKER_STACK 8
+#define WAKER_STACKS_BURST_NS (8 * NSEC_PER_MSEC)
 
 void sp_wait_describe(struct sp_wait *wait, struct sp_capture *capture, struct sp_member *member,
 		      struct task_struct *task)
@@ -31,6 +36,24 @@ void sp_wait_write(struct sp_cpu *cpu, const struct sp_wait *wait, struct task_s
 		WRITE_ONCE(waits->lost, waits->lost + 1);
 }
 
+static void add_waker_state(struct sp_cpu *cpu, struct sp_draft *draft,
+			    struct stackpulse_sample_record *sample, const struct sp_hit *hit,
+			    u64 now)
+{
+	struct sp_cpu_waits *waits = cpu->waits;
+	bool with_stack = (cpu->capture->settings.flags & STACKPULSE_CAPTURE_WAKER_STACKS) &&
+			  waits->stacks_paid_ns <= now + WAKER_STACKS_BURST_NS;
+	s64 spent_ns;
+
+	sp_sample_add_user_state(cpu, draft, sample, hit, current, with_stack);
+	if (!with_stack)
+		return;
+	/* One that seems to take longer was held up by a hypervisor. */
+	spent_ns = ktime_get_mono_fast_ns() - now;
+	spent_ns = clamp_t(s64, spent_ns, 0, NSEC_PER_MSEC);
+	waits->stacks_paid_ns = max(waits->stacks_paid_ns, now) + spent_ns * TIME_PER_WAKER_STACK;
+}
+
 /* If the record is lost, the wait's waker is not known. */
 void sp_wait_write_waking(struct sp_cpu *cpu, struct task_struct *task, u64 woken_ns)
 {
@@ -51,8 +74,7 @@ void sp_wait_write_waking(struct sp_cpu *cpu, struct task_struct *task, u64 woke
 	record->woken_ns = woken_ns;
 	record->woken_tid = task_pid_nr_ns(task, capture->pid_ns);
 	if (member)
-		sp_sample_add_user_state(cpu, &draft, &record->sample, &hit, current,
-					 capture->settings.flags & STACKPULSE_CAPTURE_WAKER_STACKS);
+		add_waker_state(cpu, &draft, &record->sample, &hit, woken_ns);
 	else
 		record->sample.user_state = STACKPULSE_USER_STRANGER;
 	sp_ring_commit_other(&cpu->ring, &draft);

@@ -30,6 +30,7 @@ struct sp_cpu_waits {
 	unsigned long user_pc;
 	unsigned long user_sp;
 	struct sp_wait resumed;
+	u64 stacks_paid_ns; /* when the wakers' stacks so far will have been earned */
 };
 
 struct sp_waits {

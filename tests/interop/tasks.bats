@@ -19,7 +19,8 @@ record_waits() {
 	record_waits "$INTEROP/rust-tasks" tokio 1500
 	check_slow_requests
 	check_holder finish_export
-	jq -e '.requests | all(.wall_is_exact) and (map(.suspended_ns) | add) > 0.8 * (map(.wall_ns) | add)' requests.json
+	jq -e '.requests[] | select(.name == "cancelled") | .suspended_ns > 70e6' requests.json
+	jq -e '.requests | (map(select(.wall_is_exact)) | length) > 0.8 * length and (map(.suspended_ns) | add) > 0.8 * (map(.wall_ns) | add)' requests.json
 }
 
 @test "a stripped Rust program is said to be out of sight" {

@@ -32,7 +32,7 @@ check_slow_requests() {
 # check_holder FUNCTION: the other tenants' slow requests lead to initech, which was in that function.
 check_holder() {
 	jq -e --arg function "$1" '
-		[.requests[] | select(.labels.tenant != "initech" and (.top_wait.state // "runnable") != "runnable")
+		[.requests[] | select((.labels.tenant // "initech") != "initech" and (.top_wait.state // "runnable") != "runnable")
 		 | .top_wait | .first_waker // .waker
 		 | .labels.tenant == "initech" and any(.stack[]; contains($function))]
 		| debug | length >= 5 and (map(select(.)) | length) >= 0.9 * length' requests.json
@@ -58,7 +58,9 @@ check_reasons() {
 	done
 	holds "$(samples '^waits=network;.*@state=runnable;.*\[network\] ') > 0"
 	holds "$(samples '^waits=collector;.*;runtime.GC;.*\[collector\] ') > 0"
-	holds "4 * $(samples '^waits=preempted;.*@state=runnable;runtime.goexit;.*;main.spin;.*goschedImpl ') > $(printed preempted)"
+	holds "4 * $(samples '^waits=preempted;.*@state=runnable;.*goschedImpl ') > $(printed preempted)"
+	no_sample '^waits=preempted;.*goschedImpl ' ';runtime.goexit;.*;main.pair|;\[incomplete'
+	[[ $(uname -m) != x86_64 ]] || no_sample '^waits=preempted;.*;\[incomplete.*goschedImpl '
 	holds "10 * $(samples '^waits=stuck;.*;main.stuck;.*\[channel\] ') > 9 * $(printed stuck)"
 	# The runtime's own goroutines have no labels.
 	no_sample runtime.bgsweep

@@ -28,7 +28,7 @@ static void answer(struct duty *duty, struct stackpulse_gate_state *gate, uint64
 		MIN(gate->allowance_ns + (int64_t)request.credit_ns, (int64_t)request.most_ns);
 	if (request.flags & STACKPULSE_GATE_OPEN) {
 		*gate = (struct stackpulse_gate_state){ gate->allowance_ns, .opened_ns = now_ns };
-		duty_opened(duty, gate, now_ns);
+		duty_opened(duty, gate, now_ns, 0);
 	} else if (!gate->shut_ns) {
 		duty_renewed(duty, gate, now_ns);
 	}

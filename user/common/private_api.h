@@ -34,6 +34,12 @@ static inline struct sp_user_data *sp_file_user_data(const struct stackpulse_fil
 /* For a reader's own work on a sample. It begins refused if the process is over its budget. */
 void sp_sample_begin_work(struct sp_work *work, const struct stackpulse_sample *sample);
 
+/* A hit or a waker may have labels, and no stack. */
+static inline bool sp_sample_has_user_stack(const struct stackpulse_sample *sample)
+{
+	return sample->registers || sample->user_frame_count;
+}
+
 struct sp_accounts *sp_capture_accounts(struct stackpulse *capture);
 
 /* A process has begun another program or, unless @by_exec, its main thread has exited. */

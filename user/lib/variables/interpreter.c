@@ -144,10 +144,8 @@ bool sp_interpreter_on_sample(struct sp_processes *processes, struct sp_process 
 		sp_process_find_loaded(process, process->interpreter.address);
 	struct sp_interpreter *interpreter = &sample->interpreter;
 
-	/* A hit may have labels but no stack, and so no frames. */
 	if (!mapping || record->user_state != STACKPULSE_USER_TAKEN ||
-	    (record->header.type == STACKPULSE_RECORD_HIT && !sample->public.registers &&
-	     !sample->public.user_frame_count))
+	    !sp_sample_has_user_stack(&sample->public))
 		return false;
 	interpreter->build = sp_file_of(mapping)->interpreter;
 	interpreter->file = mapping->file;

@@ -10,7 +10,7 @@
 struct waking {
 	uint64_t time_ns;
 	uint64_t who; /* that was woken */
-	uint32_t wait;
+	uint32_t wait, label_set;
 };
 
 #define waking_at(wakings, i) (&g_array_index(wakings, struct waking, i))
@@ -34,7 +34,8 @@ static struct waking waking_of(const struct profile *profile, const struct profi
 	const struct profile_wait *wait = profile_wait_at(profile, event->wait);
 
 	return (struct waking){ event->time_ns + wait->length_ns,
-				identify(profile, event->thread, wait->task), event->wait };
+				identify(profile, event->thread, wait->task), event->wait,
+				event->label_set };
 }
 
 /* A thread that wakes a task may only be running the timers. */
@@ -63,8 +64,9 @@ static const struct waking *waking_of_waker(const struct profile *profile, const
 					    const struct waking *waking)
 {
 	const struct profile_wait *wait = profile_wait_at(profile, waking->wait);
-	struct waking limit = { waking->time_ns, identify(profile, wait->waker, wait->waker_task),
-				0 };
+	const struct waking *last;
+	struct waking limit = { waking->time_ns,
+				.who = identify(profile, wait->waker, wait->waker_task) };
 	size_t low = 0, high = was_woken_by_peer(wait) ? wakings->len : 0;
 
 	while (low < high) {
@@ -75,8 +77,11 @@ static const struct waking *waking_of_waker(const struct profile *profile, const
 		else
 			high = middle;
 	}
-	return low && waking_at(wakings, low - 1)->who == limit.who ? waking_at(wakings, low - 1)
-								    : NULL;
+	last = low ? waking_at(wakings, low - 1) : NULL;
+	if (!last || last->who != limit.who)
+		return NULL;
+	/* A new goroutine may have the number of one that has ended. */
+	return !wait->waker_task || last->label_set == wait->waker_label_set ? last : NULL;
 }
 
 uint32_t first_in_chain(const struct profile *profile, const GArray *wakings,

@@ -2,6 +2,7 @@
 #include "record/recorder.h"
 
 #include "common/limits/shares.h"
+#include "common/private_api.h"
 #include "record/waits.h"
 
 struct recorder {
@@ -86,7 +87,8 @@ static G_GNUC_NO_INLINE void add_wait_or_waker(struct recorder *recorder,
 	uint32_t holder = 0;
 
 	wakers_see(&recorder->wakers, sample->record, &ids);
-	if (sample->record->user_state != STACKPULSE_USER_STRANGER)
+	if (sample->record->header.type == STACKPULSE_RECORD_WAIT ||
+	    sp_sample_has_user_stack(sample))
 		ids.stack = stacks_intern_uncounted(recorder->stacks, sample, &holder);
 	if (sample->record->header.type == STACKPULSE_RECORD_WAKING) {
 		wakers_note(&recorder->wakers, (const void *)sample->record, &ids);

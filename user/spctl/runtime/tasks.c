@@ -14,7 +14,7 @@ void *task_table_add(struct task_process *process, GHashTable *table, uint64_t k
 	uint64_t *entry;
 
 	if (!sp_claim_grow(&process->claim, size + ENTRY_OVERHEAD)) {
-		process->file->lacked_room = true;
+		process->file->has_left_out = true;
 		return NULL;
 	}
 	entry = g_malloc0(size);

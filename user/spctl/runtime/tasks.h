@@ -37,7 +37,7 @@ struct task_file {
 	void *build; /* the runtime's own */
 	struct task_sink *sink;
 	struct task_window window;
-	bool lacked_room;    /* for some task */
+	bool has_left_out;   /* some task, for want of room or of time to follow it */
 	bool has_unfinished; /* a wait is missing since the recording ended before it */
 };
 

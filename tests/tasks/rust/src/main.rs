@@ -48,6 +48,14 @@ async fn run_tenant(place: u64, tenant: &str, is_async: bool, end: Instant) -> S
     account
 }
 
+/// It times out from outside its labels, so it has no last turn.
+async fn give_up() {
+    let start = Instant::now();
+    let request = tokio::time::sleep(100 * EXPORT).with_label("request", "cancelled");
+    tokio::time::timeout(2 * EXPORT, request).await.unwrap_err();
+    println!("request cancelled {}", start.elapsed().as_nanos());
+}
+
 fn main() {
     let words: Vec<String> = std::env::args().collect();
     let is_async = words[1] == "tokio";
@@ -63,4 +71,5 @@ fn main() {
     for task in tasks {
         print!("{}", runtime.block_on(task).unwrap());
     }
+    runtime.block_on(runtime.spawn(give_up())).unwrap();
 }

@@ -29,8 +29,10 @@ static char *describe(const struct probed *probed, enum blind_note note)
 	case NOTE_LATE:
 		return g_strdup_printf("waits that %s began before they were probed are missing",
 				       subject);
-	case NOTE_NO_ROOM:
-		return g_strdup_printf("some of %s are left out, as there were too many", subject);
+	case NOTE_LEFT_OUT:
+		return g_strdup_printf(
+			"some of %s are left out, as the recorder could not follow them all",
+			subject);
 	default:
 		return g_strdup_printf(
 			"some of %s had not run again by the end, so their last waits are missing",
@@ -40,7 +42,7 @@ static char *describe(const struct probed *probed, enum blind_note note)
 
 void blind_spots_write_notes(struct probed *probed)
 {
-	unsigned int notes = probed->due_notes | (probed->file.lacked_room ? NOTE_NO_ROOM : 0) |
+	unsigned int notes = probed->due_notes | (probed->file.has_left_out ? NOTE_LEFT_OUT : 0) |
 			     (probed->file.has_unfinished ? NOTE_UNFINISHED : 0);
 
 	if (!probed->tasks->sink.writer)
@@ -49,8 +51,9 @@ void blind_spots_write_notes(struct probed *probed)
 		if (notes & ~probed->written_notes & note)
 			write_spot(probed, 0, 0, describe(probed, note));
 	probed->written_notes |= notes;
-	probed->due_notes &= NOTE_PROBLEM;
-	probed->file.lacked_room = false;
+	/* Only a wait that is cut at each spool's end could have been in the next. */
+	probed->due_notes &= NOTE_PROBLEM | (probed->runtime->look ? NOTE_LATE : 0);
+	probed->file.has_left_out = false;
 }
 
 void blind_spots_write_pause(struct probed *probed, uint64_t until_ns)

@@ -54,11 +54,12 @@ struct stackpulse_gate duty_request(struct duty *duty, uint64_t now_ns)
 	return request;
 }
 
-void duty_opened(struct duty *duty, const struct stackpulse_gate_state *state, uint64_t asked_ns)
+void duty_opened(struct duty *duty, const struct stackpulse_gate_state *state, uint64_t asked_ns,
+		 unsigned int peers)
 {
 	duty->window.opened_ns = duty->last_ns = state->opened_ns;
 	duty->allowance_ns = state->allowance_ns;
-	duty->opening_ns = MAX(state->opened_ns, asked_ns) - asked_ns;
+	duty->opening_ns = (MAX(state->opened_ns, asked_ns) - asked_ns) * (1 + peers);
 	duty->due_ns =
 		duty->window.length_ns ? state->opened_ns + duty->window.length_ns : UINT64_MAX;
 	duty->hits = duty->hit_times[1] = 0;
@@ -106,7 +107,10 @@ static void plan(struct duty *duty, uint64_t shut_ns)
 
 	*window = (struct task_window){ 0 };
 	if (duty->share >= 1 || duty->rate <= HEADROOM * duty->share) {
-		duty->due_ns = MAX(duty->cycle_start_ns, shut_ns + SHORTEST_PAUSE_NS);
+		uint64_t rest_ns = CLAMP(REST_PER_OPENING * duty->opening_ns, SHORTEST_PAUSE_NS,
+					 LONGEST_CYCLE_NS);
+
+		duty->due_ns = MAX(duty->cycle_start_ns, shut_ns + rest_ns);
 		return;
 	}
 	cycle_ns = MAX(cycle_ns, SHORTEST_WINDOW_TRAPS * duty->trap_ns * duty->rate /

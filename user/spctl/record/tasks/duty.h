@@ -27,8 +27,8 @@ struct duty {
 	double rate;	      /* the part of the time that its hits take while it is open */
 	int64_t allowance_ns; /* as of last_ns */
 	uint64_t last_ns;
-	int64_t credit_ns;	     /* of the last renewal, which its answer includes */
-	uint64_t opening_ns;	     /* that the recorder waited */
+	int64_t credit_ns;   /* of the last renewal, which its answer includes */
+	uint64_t opening_ns; /* that the recorder waited, times the gates that it has to open */
 	uint64_t hit_times[2], hits; /* of each DUTY_RECENT_HITS-th */
 };
 
@@ -46,8 +46,9 @@ static inline void duty_see_hit(struct duty *duty, uint64_t time_ns)
 /* Opens it if it is shut, and else renews its allowance. The caller fills in the number. */
 struct stackpulse_gate duty_request(struct duty *duty, uint64_t now_ns);
 
-/* For the answer to a request that opened it, which was made at @asked_ns. */
-void duty_opened(struct duty *duty, const struct stackpulse_gate_state *state, uint64_t asked_ns);
+/* For the answer to a request that opened it, made at @asked_ns. @peers others are due to open. */
+void duty_opened(struct duty *duty, const struct stackpulse_gate_state *state, uint64_t asked_ns,
+		 unsigned int peers);
 /* The part of the open window whose hits count. */
 struct task_window duty_counted(const struct duty *duty);
 /* For an answer that found it still open. */

@@ -52,7 +52,7 @@ void processes_carry(struct probed *probed, struct carrier *carrier);
 enum blind_note {
 	NOTE_PROBLEM = 1,
 	NOTE_LATE = 2,
-	NOTE_NO_ROOM = 4,
+	NOTE_LEFT_OUT = 4,
 	NOTE_UNFINISHED = 8,
 };
 

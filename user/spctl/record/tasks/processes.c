@@ -44,7 +44,7 @@ static struct followed *add(struct probed *probed, const struct stackpulse_sampl
 	struct followed *followed;
 
 	if (!sp_claim_resize(&claim, PROCESS_BYTES)) {
-		probed->file.lacked_room = true;
+		probed->file.has_left_out = true;
 		return NULL;
 	}
 	followed = g_new(struct followed, 1);
@@ -92,15 +92,14 @@ void processes_see(struct probed *probed, const struct stackpulse_sample *hit)
 
 static uint64_t look(const struct probed *probed, struct followed *followed, bool at_all)
 {
-	uint64_t due_ns = 0;
+	uint64_t due_ns;
 	struct sp_work work;
 
 	if (!probed->runtime->look)
 		return UINT64_MAX;
 	sp_work_begin(&work, &followed->quota);
-	if (at_all || sp_work_allowed())
-		due_ns = probed->runtime->look(&followed->process,
-					       stackpulse_now(probed->tasks->capture), at_all);
+	due_ns = probed->runtime->look(&followed->process, stackpulse_now(probed->tasks->capture),
+				       at_all);
 	sp_work_end(&work);
 	return due_ns;
 }

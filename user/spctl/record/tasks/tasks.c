@@ -62,13 +62,25 @@ static bool ask(struct probed *probed, uint64_t now_ns, struct stackpulse_gate_s
 	return false;
 }
 
+static unsigned int count_peers(const struct probed *probed)
+{
+	unsigned int count = 0;
+
+	for (size_t i = 0; i < probed->tasks->files->len; i++) {
+		const struct probed *other = probed_at(probed->tasks, i);
+
+		count += other != probed && (other->shut_ns || other->duty.window.length_ns);
+	}
+	return count;
+}
+
 static void open_gate(struct probed *probed, uint64_t now_ns)
 {
 	const struct duty *duty = &probed->duty;
 
 	if (!ask(probed, now_ns, &probed->state))
 		return;
-	duty_opened(&probed->duty, &probed->state, now_ns);
+	duty_opened(&probed->duty, &probed->state, now_ns, count_peers(probed));
 	probed->file.window = duty_counted(duty);
 	if (probed->shut_ns && !duty->window.length_ns && duty->cycle_start_ns < now_ns)
 		blind_spots_write_miss(probed, duty->cycle_start_ns, now_ns - duty->cycle_start_ns);

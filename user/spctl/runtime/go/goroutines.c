@@ -6,7 +6,9 @@
  */
 #include "goroutines.h"
 
+#include "common/clock.h"
 #include "common/host/procfs.h"
+#include "common/limits/quota.h"
 #include "common/host/target_memory.h"
 #include "regions.h"
 #include "scheduler.h"
@@ -15,6 +17,7 @@
 /* Such a wait is looked at each time that it has grown by one part in so many. */
 #define LOOKS_GROWTH 4
 #define G_BYTES_READ 64
+#define RETRY_NS (100 * NS_PER_MS)
 
 struct goroutine {
 	uint64_t address; /* first, as the key */
@@ -29,6 +32,7 @@ struct goroutine {
 	uint64_t began_ns; /* the wait's own start moves on with each spool */
 	uint64_t ready_ns; /* or 0 */
 	uint64_t seen_ns;  /* when it was last known to go on */
+	bool awaits_second_look;
 };
 
 struct goroutines {
@@ -84,8 +88,10 @@ static void store(const struct task_process *process, const struct goroutine *go
 	uint64_t start_ns = wait.sample.time_ns;
 
 	end_ns = MAX(start_ns, end_ns);
-	if (goroutine->ready_ns > end_ns)
+	if (goroutine->ready_ns > end_ns) {
 		forget_waker(&wait);
+		wait.flags &= ~SPOOL_WAIT_INTERRUPT;
+	}
 	wait.blocked_ns = CLAMP(goroutine->ready_ns ?: end_ns, start_ns, end_ns) - start_ns;
 	wait.runnable_ns = end_ns - start_ns - wait.blocked_ns;
 	wait.flags |= flags;
@@ -137,6 +143,7 @@ static void begin_wait(struct task_process *process, const struct stackpulse_sam
 	if (goroutine->is_waiting)
 		end_unseen(process, goroutine, time_ns);
 	goroutine->is_waiting = true;
+	goroutine->awaits_second_look = false;
 	goroutine->turn = hit->arguments[1] + 1;
 	goroutine->id = hit->arguments[2];
 	goroutine->wait = (struct spool_wait){
@@ -224,29 +231,37 @@ static void see(struct task_process *process, const struct stackpulse_sample *sa
 	}
 }
 
-static void look_at(const struct task_process *process, struct goroutine *goroutine,
-		    const struct sp_memory *memory, uint64_t now_ns)
+/* False if its memory cannot be read. */
+static bool look_at(const struct task_process *process, struct goroutine *goroutine,
+		    const struct sp_memory *memory, uint64_t now_ns, bool is_last_look)
 {
 	const struct go_scheduler *scheduler = process->file->build;
 	union {
 		uint32_t status;
 		uint64_t words[G_BYTES_READ / sizeof(uint64_t)];
 		uint8_t bytes[G_BYTES_READ];
-	} g = { 0 };
-	uint32_t status =
-		sp_memory_read(memory, &g, goroutine->address + scheduler->status, sizeof(g))
-			? g.status & ~GO_STATUS_SCANNED
-			: 0;
+	} g;
+	uint32_t status;
 
+	if (!sp_memory_read(memory, &g, goroutine->address + scheduler->status, sizeof(g)))
+		return false;
+	status = g.status & ~GO_STATUS_SCANNED;
 	if ((status != GO_STATUS_WAITING && status != GO_STATUS_RUNNABLE) ||
 	    g.bytes[scheduler->turn - scheduler->status] != goroutine->turn ||
 	    g.words[GO_ID_AFTER_STATUS / sizeof(uint64_t)] != goroutine->id) {
 		end_unseen(process, goroutine, now_ns);
-		return;
+		return true;
 	}
+	/* A busy goroutine has the same turn by chance, once in 256 looks. */
+	goroutine->awaits_second_look =
+		!goroutine->awaits_second_look && !is_last_look &&
+		now_ns - goroutine->seen_ns > goroutine->seen_ns - goroutine->began_ns;
+	if (goroutine->awaits_second_look)
+		return true;
 	if (status == GO_STATUS_RUNNABLE && !goroutine->ready_ns)
 		goroutine->ready_ns = goroutine->seen_ns / 2 + now_ns / 2;
 	goroutine->seen_ns = now_ns;
+	return true;
 }
 
 static uint64_t look_due(const struct goroutine *goroutine)
@@ -260,17 +275,20 @@ static uint64_t look(struct task_process *process, uint64_t now_ns, bool at_all)
 	const struct goroutines *all = process->own;
 	struct goroutine *goroutine;
 	struct sp_memory memory;
+	bool is_readable = true;
 
 	sp_memory_open(&memory, sp_procfs_live_thread(process->pid));
 	for_each_task(goroutine, all->by_address) {
 		if (goroutine->is_waiting && (!opened_ns || goroutine->seen_ns < opened_ns) &&
 		    (at_all || look_due(goroutine) <= now_ns))
-			look_at(process, goroutine, &memory, now_ns);
+			is_readable &= look_at(process, goroutine, &memory, now_ns, at_all);
 		if (goroutine->is_waiting)
 			due_ns = MIN(due_ns, look_due(goroutine));
+		if (sp_work_was_refused())
+			break;
 	}
 	sp_memory_close(&memory);
-	return due_ns;
+	return is_readable && !sp_work_was_refused() ? due_ns : now_ns + RETRY_NS;
 }
 
 static void stop(struct task_process *process, uint64_t time_ns, enum task_stop why)
@@ -289,6 +307,7 @@ static void stop(struct task_process *process, uint64_t time_ns, enum task_stop 
 		if (why == TASK_STOP_PAUSE)
 			continue;
 		if (goroutine->seen_ns < time_ns) {
+			process->file->has_left_out |= why != TASK_STOP_EXIT;
 			end_unseen(process, goroutine, time_ns);
 			continue;
 		}

@@ -5,6 +5,7 @@
  *
  * A hit comes before the swap, so it shows the labels of the set that leaves.
  */
+#include "common/clock.h"
 #include "prints.h"
 #include "probes.h"
 #include "runtime/runtime.h"
@@ -12,6 +13,7 @@
 #include "wakes.h"
 
 #define NESTING_FOLLOWED 8
+#define PROMPT_FREE_NS NS_PER_MS
 /* A longer suspension fits a window so seldom that its weight would be mostly chance. */
 #define LONGEST_IN_WINDOW 0.8
 
@@ -30,6 +32,7 @@ struct set {
 	uint64_t idle_ns;  /* when it or one within it last did */
 	uint64_t start_ns; /* of those labels */
 	bool has_start;
+	bool left_waiting; /* it had cloned a waker in that turn */
 
 	/* Its last suspension, which is kept until its labels are seen again. */
 	struct spool_wait pending;
@@ -93,25 +96,39 @@ static bool is_within(const struct task_process *process, const struct set *set,
 	return false;
 }
 
+static void cancel_outer_pendings(const struct task_process *process, const struct set *set)
+{
+	struct set *outers[NESTING_FOLLOWED];
+
+	for (size_t i = set->pending.blocked_ns ? find_outers(process, set, outers) : 0; i--;)
+		if (outers[i]->pending.sample.time_ns + outers[i]->pending.blocked_ns >
+		    set->pending.sample.time_ns)
+			outers[i]->pending.blocked_ns = 0;
+}
+
 /* It is seen only if both of its ends lie in one window. */
 static void store_pending(const struct task_process *process, struct set *set)
 {
 	const struct task_window *window = &process->file->window;
 	struct spool_wait *wait = &set->pending;
-	struct set *outers[NESTING_FOLLOWED];
 
 	if (!wait->blocked_ns)
 		return;
-	for (size_t i = find_outers(process, set, outers); i--;)
-		if (outers[i]->pending.sample.time_ns + outers[i]->pending.blocked_ns >
-		    wait->sample.time_ns)
-			outers[i]->pending.blocked_ns = 0;
+	cancel_outer_pendings(process, set);
 	if (!window->length_ns)
 		task_store_wait(process, *wait, 1);
 	else if (wait->blocked_ns <= LONGEST_IN_WINDOW * window->length_ns)
 		task_store_wait(process, *wait,
 				(double)window->cycle_ns / (window->length_ns - wait->blocked_ns));
 	wait->blocked_ns = 0;
+}
+
+static void end_suspension(const struct task_process *process, struct set *set, uint64_t time_ns)
+{
+	store_pending(process, set);
+	set->pending = (struct spool_wait){ set->ids, time_ns - set->idle_ns,
+					    .flags = SPOOL_WAIT_SUSPENDED, .task = set->number };
+	set->pending.sample.time_ns = set->idle_ns;
 }
 
 static void store_lifetime(const struct task_process *process, const struct set *set, bool has_end)
@@ -158,6 +175,7 @@ static void leave(struct task_process *process, struct set *set, const struct se
 	if (!is_within(process, next, set))
 		store_pending(process, set);
 	wakes_hold(process, all->woken, &set->tokio_task, &thread->clones);
+	set->left_waiting = thread->clones.task && !thread->clones.is_doubtful;
 	set->threads--;
 	set->idle_ns = set->ids.time_ns;
 	for (size_t i = find_outers(process, set, outers); i--;)
@@ -171,11 +189,7 @@ static void enter(const struct task_process *process, struct set *set,
 	const struct sets *all = process->own;
 
 	if (!set->threads++ && set->prints.count && set->idle_ns < time_ns) {
-		store_pending(process, set);
-		set->pending =
-			(struct spool_wait){ set->ids, time_ns - set->idle_ns,
-					     .flags = SPOOL_WAIT_SUSPENDED, .task = set->number };
-		set->pending.sample.time_ns = set->idle_ns;
+		end_suspension(process, set, time_ns);
 		wakes_name(all->woken, set->tokio_task, set->entered_ns, &set->pending);
 	}
 	set->entered_ns = time_ns;
@@ -226,16 +240,23 @@ static void see_swap(struct task_process *process, const struct stackpulse_sampl
 	enter(process, next, hit);
 }
 
-static void see_free(struct task_process *process, uint64_t address)
+static void see_free(struct task_process *process, uint64_t address, uint64_t time_ns)
 {
 	const struct set_writer *writer = process->file->build;
 	struct set *set = find_set(process, address);
 	const struct sets *all = process->own;
+	bool is_late;
 
 	if (!set)
 		return;
+	/* A future frees its set as soon as it is done, so this one may have been cancelled. */
+	is_late = !writer->is_ours && set->prints.count && time_ns > set->idle_ns + PROMPT_FREE_NS;
+	if (is_late && set->left_waiting) {
+		end_suspension(process, set, time_ns);
+		set->ids.time_ns = time_ns;
+	}
 	store_pending(process, set);
-	store_lifetime(process, set, true);
+	store_lifetime(process, set, !is_late || set->left_waiting);
 	wakes_let_go(process, all->woken, &set->tokio_task);
 	*set = (struct set){ .address = address };
 	if (writer->is_ours)
@@ -252,7 +273,7 @@ static void see(struct task_process *process, const struct stackpulse_sample *sa
 
 	switch (hit->probe) {
 	case SET_FREE:
-		see_free(process, hit->arguments[0]);
+		see_free(process, hit->arguments[0], sample->record->header.time);
 		break;
 	case SET_SWAP:
 		see_swap(process, sample);
@@ -272,6 +293,8 @@ static void stop(struct task_process *process, G_GNUC_UNUSED uint64_t time_ns, e
 	const struct sets *all = process->own;
 	struct set *set;
 
+	for_each_task(set, all->by_address)
+		cancel_outer_pendings(process, set);
 	for_each_task(set, all->by_address) {
 		store_pending(process, set);
 		store_lifetime(process, set, false);
