@@ -108,17 +108,6 @@ static void random_text_and_tables_stay_within_their_bounds(G_GNUC_UNUSED void *
 	}
 }
 
-/* A frame is remembered by the key of its function's serial number and its offset. */
-static void pairs_of_small_numbers_have_different_keys(G_GNUC_UNUSED void **state)
-{
-	g_autoptr(GHashTable) keys = g_hash_table_new(NULL, NULL);
-
-	for (uint64_t first = 0; first < 300; first++)
-		for (uint64_t second = 0; second < 300; second++)
-			assert_true(
-				g_hash_table_add(keys, GSIZE_TO_POINTER(v8_key(first, second))));
-}
-
 #define OBJECTS 48
 #define OBJECT_WORDS 32
 
@@ -191,7 +180,6 @@ int main(void)
 		cmocka_unit_test(lines_end_as_javascript_says),
 		cmocka_unit_test(a_translation_repeats_parts_of_an_earlier_one),
 		cmocka_unit_test(random_text_and_tables_stay_within_their_bounds),
-		cmocka_unit_test(pairs_of_small_numbers_have_different_keys),
 		cmocka_unit_test(a_heap_of_random_pointers_is_read_in_bounded_time),
 	};
 

@@ -30,6 +30,12 @@ static inline uint64_t hash_step(uint64_t seed, uint64_t state, uint64_t first, 
 	return (uint64_t)product ^ (uint64_t)(product >> 64);
 }
 
+/* In one step, with a state that follows from the seed, pairs of small numbers often collide. */
+static inline uint64_t hash_pair(uint64_t seed, uint64_t first, uint64_t second)
+{
+	return hash_step(seed, hash_step(seed, ~seed, first, 0), seed * GOLDEN_RATIO, second);
+}
+
 /* Goes on from @state. Its last step may overlap the one before. */
 static inline uint64_t hash_bytes(uint64_t seed, uint64_t state, const void *start, size_t size)
 {

@@ -255,7 +255,7 @@ static uint32_t intern_walked(struct stacks *stacks, const struct stackpulse_sam
 {
 	struct memo *memo = &stacks->walked;
 	const uint64_t *addresses = sample->user_frames;
-	uint64_t space = hash_step(memo->seed, ~memo->seed, sample->process->image, sample->layout);
+	uint64_t space = hash_pair(memo->seed, sample->process->image, sample->layout);
 	uint64_t callers = memo_print(memo, space, addresses + 1,
 				      (sample->user_frame_count - 1) * sizeof(*addresses));
 	uint64_t leaf = hash_step(memo->seed, space, *addresses, 0);

@@ -93,7 +93,7 @@ uint64_t v8_key(uint64_t first, uint64_t second)
 	static uint64_t seed;
 
 	seed = seed ?: hash_new_seed();
-	return hash_step(seed, hash_step(seed, ~seed, first, 0), seed * GOLDEN_RATIO, second);
+	return hash_pair(seed, first, second);
 }
 
 uint64_t v8_new_serial(void)
