@@ -1,74 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "names.h"
 
-#include "base/batch.h"
 #include "runtime/runtime.h"
-#include "spool/writer.h"
 
-#define NAME_OVERHEAD 128
 #define MAX_DEPTH 64
 #define NO_OFFSET INT32_MIN
 
 void v8_names_init(struct v8_names *names, struct spool_writer *writer)
 {
-	*names = (struct v8_names){ .writer = writer };
+	frame_names_init(&names->stored, &runtime_v8, writer);
 	memo_init(&names->by_offset);
-	memo_init(&names->by_lines);
 }
 
 void v8_names_clear(struct v8_names *names)
 {
+	frame_names_clear(&names->stored);
 	memo_release(&names->by_offset);
-	memo_release(&names->by_lines);
-	g_clear_pointer(&names->batch, symbol_batch_free);
 }
 
-bool v8_names_write(struct v8_names *names, GError **error)
-{
-	g_autoptr(symbol_batch) batch = g_steal_pointer(&names->batch);
-	uint32_t file = names->file;
-	bool written;
-
-	if (!file)
-		return true;
-	names->file = 0;
-	written = spool_write_batch(names->writer, file, batch, error);
-	spool_forget_file(names->writer, file);
-	return written;
-}
-
-/* @lines are innermost first. */
 static uint32_t intern(struct v8_names *names, struct v8_process *process,
 		       const struct symbol_line *lines, size_t count)
 {
-	struct memo *memo = &names->by_lines;
-	uint64_t print = 0;
-	size_t size = 0;
-	uint32_t id;
-
-	for (const struct symbol_line *line = lines; line < lines + count; line++) {
-		print = memo_print(memo, print + line->number, line->file, strlen(line->file));
-		print = memo_print(memo, print, line->function, strlen(line->function));
-		size += NAME_OVERHEAD + strlen(line->function) + strlen(line->file);
-	}
-	id = memo_recall(memo, print);
-	if (id || !sp_work_take_address())
-		return id;
-	if (!sp_claim_grow(&process->names_claim, size))
-		return sp_work_refuse();
-	if (!names->file) {
-		names->file = spool_add_file(
-			names->writer, &(struct spool_file){ .kind = SPOOL_FILE_ANONYMOUS,
-							     .path = runtime_v8.frames_file });
-		names->batch = symbol_batch_new();
-	}
-	id = spool_add_frame(names->writer, names->file, 0);
-	symbol_batch_add(names->batch, 0, id);
-	for (const struct symbol_line *line = lines; line < lines + count; line++)
-		batch_add_line(names->batch, names->batch->queries->len - 1, line->function,
-			       line->file, line->number);
-	memo_note(memo, print, id);
-	return id;
+	return frame_names_intern(&names->stored, &process->names_claim, lines, count);
 }
 
 uint32_t v8_frame_named(struct v8_names *names, struct v8_process *process, const char *name)

@@ -1,20 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* Gives JavaScript's frames their ids in the spool, and stores their names. */
+/* Gives JavaScript's frames their ids in the spool. */
 #pragma once
 
-#include "base/memo.h"
 #include "code.h"
+#include "runtime/frame_names.h"
 
 struct v8_names {
-	struct spool_writer *writer;
-	struct memo by_offset, by_lines;
-	uint32_t file;		    /* in the spool; 0 while no name waits to be written */
-	struct symbol_batch *batch; /* of its frames */
+	struct frame_names stored;
+	struct memo by_offset;
 };
 
 void v8_names_init(struct v8_names *names, struct spool_writer *writer);
 void v8_names_clear(struct v8_names *names);
-bool v8_names_write(struct v8_names *names, GError **error);
 
 /* These return 0 if the work is refused. */
 uint32_t v8_frame_named(struct v8_names *names, struct v8_process *process, const char *name);

@@ -177,7 +177,7 @@ static bool write_names(void *recorder, GError **error)
 	for (g_hash_table_iter_init(&processes, engines->processes);
 	     g_hash_table_iter_next(&processes, NULL, (void **)&process);)
 		sp_claim_release(&process->names_claim);
-	return v8_names_write(&engines->names, error);
+	return frame_names_write(&engines->names.stored, error);
 }
 
 static bool release_ended(void *recorder, GError **error)
