@@ -43,7 +43,13 @@ async fn run_tenant(place: u64, tenant: &str, is_async: bool, end: Instant) -> S
         let request = serve(is_async, place == 0 && n % 4 == 0);
         let wall = request.with_label("request", &name).await;
         account += &format!("request {name} {}\n", wall.as_nanos());
-        tokio::time::sleep(Duration::from_millis(10 + (7 * n * n + 5 * place) % 20)).await;
+        let pause = Duration::from_millis(10 + (7 * n * n + 5 * place) % 20);
+        if is_async {
+            tokio::time::sleep(pause).await;
+        } else {
+            // A worker that waits for the lock holds up the timers.
+            tokio::task::block_in_place(|| std::thread::sleep(pause));
+        }
     }
     account
 }
