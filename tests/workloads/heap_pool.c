@@ -2,7 +2,8 @@
 /* An allocator that has OpenTelemetry's two probes itself. It announces blocks of a pool. */
 #include <stdlib.h>
 
-#include "heap/usdt.h"
+#include "heap/semaphores.h"
+#include "labels/usdt.h"
 #include "work.h"
 
 __asm__(SP_USDT_BASE);
@@ -11,7 +12,7 @@ static char pool[10][1000];
 
 static DISTINCT void take(int i)
 {
-	__asm__ volatile(SP_USDT(SP_HEAP_ALLOC, 0, "8@%0 8@%1 8@%2")
+	__asm__ volatile(SP_USDT(SP_HEAP_PROVIDER, SP_HEAP_ALLOC, 0, "8@%0 8@%1 8@%2")
 			 :
 			 : "r"(pool[i]), "r"(sizeof(pool[i])), "r"(5 * sizeof(pool[i])));
 }
@@ -24,6 +25,8 @@ int main(void)
 		take(i);
 	beneath = malloc(64 << 20);
 	for (int i = 0; i < 4; i++)
-		__asm__ volatile(SP_USDT(SP_HEAP_FREE, 0, "8@%0") : : "r"(pool[i]));
+		__asm__ volatile(SP_USDT(SP_HEAP_PROVIDER, SP_HEAP_FREE, 0, "8@%0")
+				 :
+				 : "r"(pool[i]));
 	return !beneath;
 }
