@@ -39,7 +39,8 @@ static bool recipe_is_sound(const struct stackpulse_recipe *recipe)
 		   recipe->shape != STACKPULSE_SHAPE_STRING) {
 		return false;
 	}
-	return !memcmp(&used, recipe, sizeof(used));
+	/* As bytes: the union's first member is its largest, so all of them are set. */
+	return !memcmp((const char *)&used, (const char *)recipe, sizeof(used));
 }
 
 static bool number_is_sound(const struct plan_number *number,
