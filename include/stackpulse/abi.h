@@ -461,6 +461,7 @@ struct stackpulse_recipe {
 	__u8 length_after;
 	__u8 length_size; /* 1, 2, 4 or 8 */
 	__u16 flags;	  /* STACKPULSE_RECIPE_* */
+
 	__extension__ union {
 		struct stackpulse_list list;
 		__u8 bases[STACKPULSE_MAX_LOADS]; /* for RECORDS */
