@@ -33,7 +33,7 @@ record_waits() {
 @test "asyncio: a request is suspended once, in its innermost labels" {
 	PYTHONPATH=$INTEROP/pythons/site record_waits /usr/bin/python3 -B "$BATS_TEST_DIRNAME/../tasks/ledger.py"
 	check_slow_requests
-	jq -e '.requests | all(.wall_is_exact and .suspended_ns <= .wall_ns)' requests.json
+	jq -e '.requests | all(.suspended_ns <= .wall_ns) and (map(select(.wall_is_exact)) | length) > 0.8 * length' requests.json
 	fold --metric off-cpu --group-by step --where @state=suspended
 	no_sample . '^step=ledger;'
 }

@@ -35,7 +35,7 @@ check_holder() {
 		[.requests[] | select((.labels.tenant // "initech") != "initech" and (.top_wait.state // "runnable") != "runnable")
 		 | .top_wait | .first_waker // .waker
 		 | .labels.tenant == "initech" and any(.stack[]; contains($function))]
-		| debug | length >= 5 and (map(select(.)) | length) >= 0.9 * length' requests.json
+		| length >= 5 and (map(select(.)) | length) >= 0.9 * length' requests.json
 }
 
 check_ledger() {

@@ -8,7 +8,7 @@
 #include "profile/build/builder.h"
 #include "profile/spans/spans.h"
 
-/* A hit comes just before its swap, so a sample or a wait may have the labels for longer. */
+/* A hit comes just before its swap, so a sample may have the labels for longer. */
 #define SWAP_NS 100000
 
 #define NO_KEY                                                                       \
@@ -144,12 +144,17 @@ static struct profile_request *find_or_add(struct request_finder *finder,
 }
 
 /* A sample is a point, so no request seems slower than it was. */
-static void extend(struct profile_request *request, uint64_t start_ns, uint64_t length_ns)
+static void extend(struct profile_request *request, const struct profile_event *event,
+		   uint64_t length_ns)
 {
+	uint64_t start_ns = event->time_ns;
 	uint64_t end_ns = MAX(request->start_ns + request->wall_ns, start_ns + length_ns);
 
 	request->start_ns = MIN(request->start_ns, start_ns);
 	request->wall_ns = end_ns - request->start_ns;
+	/* A thread is often preempted as it returns from the trap. */
+	request->latest_ns =
+		MAX(request->latest_ns, start_ns + (event->kind == EVENT_RUNNABLE ? 0 : length_ns));
 }
 
 #define lifetime_at(builder, i) (&g_array_index((builder)->lifetimes, struct lifetime, i))
@@ -162,7 +167,7 @@ static void add_lifetimes(struct request_finder *finder, const struct builder *b
 
 		if (!request)
 			continue;
-		extend(request, lifetime->event.time_ns, lifetime->length_ns);
+		extend(request, &lifetime->event, lifetime->length_ns);
 		if (!request->heaviest.label_set)
 			request->heaviest.label_set = lifetime->event.label_set;
 	}
@@ -177,7 +182,7 @@ static void add_lifetimes(struct request_finder *finder, const struct builder *b
 			    start_ns == request->start_ns)
 				request->has_start = is_seen;
 			if (request && lifetime->has_end == is_seen &&
-			    request->start_ns + request->wall_ns - start_ns - lifetime->length_ns <=
+			    request->latest_ns - start_ns - lifetime->length_ns <=
 				    (is_seen ? SWAP_NS : 0))
 				request->has_end = is_seen;
 		}
@@ -201,8 +206,7 @@ static void list_requests(struct request_finder *finder, const struct builder *b
 		struct profile_request *request = find_or_add(finder, event);
 
 		if (request)
-			extend(request, event->time_ns,
-			       profile_wait_at(profile, event->wait)->length_ns);
+			extend(request, event, profile_wait_at(profile, event->wait)->length_ns);
 		else
 			finder->unknown += profile_event_value(profile, &profile->requests->key,
 							       event) == profile->unknown;

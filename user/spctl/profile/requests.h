@@ -15,6 +15,7 @@ struct profile_request {
 	bool is_in_blind_spot;	 /* some probes were off meanwhile */
 	uint64_t unexplained_ns; /* of its wall time, by any sample or wait */
 	uint64_t waited_until_ns;
+	uint64_t latest_ns; /* its end, but for a last wait for a CPU */
 
 	/* The rest counts only the events that the query keeps. */
 	struct profile_total by_kind[EVENT_KIND_COUNT];
