@@ -43,6 +43,16 @@ start_target() {
 	eventually grep -q ready target.out
 }
 
+# get PATH: asks the test's own server on $port, and leaves its lines in $reply.
+get() {
+	local connection
+	exec {connection}<>"/dev/tcp/127.0.0.1/$port" || return
+	printf 'GET %s HTTP/1.0\r\nHost: shop\r\n\r\n' "$1" >&"$connection"
+	mapfile -u "$connection" reply
+	exec {connection}>&-
+	[[ ${reply[0]} == *200* ]]
+}
+
 # The spool gets its name once sampling has begun.
 start_spctl() {
 	background spctl "$@" 2>spctl.err

@@ -46,20 +46,12 @@ check_version() {
 	check_subject "$PYTHONS/embed" libpython3.11.so.1.0
 }
 
-get() {
-	local connection
-	exec {connection}<>"/dev/tcp/127.0.0.1/$port" || return
-	printf 'GET %s HTTP/1.0\r\nHost: shop\r\n\r\n' "$1" >&"$connection"
-	mapfile -u "$connection" reply
-	exec {connection}>&-
-	[[ ${reply[0]} == *200* ]]
-}
-
 keep_asking() {
 	while get /baskets/3 && get /export && get /sales; do :; done
 }
 
 # serve PORT COMMAND...
+# shellcheck disable=SC2034 # get() reads $port
 serve() {
 	port=$1
 	PYTHONPATH=$SITE:$SUBJECTS OPENBLAS_NUM_THREADS=1 background "${@:2}" 2>server.log

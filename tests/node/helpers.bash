@@ -44,20 +44,12 @@ check_subject() {
 	((status == 0))
 }
 
-get() {
-	local connection
-	exec {connection}<>"/dev/tcp/127.0.0.1/$port" || return
-	printf 'GET %s HTTP/1.0\r\nHost: shop\r\n\r\n' "$1" >&"$connection"
-	mapfile -u "$connection" reply
-	exec {connection}>&-
-	[[ ${reply[0]} == *200* ]]
-}
-
 keep_asking() {
 	while get /baskets/3 && get /export && get /sales; do :; done 2>/dev/null
 }
 
 # serve NODE-ARGUMENT...: starts shop.js and a client, and sets $server.
+# shellcheck disable=SC2034 # get() reads $port
 serve() {
 	NODE_PATH=$NODES/site:$STACKPULSE_BUILD/interop/node-package/node_modules start_target "$node" "$@"
 	server=$target
