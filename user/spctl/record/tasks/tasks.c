@@ -47,14 +47,14 @@ static void *examine(void *data, int fd, const char *path, struct sp_gated_probe
 	return NULL;
 }
 
-/* False if the probes no longer work. */
-static bool ask(struct probed *probed, uint64_t now_ns, struct stackpulse_gate_state *state)
+/* Renews its state. False if the probes no longer work. */
+static bool ask(struct probed *probed, uint64_t now_ns)
 {
 	struct stackpulse_gate request = duty_request(&probed->duty, now_ns);
 	struct stackpulse_error error;
 
 	request.number = probed->gate;
-	if (sp_capture_set_gate(probed->tasks->capture, &request, state, &error) >= 0)
+	if (sp_capture_set_gate(probed->tasks->capture, &request, &probed->state, &error) >= 0)
 		return true;
 	processes_stop(probed, now_ns, TASK_STOP_EXIT);
 	blind_spots_set_problem(probed, error.message);
@@ -78,7 +78,7 @@ static void open_gate(struct probed *probed, uint64_t now_ns)
 {
 	const struct duty *duty = &probed->duty;
 
-	if (!ask(probed, now_ns, &probed->state))
+	if (!ask(probed, now_ns))
 		return;
 	duty_opened(&probed->duty, &probed->state, now_ns, count_peers(probed));
 	probed->file.window = duty_counted(duty);
@@ -182,8 +182,9 @@ void tasks_see(const struct stackpulse_sample *hit)
 		processes_see(probed, hit);
 }
 
-static void begin_pause(struct probed *probed, const struct stackpulse_gate_state *state)
+static void begin_pause(struct probed *probed)
 {
+	const struct stackpulse_gate_state *state = &probed->state;
 	uint64_t shut_ns = MAX(state->shut_ns, probed->file.window.opened_ns);
 	g_autofree char *warning = NULL;
 
@@ -206,15 +207,15 @@ static void begin_pause(struct probed *probed, const struct stackpulse_gate_stat
 static void check_gate(struct probed *probed, uint64_t seen_ns)
 {
 	uint64_t now_ns = stackpulse_now(probed->tasks->capture);
-	struct stackpulse_gate_state *state = &probed->state;
+	const struct stackpulse_gate_state *state = &probed->state;
 
 	probed->has_new_hits = false;
-	if (!state->shut_ns && !ask(probed, now_ns, state))
+	if (!state->shut_ns && !ask(probed, now_ns))
 		return;
 	if (!state->shut_ns)
 		duty_renewed(&probed->duty, state, now_ns);
 	else if (state->shut_ns <= seen_ns)
-		begin_pause(probed, state);
+		begin_pause(probed);
 	else
 		probed->duty.due_ns = now_ns;
 }
