@@ -44,7 +44,7 @@ BLOCK=$((32 << 20))
 
 @test "a lost free is counted, and the blocks that are still held stay" {
 	start_target env "$PRELOAD" "$HEAPS" say=ready await=go tenant=kept take=2 tenant=freed take=3 \
-		say=taken await=on churn=1500 drop=3 say=dropped await=never
+		say=taken await=on churn=1 take=1 churn=1500 drop=4 say=dropped await=never
 	start_spctl attach --heap --no-symbolize --pid "$target" --ring-size 64K --stack-size 4K
 	touch go
 	eventually grep -q taken target.out
@@ -54,7 +54,7 @@ BLOCK=$((32 << 20))
 	kill -CONT "$spctl"
 	kill -TERM "$spctl"
 	wait "$spctl"
-	info_holds '.allocations.lost_frees >= 3 and .allocations.lost > 0'
+	info_holds '.allocations.lost_frees >= 4 and .allocations.lost > 0'
 	fold --metric live --group-by tenant
 	holds "$(samples '^tenant=kept;') == 2 * $BLOCK && $(samples '^tenant=freed;') == 0"
 }

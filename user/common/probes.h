@@ -114,7 +114,7 @@ struct sp_probe_hit {
 	const uint64_t *arguments;
 	unsigned int argument_count;
 	uint32_t valid; /* a bit for each argument */
-	uint64_t lost;	/* how many of that probe's hits are known to be lost by now */
+	uint64_t lost;	/* how many of that probe's hits are known to be lost before it */
 };
 
 /*

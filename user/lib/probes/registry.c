@@ -27,6 +27,16 @@ static void note_counts(struct sp_probes *probes, struct sp_place *place,
 	place->counts = counts;
 }
 
+/* The counts that are asked of the module run ahead of the hit in hand, so this has its own. */
+static void note_lost_before_hit(struct sp_probes *probes, struct sp_place *place, uint64_t lost)
+{
+	if (lost <= place->lost_before_hit)
+		return;
+	probes->wanted[sp_place_probe(place->id)].lost_before_hit += lost - place->lost_before_hit;
+	place->lost_before_hit = lost;
+	note_counts(probes, place, (struct stackpulse_probe_counts){ .lost = lost });
+}
+
 int sp_place_update(struct sp_probes *probes, struct sp_place *place, int on,
 		    struct stackpulse_error *error)
 {
@@ -228,10 +238,9 @@ void sp_probes_on_hit(struct sp_probes *probes, struct sp_sample *sample)
 	if (raw->lost)
 		LIST_FOREACH(place, &probes->places, link)
 			if (place->id == raw->id)
-				note_counts(probes, place,
-					    (struct stackpulse_probe_counts){ .lost = raw->lost });
+				note_lost_before_hit(probes, place, raw->lost);
 	sample->hit.probe = sp_place_probe(raw->id);
-	sample->hit.lost = probes->wanted[sample->hit.probe].counts.lost;
+	sample->hit.lost = probes->wanted[sample->hit.probe].lost_before_hit;
 }
 
 void sp_probes_free(struct sp_probes *probes)

@@ -17,6 +17,7 @@ struct sp_source;
 /* The low bits of a place's id are its probe's index. */
 struct sp_place {
 	uint32_t id;
+	uint64_t lost_before_hit;
 	struct stackpulse_probe_counts counts; /* as far as they are known */
 	struct sp_probed_file *file;
 	LIST_ENTRY(sp_place) link;
@@ -40,6 +41,7 @@ struct sp_wanted_probe {
 	struct sp_probe public;
 	char *path; /* with no links, if its file is a path */
 	struct sp_probe_counts counts;
+	uint64_t lost_before_hit;
 };
 
 struct sp_probes {
