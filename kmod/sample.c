@@ -123,6 +123,14 @@ static void read_with_stack(struct sp_cpu *cpu, struct sp_draft *draft,
 				   cpu->known_objects);
 }
 
+/* Then the reader must see the registers, to tell whether they belong together. */
+static __always_inline bool may_be_at_signal(const struct stackpulse_sample_record *sample,
+					     const struct sp_thread *thread)
+{
+	return (sample->flags & STACKPULSE_SAMPLE_KERNEL) && thread->memory &&
+	       sp_arch_may_be_at_signal(thread->regs, thread->memory);
+}
+
 /* Walks as far as it can. Returns whether the reader needs a copy to go on from @sp. */
 static __always_inline bool walk_stack(struct sp_cpu *cpu, struct sp_draft *draft,
 				       struct stackpulse_sample_record *sample,
@@ -147,7 +155,7 @@ static __always_inline bool walk_stack(struct sp_cpu *cpu, struct sp_draft *draf
 		code_map = NULL;
 	if (code_map && !READ_ONCE(code_map->is_damaged))
 		sample->flags |= STACKPULSE_SAMPLE_MAPPINGS_HOLD;
-	if (cpu->walker)
+	if (cpu->walker && !may_be_at_signal(sample, thread))
 		walked = sp_walk(cpu->walker, draft, code_map, thread, &sample->walk_end);
 	if (recipes && walked)
 		sp_walk_add_caller_sps(cpu->walker, draft,

@@ -8,6 +8,8 @@
 #include <linux/ptrace.h>
 #include <stackpulse/abi.h>
 
+struct sp_memory;
+
 #ifdef CONFIG_X86_64
 #define SP_ARCH_REGISTERS 17
 /* Leaf functions, and epilogues whose CFI lags, keep saved registers below the stack pointer. */
@@ -112,6 +114,9 @@ static inline bool sp_arch_is_plain_page(u64 value, unsigned long *pfn)
  * pointer and address space are all in place.
  */
 bool sp_arch_user_state_settled(struct pt_regs *regs);
+
+/* Whether the kernel may be halfway through replacing @user, to enter or leave a signal handler. */
+bool sp_arch_may_be_at_signal(struct pt_regs *user, struct sp_memory *memory);
 
 bool sp_arch_is_32_bit(struct pt_regs *user);
 unsigned long sp_arch_thread_pointer(void);

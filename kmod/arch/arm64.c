@@ -3,14 +3,29 @@
 #include <linux/sched/task_stack.h>
 #include <linux/stacktrace.h>
 #include <linux/uaccess.h>
+#include <asm/ucontext.h>
+#include <asm/unistd.h>
 
 #include "arch/arch.h"
 #include "compat.h"
+#include "memory.h"
 
 bool sp_arch_user_state_settled(struct pt_regs *regs)
 {
 	/* Nothing tells a pseudo-NMI whether it has landed inside an address-space switch. */
 	return false;
+}
+
+bool sp_arch_may_be_at_signal(struct pt_regs *user, struct sp_memory *memory)
+{
+	const size_t records =
+		sizeof(siginfo_t) + offsetof(struct ucontext, uc_mcontext.__reserved);
+	u64 header;
+
+	if (in_syscall(user))
+		return user->syscallno == __NR_rt_sigreturn;
+	return sp_memory_read_word(memory, &header, user->sp + records) &&
+	       lower_32_bits(header) == FPSIMD_MAGIC;
 }
 
 bool sp_arch_is_32_bit(struct pt_regs *user)

@@ -3,6 +3,8 @@
 #include <linux/sched/task_stack.h>
 #include <asm/asm.h>
 #include <asm/msr.h>
+#include <asm/ucontext.h>
+#include <asm/unistd.h>
 #include <asm/unwind.h>
 
 #include "arch/arch.h"
@@ -22,6 +24,12 @@ bool sp_arch_user_state_settled(struct pt_regs *regs)
 	       regs->sp <= (unsigned long)task_pt_regs(current) &&
 	       sp_arch_thread_pointer() == current->thread.fsbase &&
 	       sp_arch_holds_page_tables(current->mm);
+}
+
+bool sp_arch_may_be_at_signal(struct pt_regs *user, struct sp_memory *memory)
+{
+	/* A handler's arguments are set first, and the number of the call is reset last. */
+	return user->si - user->dx == sizeof(struct ucontext) || user->orig_ax == __NR_rt_sigreturn;
 }
 
 bool sp_arch_is_32_bit(struct pt_regs *user)

@@ -100,6 +100,7 @@ static enum unwind_end walk_copy(struct stacks *stacks, const struct stackpulse_
 	input.registers.valid = registers->valid;
 	memcpy(input.registers.value, values, sizeof(input.registers.value));
 	input.in_call = walked;
+	input.in_kernel = !walked && (sample->record->flags & STACKPULSE_SAMPLE_KERNEL);
 	input.callee_address = walked ? sample->user_frames[walked - 1] - (walked > 1) : 0;
 	input.code_mask = registers->code_mask;
 	input.stack = (struct unwind_stack){ sample->stack, sample->segment_count };

@@ -7,6 +7,7 @@
 
 #include "unwind/cfi/cfi.h"
 #include "unwind/instructions/arch.h"
+#include "unwind/signal.h"
 #include "unwind/step.h"
 
 #define CONVINCING_FRAMES 5
@@ -317,9 +318,8 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 	return end;
 }
 
-enum unwind_end unwind_walk(struct unwind_input *input,
-			    struct unwind_site *sites[UNWIND_MAX_FRAMES],
-			    uint32_t frames[UNWIND_MAX_FRAMES], size_t *count)
+static enum unwind_end walk_and_judge(struct unwind_input *input, struct unwind_site **sites,
+				      uint32_t *frames, size_t *count)
 {
 	struct walk walk = { .input = input, .sites = sites };
 	bool result_is_zero = !input->in_call && !input->registers.value[0];
@@ -355,4 +355,22 @@ enum unwind_end unwind_walk(struct unwind_input *input,
 		return end;
 	*count = walk.first_guess;
 	return walk.first_guess == walk.last_probe ? UNWIND_RETURN_PROBE : UNWIND_NO_INFO;
+}
+
+enum unwind_end unwind_walk(struct unwind_input *input,
+			    struct unwind_site *sites[UNWIND_MAX_FRAMES],
+			    uint32_t frames[UNWIND_MAX_FRAMES], size_t *count)
+{
+	struct unwind_registers first;
+	enum unwind_end end;
+
+	if (!input->in_kernel)
+		return walk_and_judge(input, sites, frames, count);
+	first = input->registers;
+	end = walk_and_judge(input, sites, frames, count);
+	if (!*count ||
+	    !unwind_is_between_contexts(&first, &input->stack, sites[0]->rule.kind == RULE_SIGNAL))
+		return end;
+	*count = 1;
+	return UNWIND_OTHER_STACK;
 }

@@ -26,7 +26,8 @@ struct unwind_trail {
 
 struct unwind_input {
 	struct unwind_registers registers;
-	bool in_call; /* they are a caller's, and the instruction pointer is a return address */
+	bool in_call;	/* they are a caller's, and the instruction pointer is a return address */
+	bool in_kernel; /* they are those that the kernel has saved, and it may be changing them */
 	uint64_t callee_address; /* then where the frame that it called was; or 0 */
 	uint64_t code_mask;	 /* removes pointer authentication from return addresses */
 	struct unwind_stack stack;

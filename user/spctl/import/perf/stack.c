@@ -121,6 +121,7 @@ static struct unwind_registers read_registers(const struct perf_sample *sample)
 static enum spool_root unwind(struct perf_stacks *stacks, const struct perf_sample *sample)
 {
 	struct unwind_input input = { .registers = read_registers(sample),
+				      .in_kernel = sample->mode == PERF_RECORD_MISC_KERNEL,
 				      .code_mask = CODE_MASK,
 				      .find_mapping = find_mapping,
 				      .data = stacks };
