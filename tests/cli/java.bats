@@ -22,6 +22,10 @@ teardown() {
 	check_modes "$JAVA"
 }
 
+@test "no sample is wrong while the JVM's signal handler redirects a thread" {
+	spot_seconds=0.1 check_redirections "$JAVA"
+}
+
 @test "a class that has taken an unloaded one's place never lends its name" {
 	check_churn "$JAVA" -Xint
 }

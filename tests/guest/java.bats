@@ -12,3 +12,8 @@ recording=(-F 200)
 	[[ -n ${STACKPULSE_SPOT_SECONDS-} ]] || local percent=96
 	spot_seconds=${STACKPULSE_SPOT_SECONDS:-0.6} check_subject "$JAVA"
 }
+
+@test "no sample is wrong while the JVM's signal handler redirects a thread" {
+	[[ -n ${STACKPULSE_SPOT_SECONDS-} ]] || skip "make soak runs this"
+	check_redirections "$JAVA"
+}

@@ -14,10 +14,11 @@ import java.util.function.LongUnaryOperator;
 import java.util.stream.Collectors;
 
 /**
- * Usage: Subject SECONDS ACCOUNT [collect]
+ * Usage: Subject SECONDS ACCOUNT [collect|linger]
  *
  * <p>Runs each shape of calls for that long, in a thread that is named after it. Each method calls
- * note(), so that one more round with StackWalker gives every stack that there can be.
+ * note(), so that one more round with StackWalker gives every stack that there can be. With linger,
+ * safepoints are frequent, and the JVM's signal handler takes long after it has redirected a thread.
  */
 public class Subject {
     static final Set<String> stacks = new TreeSet<>();
@@ -135,6 +136,24 @@ public class Subject {
         return 0;
     }
 
+    /** The JVM leaves these checks to the hardware, and its signal handler does the rest. */
+    static long faults(long value) {
+        note();
+        for (int kind = 0; kind < 3; kind++) {
+            try {
+                value += fault(kind, null, null, value >> 40);
+            } catch (NullPointerException | ArithmeticException expected) {
+                value = spin(value & 0xffff, 3000);
+            }
+        }
+        return value;
+    }
+
+    static long fault(int kind, long[] array, LongUnaryOperator operator, long divisor) {
+        note();
+        return kind == 0 ? array.length : kind == 1 ? operator.applyAsLong(0) : kind / divisor;
+    }
+
     /** Stubs, intrinsics, and calls into the VM. */
     static long library(long value) {
         note();
@@ -238,25 +257,31 @@ public class Subject {
         isNoting = false;
     }
 
-    static void collect() {
+    static native void lingerInHandlers();
+
+    static void disturb(Runnable action, long milliseconds) {
         try {
-            for (;; Thread.sleep(30))
-                System.gc();
+            for (;; Thread.sleep(milliseconds))
+                action.run();
         } catch (InterruptedException ended) {
         }
     }
 
     public static void main(String[] arguments) throws Exception {
         long nanoseconds = (long) (Double.parseDouble(arguments[0]) * 1e9);
-        Thread collector = new Thread(Subject::collect);
+        boolean lingers = arguments[arguments.length - 1].equals("linger");
+        Thread disturber = new Thread(lingers ? () -> disturb(Thread::getAllStackTraces, 2) : () -> disturb(System::gc, 30));
 
         System.loadLibrary("subject");
+        if (lingers)
+            lingerInHandlers();
         if (arguments.length > 2)
-            collector.start();
+            disturber.start();
         run(null, "plain", Subject::plain, nanoseconds);
         run(null, "hurry", Subject::hurry, nanoseconds);
         run(null, "recursion", Subject::recursion, nanoseconds);
         run(null, "thrown", Subject::thrown, nanoseconds);
+        run(null, "faults", Subject::faults, nanoseconds);
         run(null, "library", Subject::library, nanoseconds);
         run(null, "handle", Subject::handle, nanoseconds);
         run(null, "jni", Subject::jni, nanoseconds);
@@ -267,7 +292,7 @@ public class Subject {
             run(threads, "virtual", Subject::virtual, nanoseconds);
             run(threads, "yielding", Subject::yielding, nanoseconds);
         }
-        collector.interrupt();
+        disturber.interrupt();
         Files.write(Path.of(arguments[1]), stacks);
         // The last samples are read while their code is still there.
         Thread.sleep(250);

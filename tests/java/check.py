@@ -13,7 +13,7 @@ import sys
 sys.path.insert(0, os.path.join(os.path.dirname(__file__), '../python'))
 from stacks import read_locations  # noqa: E402
 
-SHAPES = 'plain hurry recursion thrown library handle jni deoptimised'.split()
+SHAPES = 'plain hurry recursion thrown faults library handle jni deoptimised'.split()
 # In a short run, one pause can mark so many.
 BY_CHANCE = 12
 ESTIMATE = ' [estimate]'
@@ -74,6 +74,12 @@ def is_right(known: set[tuple[tuple[Frame, ...], str]], frames: list[str | Frame
     return 'java.lang.Thread.run' in names or 'jdk.internal.vm.Continuation.enter' in names
 
 
+def begins_well(frames: list[str | Frame]) -> bool:
+    """Native code calls only these parts of the code cache."""
+    java = [frame[0] for frame in frames if not isinstance(frame, str)]
+    return not java or bool(re.match(r'\[(call stub|StubRoutines|flush_icache|jni_fast)', java[0]))
+
+
 def main() -> None:
     known = read_account(sys.argv[1])
     counts: dict[str, collections.Counter[str]] = collections.defaultdict(collections.Counter)
@@ -86,7 +92,7 @@ def main() -> None:
         if thread.startswith('is.'):
             shape = thread[3:]
             # The thread is starting or ending.
-            if not is_marked and not any(map(is_work, names)):
+            if not is_marked and not any(map(is_work, names)) and begins_well(frames):
                 continue
         elif thread.startswith('ForkJoinPool') and any(map(is_work, names)):
             shape = 'virtual'
@@ -95,9 +101,10 @@ def main() -> None:
         if is_marked:
             verdict = 'moved' if names[0] == '[incomplete: virtual thread]' else 'marked'
         else:
-            verdict = 'right' if is_right(known, frames) else 'wrong'
+            verdict = 'right' if is_right(known, frames) and begins_well(frames) else 'wrong'
         if verdict == 'wrong' or verdict == 'marked' and os.getenv('STACKPULSE_VERBOSE'):
-            print(verdict, shape, count, frames[0], *frames[-8:], file=sys.stderr)
+            user = [frame for frame, name in zip(frames, names) if not name.endswith('_[k]')]
+            print(verdict, shape, count, frames[0], *user[-8:], file=sys.stderr)
         counts[shape][verdict] += count
     total = sum(counts.values(), collections.Counter[str]())
     right, marked, wrong = total['right'], total['marked'], total['wrong']

@@ -22,6 +22,7 @@ static enum jvm_blob_kind kind_of(const char *title)
 		{ "* adapters", JVM_BLOB_ADAPTER },
 		{ "DeoptimizationBlob", JVM_BLOB_DEOPTIMISER },
 		{ "UncommonTrapBlob", JVM_BLOB_DEOPTIMISER },
+		{ "SafepointBlob", JVM_BLOB_POLL },
 		{ "*continuation*", JVM_BLOB_CONTINUATION },
 		{ "upcall_stub*", JVM_BLOB_UPCALL },
 	};

@@ -10,6 +10,7 @@ enum jvm_blob_kind {
 	JVM_BLOB_DISPATCH,     /* it jumps on, and makes no frame */
 	JVM_BLOB_ADAPTER,      /* likewise, but it moves arguments on the stack */
 	JVM_BLOB_DEOPTIMISER,  /* it replaces its caller's frame */
+	JVM_BLOB_POLL,	       /* the signal handler sends a thread here, with no return address */
 	JVM_BLOB_CONTINUATION, /* it brings a virtual thread's frames back */
 	JVM_BLOB_UPCALL,       /* native code calls Java through it */
 	JVM_BLOB_STUB,

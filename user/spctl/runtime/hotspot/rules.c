@@ -174,6 +174,7 @@ struct stackpulse_rule jvm_rule_at(const struct jvm_blob *blob, struct unwind_te
 	case JVM_BLOB_STUB:
 		return stub_rule(blob, text, address, is_caller);
 	case JVM_BLOB_DEOPTIMISER:
+	case JVM_BLOB_POLL:
 		if (is_caller)
 			return frame_of(blob->header.frame_size);
 		break;

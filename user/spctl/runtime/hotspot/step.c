@@ -7,6 +7,14 @@
 #define UNKNOWN_METHOD "[unknown Java method]"
 #define STACK_ALIGNMENT 16
 
+/* Where a frame can return to. */
+enum callers {
+	JAVA_CALLS,
+	GENERATED_CALLS,
+	ANY_CALLS,
+	NATIVE_CALLS,
+};
+
 /* One step. */
 struct step {
 	struct jvm_stepper *stepper;
@@ -71,24 +79,28 @@ static bool needs_no_sp(const struct jvm *jvm, uint64_t pc)
 	return jvm_is_in_interpreter(jvm, pc) || pc == jvm->call_stub_return;
 }
 
-static bool can_return_to(const struct step *step, const struct unwind_cursor *caller, bool is_java)
+static bool can_return_to(const struct step *step, const struct unwind_cursor *caller,
+			  enum callers callers)
 {
 	struct jvm_stepper *stepper = step->stepper;
 
+	if (!jvm_heap_at(step->jvm, caller->pc))
+		return callers >= ANY_CALLS && walk_caller_at(step->walk, caller->pc);
+	if (callers == NATIVE_CALLS)
+		return false;
 	if (needs_no_sp(step->jvm, caller->pc))
 		return caller->fp >= caller->sp;
-	if (!jvm_heap_at(step->jvm, caller->pc))
-		return !is_java && walk_caller_at(step->walk, caller->pc);
 	stepper->caller_address = caller->pc;
 	stepper->caller = jvm_code_site(step->jvm, caller->pc, true);
-	return stepper->caller &&
-	       (!is_java || (stepper->caller->calls_java && !(caller->sp % STACK_ALIGNMENT)));
+	return stepper->caller && (callers != JAVA_CALLS || (stepper->caller->calls_java &&
+							     !(caller->sp % STACK_ALIGNMENT)));
 }
 
-static enum unwind_end go_to(const struct step *step, struct unwind_cursor caller, bool is_java)
+static enum unwind_end go_to(const struct step *step, struct unwind_cursor caller,
+			     enum callers callers)
 {
 	caller.pc &= step->walk->input->code_mask;
-	if (!can_return_to(step, &caller, is_java))
+	if (!can_return_to(step, &caller, callers))
 		return mismatch(step);
 	*step->cursor = caller;
 	return walk_restart(step->walk, step->cursor);
@@ -110,12 +122,12 @@ static enum unwind_end find_caller(const struct step *step, const struct stackpu
 }
 
 static enum unwind_end follow(const struct step *step, const struct stackpulse_rule *rule,
-			      bool is_java)
+			      enum callers callers)
 {
 	struct unwind_cursor caller;
 	enum unwind_end end = find_caller(step, rule, &caller);
 
-	return end == UNWIND_STEPPED ? go_to(step, caller, is_java) : end;
+	return end == UNWIND_STEPPED ? go_to(step, caller, callers) : end;
 }
 
 /* 0 if it is not known. */
@@ -138,7 +150,7 @@ static enum unwind_end hand_over(const struct step *step, const struct jvm_hando
 	caller.pc = evaluate(step, handover->pc) & step->walk->input->code_mask;
 	if (!needs_no_sp(step->jvm, caller.pc))
 		caller.sp = evaluate(step, handover->sp);
-	return caller.sp >= step->cursor->sp ? go_to(step, caller, true) : mismatch(step);
+	return caller.sp >= step->cursor->sp ? go_to(step, caller, JAVA_CALLS) : mismatch(step);
 }
 
 /* One that leads from the interpreter aligns SP, which hides where its return address goes. */
@@ -194,7 +206,7 @@ static enum unwind_end leave_interpreted(const struct step *step, enum jvm_phase
 	}
 	name_interpreted(step, find_bytecode(step, phase));
 	if (needs_no_sp(step->jvm, caller.pc))
-		return go_to(step, caller, true);
+		return go_to(step, caller, JAVA_CALLS);
 	/* The method's locals lie between the two frames. */
 	own_sp = phase == JVM_BUILDING
 			 ? leaf_register(step, JVM_REGISTER_CALLER_SP(step->jvm->layout.version))
@@ -202,7 +214,7 @@ static enum unwind_end leave_interpreted(const struct step *step, enum jvm_phase
 	if (own_sp < caller.sp)
 		return mismatch(step);
 	caller.sp = own_sp;
-	return go_to(step, caller, true);
+	return go_to(step, caller, JAVA_CALLS);
 }
 
 static enum unwind_end step_interpreter(const struct step *step, bool is_caller)
@@ -251,7 +263,7 @@ static enum unwind_end leave_deoptimiser(const struct step *step, const struct j
 
 	if (end != UNWIND_STEPPED)
 		return end;
-	return needs_no_sp(step->jvm, caller.pc) ? UNWIND_NO_INFO : go_to(step, caller, true);
+	return needs_no_sp(step->jvm, caller.pc) ? UNWIND_NO_INFO : go_to(step, caller, JAVA_CALLS);
 }
 
 static bool is_plain_call(const struct jvm_site *site)
@@ -273,7 +285,7 @@ static enum unwind_end leave_method(const struct step *step, struct jvm_site *si
 	if (!site->calls_java && rule.kind == RULE_FROM_SP &&
 	    rule.cfa_offset == site->blob->header.frame_size && rule.cfa_offset)
 		rule.cfa_offset += (int32_t)(step->cursor->sp % STACK_ALIGNMENT);
-	end = follow(step, &rule, true);
+	end = follow(step, &rule, JAVA_CALLS);
 	if (end == UNWIND_STEPPED && !step->walk->flaw && is_plain_call(site) &&
 	    stepper->caller_address == step->cursor->pc &&
 	    jvm_site_trust(step->jvm, stepper->caller) == JVM_SURE) {
@@ -281,6 +293,15 @@ static enum unwind_end leave_method(const struct step *step, struct jvm_site *si
 		site->caller = stepper->caller;
 	}
 	return end;
+}
+
+/* One with a frame of a fixed size leads from Java to the JVM, so a Java method lies beyond it. */
+static enum callers callers_of_stub(const struct jvm_blob *blob)
+{
+	return blob->kind == JVM_BLOB_DISPATCH ||
+			       (blob->kind != JVM_BLOB_UPCALL && blob->header.frame_size > 0)
+		       ? GENERATED_CALLS
+		       : ANY_CALLS;
 }
 
 /*
@@ -294,7 +315,8 @@ static enum unwind_end leave_by_record(const struct step *step, const struct jvm
 						       -3 * JVM_WORD };
 	const uint64_t sp = step->cursor->sp;
 	const bool is_padded = stack_word(step, step->cursor->fp + JVM_WORD) == UINT64_MAX;
-	const enum unwind_end end = follow(step, is_padded ? &padded : &jvm_frame_record, false);
+	const enum unwind_end end =
+		follow(step, is_padded ? &padded : &jvm_frame_record, callers_of_stub(site->blob));
 	const struct jvm_stepper *stepper = step->stepper;
 
 	if (end == UNWIND_STEPPED && !is_padded &&
@@ -319,12 +341,15 @@ static enum unwind_end step_code(const struct step *step, bool is_caller)
 		return UNWIND_VIRTUAL_THREAD;
 	if (site->blob->kind == JVM_BLOB_DEOPTIMISER)
 		return leave_deoptimiser(step, site);
+	if (site->blob->kind == JVM_BLOB_POLL && !is_caller)
+		return UNWIND_NO_INFO;
 	if (site->blob->kind == JVM_BLOB_ADAPTER && !is_caller)
 		return leave_adapter(step, site);
 	if (jvm_blob_is_method(site->blob))
 		return leave_method(step, site);
-	return site->rule.kind == RULE_UNKNOWN ? leave_by_record(step, site)
-					       : follow(step, &site->rule, false);
+	return site->rule.kind == RULE_UNKNOWN
+		       ? leave_by_record(step, site)
+		       : follow(step, &site->rule, callers_of_stub(site->blob));
 }
 
 /* Most frames are compiled, and return where they did last time. The step after them is a full one.
@@ -362,7 +387,7 @@ static G_GNUC_NO_INLINE enum unwind_end step_in_full(struct jvm_stepper *stepper
 	if (!is_caller || cursor->pc != step.jvm->call_stub_return)
 		return step_code(&step, is_caller);
 	mark(&step, "[call stub]");
-	return follow(&step, &jvm_frame_record, false);
+	return follow(&step, &jvm_frame_record, NATIVE_CALLS);
 }
 
 enum unwind_end jvm_step(void *data, struct walk *walk, struct unwind_cursor *cursor,
