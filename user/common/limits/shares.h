@@ -23,7 +23,8 @@
 #define SP_MEMORY_SPANS (40 * SP_MIB)	  /* threads, locations and names from ITT */
 #define SP_MEMORY_SPOOL (48 * SP_MIB)	  /* call paths, frames, labels and threads */
 #define SP_MEMORY_NAMES (80 * SP_MIB)	  /* those that are remembered from spool to spool */
-#define SP_MEMORY_NAMING (288 * SP_MIB)	  /* the child that reads one file's names */
+#define SP_MEMORY_STASH (24 * SP_MIB)	  /* the kernel's symbols, and unpacked debug sections */
+#define SP_MEMORY_NAMING (264 * SP_MIB)	  /* the child that reads one file's names */
 
 /* With --heap or --off-cpu, those of these that are used come out of the last. */
 #define SP_MEMORY_TASKS (32 * SP_MIB)  /* goroutines, and the label sets of tasks */
@@ -33,6 +34,6 @@
 _Static_assert(SP_MEMORY_KERNEL + SP_MEMORY_FIXED + SP_MEMORY_PROCESSES + SP_MEMORY_FILES +
 			       SP_MEMORY_CGROUPS + SP_MEMORY_COPIES + SP_MEMORY_UNWIND +
 			       SP_MEMORY_GENERATED + SP_MEMORY_SPANS + SP_MEMORY_SPOOL +
-			       SP_MEMORY_NAMES + SP_MEMORY_NAMING ==
+			       SP_MEMORY_NAMES + SP_MEMORY_STASH + SP_MEMORY_NAMING ==
 		       SP_MEMORY_BUDGET,
 	       "the shares must add up to the budget");

@@ -9,6 +9,7 @@
 
 #include "base/worker.h"
 #include "common/host/fd.h"
+#include "symbol/stash.h"
 
 /* A thrifty namer works a tenth of the time, but does not rest for long. */
 #define REST_FACTOR 9
@@ -215,6 +216,7 @@ static G_NORETURN void answer_all(const struct namer *namer, pid_t parent)
 			kept, (int[]){ source->fd, source->debug_fd, source->supplement_fd }, 3);
 	}
 	worker_begin(parent, kept);
+	stash_enter();
 	for (size_t i = 0; i < namer->round->len; i++) {
 		answer(namer->round->pdata[i], namer->answers);
 		/* The next file may be the end of us. */
@@ -237,6 +239,7 @@ static void start_round(struct namer *namer)
 	g_ptr_array_set_size(namer->waiting, 0);
 	namer->is_urgent = false;
 	namer->started_us = g_get_monotonic_time();
+	stash_prepare();
 	namer->answers = fdopen(memfd_create("names", MFD_CLOEXEC), "w+");
 	namer->child = namer->answers ? fork() : -1;
 	if (!namer->child)

@@ -139,6 +139,9 @@ const Elf_Data *sections_find_expanded(Dwarf *dwarf, const char *kind);
 /* The ELF file in MiniDebugInfo's section, or NULL. Its memory is never freed. */
 Elf *sections_unpack_symbols(const struct elf_image *image);
 
+/* It changes whenever a module or a BPF program comes or goes. */
+uint64_t kernel_code_digest(void);
+
 /* Whether the module has been loaded ever since symbol_note_kernel_code(). */
 bool kernel_code_has_module(const char *name);
 

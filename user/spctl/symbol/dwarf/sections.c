@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include "symbol/internal.h"
+#include "symbol/stash.h"
 
 #define UNPACK_STEP (1u << 16)
 
@@ -19,27 +20,53 @@ static bool is_needless(const char *name)
 	return false;
 }
 
-/* libelf learnt zstd only in version 0.189. */
-static void expand_zstd(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+static void take_expanded(Elf_Data *data, GElf_Shdr *header, const void *bytes, size_t size)
 {
-	size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
-	GElf_Chdr compression;
-	Elf_Data *data;
-	void *bytes;
-
-	if (!gelf_getchdr(section, &compression) || compression.ch_type != ELFCOMPRESS_ZSTD)
-		return;
-	data = elf_getdata(section, NULL);
-	bytes = g_malloc(compression.ch_size);
-	if (ZSTD_decompress(bytes, compression.ch_size, (const char *)data->d_buf + skipped,
-			    data->d_size - skipped) != compression.ch_size) {
-		g_free(bytes);
-		return;
-	}
-	data->d_buf = bytes;
-	data->d_size = header->sh_size = compression.ch_size;
+	data->d_buf = (void *)bytes;
+	data->d_size = header->sh_size = size;
 	data->d_type = ELF_T_BYTE;
 	header->sh_flags &= ~SHF_COMPRESSED;
+}
+
+/* libelf learnt zstd only in version 0.189. */
+static bool expand_zstd(Elf *elf, Elf_Data *data, GElf_Shdr *header, size_t size)
+{
+	size_t skipped = gelf_fsize(elf, ELF_T_CHDR, 1, EV_CURRENT);
+	void *bytes = g_malloc(size);
+
+	if (ZSTD_decompress(bytes, size, (const char *)data->d_buf + skipped,
+			    data->d_size - skipped) != size) {
+		g_free(bytes);
+		return false;
+	}
+	take_expanded(data, header, bytes, size);
+	return true;
+}
+
+static void expand(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
+{
+	GElf_Chdr compression;
+	const void *bytes;
+	Elf_Data *data;
+	uint64_t key;
+	size_t size;
+
+	if (!gelf_getchdr(section, &compression))
+		return;
+	data = elf_getdata(section, NULL);
+	key = stash_key(data->d_buf, data->d_size);
+	bytes = stash_find(key, &size);
+	if (bytes) {
+		take_expanded(data, header, bytes, size);
+	} else if (compression.ch_type == ELFCOMPRESS_ZSTD) {
+		if (expand_zstd(elf, data, header, compression.ch_size))
+			stash_put(key, data->d_buf, data->d_size);
+	} else if (key && elf_compress(section, 0, 0) > 0) {
+		gelf_getshdr(section, header);
+		data = elf_getdata(section, NULL);
+		if (data && data->d_buf)
+			stash_put(key, data->d_buf, data->d_size);
+	}
 }
 
 /* Mapping spares reading the units that no sample is in, but would keep compressed bytes too. */
@@ -65,7 +92,7 @@ Elf *sections_open_dwarf(const struct located *file)
 		if (is_needless(elf_strptr(elf, names, header.sh_name)))
 			header.sh_type = SHT_NOBITS;
 		else
-			expand_zstd(elf, section, &header);
+			expand(elf, section, &header);
 		gelf_update_shdr(section, &header);
 	}
 	return elf;

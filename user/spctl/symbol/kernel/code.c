@@ -46,9 +46,14 @@ static uint64_t digest_kernel_code(const char *modules_dir)
 	return digest;
 }
 
+uint64_t kernel_code_digest(void)
+{
+	return noted.modules_dir ? digest_kernel_code(noted.modules_dir) : 0;
+}
+
 bool symbol_kernel_code_changed(void)
 {
-	return noted.modules_dir && digest_kernel_code(noted.modules_dir) != noted.digest;
+	return kernel_code_digest() != noted.digest;
 }
 
 void symbol_note_kernel_code(const char *modules_dir)
