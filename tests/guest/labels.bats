@@ -32,6 +32,7 @@ load labels
 	no_sample '/unexported;' 'case=.none.'
 }
 
+# bats test_tags=lengthy
 @test "short runs of one program have their labels" {
 	local program
 	cp "$LABELS"/matrix/glibc-v1-{exe,gd} .

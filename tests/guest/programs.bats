@@ -15,4 +15,5 @@ is_whole() {
 
 @test "xz has 99.9% whole stacks" { is_whole xz; }
 @test "python3 has 99.9% whole stacks" { is_whole python3; }
+# bats test_tags=lengthy
 @test "g++ -O2 has 99.9% whole stacks" { is_whole g++; }

@@ -37,6 +37,7 @@ took() {
 	echo "# $good of $all" >&3
 }
 
+# bats test_tags=lengthy
 @test "make -j of a C project is profiled whole" {
 	[[ $STACKPULSE_ARCH == x86_64 ]] || skip "the arm64 guest has no compiler"
 	echo 'int part(int); int main(int argc, char **argv) { return part(argc); }' >main.c
@@ -95,6 +96,7 @@ holds_file() {
 	[[ $(ls -l "/proc/$spctl/fd") == *"$1"* ]]
 }
 
+# bats test_tags=lengthy
 @test "a container that has gone with its files keeps its stacks, names and labels" {
 	local id=0123456789ab scope inner
 	printf -v scope '%s/docker-%s%052d.scope' "$CGROUPS" $id 0

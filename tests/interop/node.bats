@@ -50,6 +50,7 @@ check_version() {
 	holds "$(samples ';Till\.rest;' '^\[incomplete') > $(samples ';Till\.rest;') / 2"
 }
 
+# bats test_tags=lengthy
 @test "Express, attached while it runs: the guide, and CPU by route" {
 	[[ -e $NODES/site ]] || skip "nodes-build installs Express only for x86-64"
 	choose_node "$([[ -e $NODES/$NEWEST ]] && echo $NEWEST || echo debian)"

@@ -86,6 +86,7 @@ check_shop() {
 	"$BATS_TEST_DIRNAME/../manual/run-page" ${STACKPULSE_UPDATE_PAGES:+--update} "$BATS_TEST_DIRNAME/../../docs/how-to/python.md"
 }
 
+# bats test_tags=lengthy
 @test "FastAPI under uvicorn: CPU by route, and py-spy's hot lines" {
 	serve 8002 "$SITE/bin/uvicorn" --port 8002 --log-level warning --factory shop:fastapi_app
 	check_shop "$server" '/baskets/.size.'

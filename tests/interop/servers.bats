@@ -117,6 +117,7 @@ open_session() {
 	keeps_secrets 'WHERE item <> ?'
 }
 
+# bats test_tags=lengthy
 @test "guide: your own server" {
 	start_shop
 	background "${BENCH[@]}" -M prepared -T 600 &>/dev/null
@@ -151,6 +152,7 @@ open_session() {
 	[[ $output == *'--labels-from redis'* ]]
 }
 
+# bats test_tags=lengthy
 @test "MySQL: three threads at once agree with the performance schema" {
 	local call clients=()
 	needs mysql

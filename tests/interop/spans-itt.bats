@@ -16,6 +16,7 @@ CLIENTS=$STACKPULSE_BUILD/interop/spans
 	spctl report --format log | grep -E '^Thread [0-9]+ \(OMP Worker Thread #[0-9]+\)'
 }
 
+# bats test_tags=lengthy
 @test "oneDNN names its generated code" {
 	OMP_NUM_THREADS=1 spctl record --itt --no-symbolize -- "$CLIENTS/dnnl"
 	fold
