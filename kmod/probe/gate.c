@@ -5,8 +5,7 @@
 #include <linux/minmax.h>
 #include <linux/rcupdate.h>
 
-/* A hit that seems to take longer was held up by a hypervisor. */
-#define LONGEST_HIT_NS NSEC_PER_MSEC
+#include "cost.h"
 
 static void see_shut(struct sp_gate *gate)
 {
@@ -96,7 +95,5 @@ bool sp_gate_pass(struct sp_gate *gate, u64 trap_ns)
 
 void sp_gate_charge(struct sp_gate *gate, u64 start_ns)
 {
-	s64 spent_ns = ktime_get_mono_fast_ns() - start_ns;
-
-	atomic64_sub(clamp_t(s64, spent_ns, 0, LONGEST_HIT_NS), &gate->allowance_ns);
+	atomic64_sub(sp_cost_since(start_ns), &gate->allowance_ns);
 }

@@ -5,6 +5,7 @@
 
 #include "arch/arch.h"
 #include "capture.h"
+#include "cost.h"
 
 /* One call can wake any number of threads, with interrupts off throughout. */
 #define TIME_PER_WAKER_STACK 8
@@ -43,15 +44,11 @@ static void add_waker_state(struct sp_cpu *cpu, struct sp_draft *draft,
 	struct sp_cpu_waits *waits = cpu->waits;
 	bool with_stack = (cpu->capture->settings.flags & STACKPULSE_CAPTURE_WAKER_STACKS) &&
 			  waits->stacks_paid_ns <= now + WAKER_STACKS_BURST_NS;
-	s64 spent_ns;
 
 	sp_sample_add_user_state(cpu, draft, sample, hit, current, with_stack);
-	if (!with_stack)
-		return;
-	/* One that seems to take longer was held up by a hypervisor. */
-	spent_ns = ktime_get_mono_fast_ns() - now;
-	spent_ns = clamp_t(s64, spent_ns, 0, NSEC_PER_MSEC);
-	waits->stacks_paid_ns = max(waits->stacks_paid_ns, now) + spent_ns * TIME_PER_WAKER_STACK;
+	if (with_stack)
+		waits->stacks_paid_ns = max(waits->stacks_paid_ns, now) +
+					sp_cost_since(now) * TIME_PER_WAKER_STACK;
 }
 
 /* If the record is lost, the wait's waker is not known. */
