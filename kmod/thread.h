@@ -31,6 +31,7 @@ struct sp_thread {
 	bool pointer_is_gos;
 	struct sp_go_stack goroutine;
 	struct stackpulse_resume_point resume; /* set with @goroutine, and perhaps stale */
+	u64 resume_link; /* the link register there, or 0 */
 };
 
 static __always_inline void sp_thread_init(struct sp_thread *thread, const struct task_struct *task,
@@ -44,6 +45,7 @@ static __always_inline void sp_thread_init(struct sp_thread *thread, const struc
 	thread->pointer_is_gos = false;
 	thread->goroutine = (struct sp_go_stack){};
 	thread->resume = (struct stackpulse_resume_point){};
+	thread->resume_link = 0;
 }
 
 /* As on_sig_stack(), which knows only current. */

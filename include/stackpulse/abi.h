@@ -339,7 +339,7 @@ enum stackpulse_source_attribute {
 	STACKPULSE_SOURCE_A_GUARD_VALUE = 7,
 	STACKPULSE_SOURCE_A_GO_CURG = 8,      /* u16: the offset of curg in the runtime's m */
 	STACKPULSE_SOURCE_A_GO_LABELS = 9,    /* u16: the offset of labels in its g */
-	STACKPULSE_SOURCE_A_GO_SCHED_BP = 10, /* u16: the offset of sched.bp in its g */
+	STACKPULSE_SOURCE_A_GO_SCHED_BP = 10, /* u16: the offset of sched.bp in its g, after lr */
 	__STACKPULSE_SOURCE_A_END
 };
 
@@ -923,6 +923,8 @@ enum stackpulse_section_type {
 	 */
 	STACKPULSE_SECTION_CALLER_SPS = 14,
 	STACKPULSE_SECTION_HIT = 15, /* struct stackpulse_hit */
+	/* Beside a resume point, a __u64: the link register there, if the runtime saved one. */
+	STACKPULSE_SECTION_RESUME_LINK = 16,
 };
 
 /* @size bytes follow, then padding up to a multiple of 8. */

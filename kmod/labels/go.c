@@ -148,7 +148,7 @@ static bool find_goroutine(struct sp_memory *memory, const struct sp_label_sourc
 			   struct sp_thread *thread, u64 *curg)
 {
 	struct sp_go_stack system, goroutine = {};
-	u64 m, g0, gsignal, sched[2], fp;
+	u64 m, g0, gsignal, sched[2], lr_bp[2];
 
 	if (!sp_memory_read_word(memory, &m, g + G_M) || !sp_memory_read_word(memory, &g0, m) ||
 	    !sp_memory_read_word(memory, curg, m + source->go_curg) ||
@@ -161,10 +161,12 @@ static bool find_goroutine(struct sp_memory *memory, const struct sp_label_sourc
 	if (*curg) {
 		if (!sp_memory_read_words(memory, &goroutine, *curg, sizeof(goroutine)) ||
 		    !sp_memory_read_words(memory, sched, *curg + G_SCHED, sizeof(sched)) ||
-		    !sp_memory_read_word(memory, &fp, *curg + source->go_sched_bp) ||
+		    !sp_memory_read_words(memory, lr_bp, *curg + source->go_sched_bp - sizeof(u64),
+					  sizeof(lr_bp)) ||
 		    goroutine.low > goroutine.high)
 			return false;
-		thread->resume = (struct stackpulse_resume_point){ sched[1], sched[0], fp };
+		thread->resume = (struct stackpulse_resume_point){ sched[1], sched[0], lr_bp[1] };
+		thread->resume_link = lr_bp[0];
 	}
 	if (source->root.access == STACKPULSE_ACCESS_REGISTER &&
 	    !is_on_go_stack(thread, &system, &goroutine))

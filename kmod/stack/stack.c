@@ -148,14 +148,21 @@ static enum stackpulse_stack_end copy_to_top(struct stack_copy *copy, unsigned l
 	}
 }
 
-static void add_resume_point(struct sp_draft *draft, const struct stackpulse_resume_point *resume)
+static void add_resume_point(struct sp_draft *draft, const struct sp_thread *thread)
 {
 	struct stackpulse_section *section;
 
-	section = sp_section_open(draft, STACKPULSE_SECTION_RESUME_POINT, sizeof(*resume));
+	section = sp_section_open(draft, STACKPULSE_SECTION_RESUME_POINT, sizeof(thread->resume));
 	if (!section)
 		return;
-	*(struct stackpulse_resume_point *)(section + 1) = *resume;
+	*(struct stackpulse_resume_point *)(section + 1) = thread->resume;
+	sp_section_close(draft, section);
+	if (!thread->resume_link)
+		return;
+	section = sp_section_open(draft, STACKPULSE_SECTION_RESUME_LINK, sizeof(u64));
+	if (!section)
+		return;
+	*(u64 *)(section + 1) = thread->resume_link;
 	sp_section_close(draft, section);
 }
 
@@ -167,7 +174,7 @@ static void copy_goroutine(struct stack_copy *copy, struct stackpulse_sample_rec
 	unsigned long start = stack->high;
 
 	if (sp_go_stack_holds(stack, thread->resume.sp)) {
-		add_resume_point(copy->draft, &thread->resume);
+		add_resume_point(copy->draft, thread);
 		start = thread->resume.sp;
 	}
 	/* A call into the vDSO saves no resume point, so the live part may begin lower. */

@@ -28,7 +28,7 @@ struct g {
 	uint64_t low, high;
 	uint64_t unused[4];
 	struct m *m;
-	uint64_t sp, pc, bp;
+	uint64_t sp, pc, lr, bp;
 	const void *labels;
 };
 
@@ -191,6 +191,7 @@ TEST(on_a_system_stack_the_goroutines_comes_too)
 	go.goroutine.sp = go.goroutine.low + 64;
 	go.goroutine.pc = 1;
 	go.goroutine.bp = 2;
+	go.goroutine.lr = 3;
 	sample = sample_go(capture, STACKPULSE_FORMAT_GO_MAP);
 	last = &sample->segments[sample->segment_count - 1];
 	assert_true(sample->segment_count > 1);
@@ -200,6 +201,7 @@ TEST(on_a_system_stack_the_goroutines_comes_too)
 	assert_memory_equal(sample->resume_point,
 			    (&(struct stackpulse_resume_point){ 1, go.goroutine.sp, 2 }),
 			    sizeof(*sample->resume_point));
+	assert_int_equal(sample->resume_link, 3);
 }
 
 TEST(hostile_stack_bounds_copy_nothing_of_the_kernel)

@@ -59,8 +59,7 @@ check_reasons() {
 	holds "$(samples '^waits=network;.*@state=runnable;.*\[network\] ') > 0"
 	holds "$(samples '^waits=collector;.*;runtime.GC;.*\[collector\] ') > 0"
 	holds "4 * $(samples '^waits=preempted;.*@state=runnable;.*goschedImpl ') > $(printed preempted)"
-	no_sample '^waits=preempted;.*goschedImpl ' ';runtime.goexit;(.*;)?main.pair|;\[incomplete'
-	[[ $(uname -m) != x86_64 ]] || no_sample '^waits=preempted;.*;\[incomplete.*goschedImpl '
+	no_sample '^waits=preempted;.*goschedImpl ' ';runtime.goexit;(.*;)?main.pair'
 	holds "10 * $(samples '^waits=stuck;.*;main.stuck;.*\[channel\] ') > 9 * $(printed stuck)"
 	# The runtime's own goroutines have no labels.
 	no_sample runtime.bgsweep

@@ -34,6 +34,9 @@ static inline struct sp_user_data *sp_file_user_data(const struct stackpulse_fil
 /* For a reader's own work on a sample. It begins refused if the process is over its budget. */
 void sp_sample_begin_work(struct sp_work *work, const struct stackpulse_sample *sample);
 
+/* The link register at its resume point, or 0. */
+uint64_t sp_sample_resume_link(const struct stackpulse_sample *sample);
+
 /* A hit or a waker may have labels, and no stack. */
 static inline bool sp_sample_has_user_stack(const struct stackpulse_sample *sample)
 {

@@ -3,6 +3,8 @@
 
 #include <sys/param.h>
 
+#include "common/private_api.h"
+
 struct cursor {
 	const uint8_t *next;
 	size_t left;
@@ -114,6 +116,9 @@ static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor
 		sample->public.resume_point =
 			take(&contents, sizeof(struct stackpulse_resume_point), 8);
 		return sample->public.resume_point;
+	case STACKPULSE_SECTION_RESUME_LINK:
+		sample->resume_link = take(&contents, sizeof(*sample->resume_link), 8);
+		return sample->resume_link;
 	case STACKPULSE_SECTION_RETURN_PROBES:
 		sample->public.return_probes = (const void *)contents.next;
 		sample->public.return_probe_count =
@@ -151,9 +156,17 @@ void sp_sample_init(struct sp_sample *sample, const struct stackpulse_sample_rec
 	sample->otel_context = NULL;
 	sample->cmdline = NULL;
 	sample->raw_hit = NULL;
+	sample->resume_link = NULL;
 	sample->label_pieces = NULL;
 	sample->results_tag = sample->results.size = sample->interpreter.caller_sp_count = 0;
 	sample->interpreter.build = sample->interpreter.results = NULL;
+}
+
+uint64_t sp_sample_resume_link(const struct stackpulse_sample *sample)
+{
+	const uint64_t *link = ((const struct sp_sample *)sample)->resume_link;
+
+	return link ? *link : 0;
 }
 
 bool sp_sample_parse(struct sp_sample *sample, const struct stackpulse_record *record)

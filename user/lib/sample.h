@@ -29,6 +29,7 @@ struct sp_sample {
 	struct sp_results results;
 	uint64_t results_tag; /* 0 if there are none */
 	struct sp_interpreter interpreter;
+	const uint64_t *resume_link;	      /* NULL if there is none */
 	const struct stackpulse_hit *raw_hit; /* NULL if there is none */
 	struct sp_probe_hit hit;
 	struct sp_past_memory past;

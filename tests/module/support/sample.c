@@ -124,6 +124,11 @@ static void parse_section(struct sample *sample, const struct stackpulse_section
 		assert_int_equal(section->size, sizeof(*sample->resume_point));
 		sample->resume_point = contents;
 		break;
+	case STACKPULSE_SECTION_RESUME_LINK:
+		assert_int_equal(section->size, sizeof(sample->resume_link));
+		assert_non_null(sample->resume_point);
+		sample->resume_link = *(const uint64_t *)contents;
+		break;
 	case STACKPULSE_SECTION_LABEL_PIECES:
 		assert_int_equal(sample->record->label_state, STACKPULSE_LABELS_UNREADABLE);
 		sample->label_pieces = contents;

@@ -28,6 +28,7 @@ struct sample {
 	const uint8_t *otel_context;
 	size_t otel_size;
 	const struct stackpulse_resume_point *resume_point;
+	uint64_t resume_link;
 	struct segment segments[16];
 	size_t segment_count;
 	size_t stack_bytes;

@@ -2,6 +2,7 @@
 #include "record/stack.h"
 
 #include "base/memo.h"
+#include "common/private_api.h"
 #include "record/interpreted.h"
 #include "record/paths.h"
 #include "record/recent.h"
@@ -106,6 +107,7 @@ static enum unwind_end walk_copy(struct stacks *stacks, const struct stackpulse_
 	input.stack = (struct unwind_stack){ sample->stack, sample->segment_count };
 	input.resume = resume ? (struct unwind_cursor){ resume->pc, resume->sp, resume->fp }
 			      : (struct unwind_cursor){ 0 };
+	input.resume_link = resume ? sp_sample_resume_link(sample) : 0;
 	input.return_probes = sample->return_probes;
 	input.return_probe_count = sample->return_probe_count;
 	input.find_mapping = find_mapping;

@@ -31,8 +31,9 @@ struct unwind_input {
 	uint64_t callee_address; /* then where the frame that it called was; or 0 */
 	uint64_t code_mask;	 /* removes pointer authentication from return addresses */
 	struct unwind_stack stack;
-	struct unwind_cursor
-		resume; /* where a runtime left its task's own stack; all 0 if unknown */
+	/* Where a runtime left its task's own stack, and the link register there; 0 if unknown. */
+	struct unwind_cursor resume;
+	uint64_t resume_link;
 	const struct stackpulse_return_probe *return_probes;
 	size_t return_probe_count;
 	bool (*find_mapping)(void *data, uint64_t address, struct unwind_mapping *mapping);

@@ -256,6 +256,7 @@ static enum unwind_end step_callback(struct walk *walk, const struct stackpulse_
 		return end;
 	}
 	walk->input->resume = goroutine;
+	walk->input->resume_link = 0;
 	cursor->sp = own_sp;
 	return walk_follow(walk, rule, own_sp, cursor) == UNWIND_STEPPED ? UNWIND_STEPPED
 									 : UNWIND_OTHER_STACK;
@@ -286,5 +287,12 @@ enum unwind_end go_step(struct walk *walk, struct unwind_cursor *cursor)
 	default:
 		end = step_switch(walk, rule, cursor);
 	}
-	return end == UNWIND_STEPPED ? walk_restart(walk, cursor) : end;
+	if (end != UNWIND_STEPPED)
+		return end;
+	walk_restart(walk, cursor);
+	/* Its caller has no frame yet, and so has not stored its link register. */
+	if (HAS_LINK_REGISTER && rule->kind == RULE_GO_MORESTACK && walk->input->resume_link)
+		unwind_register_set(&walk->input->registers, REGISTER_RETURN,
+				    walk->input->resume_link);
+	return UNWIND_STEPPED;
 }
