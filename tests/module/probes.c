@@ -2,6 +2,7 @@
 /* Probes in this very program: what a hit has, and who has the breakpoint. */
 #include <sys/sendfile.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 
 #include "support/capture.h"
@@ -11,6 +12,8 @@
 #include "support/sample.h"
 
 #define ROUNDS 10
+/* Such a kernel sleeps for a third of a second in each of a round's removals of a probe. */
+#define REAL_TIME_ROUNDS 2
 
 static void check_whole_hit(const struct sample *sample)
 {
@@ -333,10 +336,17 @@ static void steer_until_killed(void *data)
 	}
 }
 
+static bool is_real_time(void)
+{
+	struct utsname names;
+
+	return !uname(&names) && strstr(names.version, "PREEMPT_RT");
+}
+
 TEST(nothing_is_left_however_the_owner_dies)
 {
 	struct round round = { spawn(churn, NULL), 0 };
-	unsigned int rounds = scaled_count(ROUNDS);
+	unsigned int rounds = scaled_count(is_real_time() ? REAL_TIME_ROUNDS : ROUNDS);
 	uint64_t generator = random_seed();
 
 	while (rounds--) {
