@@ -87,25 +87,6 @@ static bool find_any_page(struct sp_page *page, u64 address)
 	return find_in_puds(page, pud_entry, address);
 }
 
-static __always_inline bool find_plain_page(struct sp_memory *memory, struct sp_page *page,
-					    u64 address)
-{
-	const u64 frames = SP_ARCH_FRAME_MASK;
-	const u64 *entry = memory->pmds;
-
-	if (memory->pmds_number != address >> PUD_SHIFT) {
-		if (unlikely(!sp_arch_find_plain_pmds(&entry, current->mm, address, frames)))
-			return false;
-		memory->pmds = entry;
-		memory->pmds_number = address >> PUD_SHIFT;
-	}
-	if (unlikely(!sp_arch_enter_plain_table(&entry, address, PMD_SHIFT, frames)))
-		return false;
-	memory->ptes = entry;
-	memory->ptes_number = address >> PMD_SHIFT;
-	return sp_page_find_plain(page, entry, address);
-}
-
 static noinline bool find_other_page(struct sp_page *page, u64 address)
 {
 	page->number = SP_NO_PAGE;
@@ -118,7 +99,7 @@ static noinline bool find_other_page(struct sp_page *page, u64 address)
 
 bool sp_memory_find_page(struct sp_memory *memory, struct sp_page *page, u64 address)
 {
-	if (unlikely(address >= SP_ARCH_USER_END || !find_plain_page(memory, page, address)))
+	if (unlikely(!sp_memory_find_plain_page(memory, page, address)))
 		return find_other_page(page, address);
 	/* Nothing that was refused above may be read on speculation. */
 	barrier_nospec();

@@ -34,6 +34,7 @@ struct sp_page {
 
 struct sp_memory {
 	struct sp_page pages[SP_MEMORY_PAGES];
+	const u64 *top;
 	/* The table of PMDs that was last used; a heap's pages mostly share one. */
 	u64 pmds_number;
 	const u64 *pmds;
@@ -55,6 +56,7 @@ static __always_inline bool sp_memory_open(struct sp_memory *memory)
 		return false;
 	}
 	pagefault_disable();
+	memory->top = sp_arch_plain_top(current->mm);
 	memory->pmds_number = memory->ptes_number = SP_NO_PAGE;
 	memory->pmds = memory->ptes = NULL; /* for a mispredicted hit */
 #pragma GCC unroll 4
@@ -88,13 +90,38 @@ static __always_inline bool sp_page_set(struct sp_page *page, unsigned long pfn,
 	return true;
 }
 
-/* False for all but ordinary pages. Nothing may be read of it before a barrier_nospec(). */
-static __always_inline bool sp_page_find_plain(struct sp_page *page, const u64 *ptes, u64 address)
+static __always_inline bool sp_memory_enter_plain_ptes(struct sp_memory *memory, u64 address)
 {
-	const u64 *entry = ptes + pte_index(address);
-	u64 value = READ_ONCE(*entry);
-	unsigned long pfn;
+	const u64 frames = SP_ARCH_FRAME_MASK;
+	const u64 *table = memory->pmds;
 
+	if (memory->pmds_number != address >> PUD_SHIFT) {
+		table = memory->top;
+		if (unlikely(!sp_arch_find_plain_pmds(&table, address, frames)))
+			return false;
+		memory->pmds = table;
+		memory->pmds_number = address >> PUD_SHIFT;
+	}
+	if (unlikely(!sp_arch_enter_plain_table(&table, address, PMD_SHIFT, frames)))
+		return false;
+	memory->ptes = table;
+	memory->ptes_number = address >> PMD_SHIFT;
+	return true;
+}
+
+/* False for all but ordinary pages. Nothing may be read of it before a barrier_nospec(). */
+static __always_inline bool sp_memory_find_plain_page(struct sp_memory *memory,
+						      struct sp_page *page, u64 address)
+{
+	const u64 *entry;
+	unsigned long pfn;
+	u64 value;
+
+	if (memory->ptes_number != address >> PMD_SHIFT &&
+	    unlikely(!sp_memory_enter_plain_ptes(memory, address)))
+		return false;
+	entry = memory->ptes + pte_index(address);
+	value = READ_ONCE(*entry);
 	return likely(sp_arch_is_plain_page(value, &pfn) && sp_is_ram(pfn)) &&
 	       sp_page_set(page, pfn, entry, value);
 }
@@ -162,12 +189,11 @@ static __always_inline bool sp_memory_get_page(struct sp_memory *memory, u64 add
 	return true;
 }
 
-/* Likewise, with no call for a page near the last one found. Such a page is not remembered. */
+/* Likewise, with no call for an ordinary page. Such a page is not remembered. */
 static __always_inline bool sp_memory_visit_page(struct sp_memory *memory, u64 address,
 						 struct sp_page *page)
 {
-	if (memory->ptes_number != address >> PMD_SHIFT ||
-	    unlikely(!sp_page_find_plain(page, memory->ptes, address)))
+	if (unlikely(!sp_memory_find_plain_page(memory, page, address)))
 		return sp_memory_get_page(memory, address, page);
 	barrier_nospec();
 	page->number = address >> PAGE_SHIFT;

@@ -50,16 +50,22 @@ static __always_inline bool sp_arch_enter_plain_table(const u64 **table, u64 add
 	return !((value - wanted) & (wanted | _PAGE_PSE));
 }
 
-/* Likewise down to the table of PMDs. */
-static __always_inline bool sp_arch_find_plain_pmds(const u64 **table, const struct mm_struct *mm,
-						    u64 address, u64 frames)
+/* The table that maps the lowest 47 bits, where a process has all its memory unless it asks. */
+static __always_inline const u64 *sp_arch_plain_top(const struct mm_struct *mm)
 {
-	*table = (const u64 *)mm->pgd;
+	const u64 *table = (const u64 *)mm->pgd;
+
 	/* Xen's entries hold the hypervisor's addresses. */
-	return !cpu_feature_enabled(X86_FEATURE_XENPV) &&
-	       (!pgtable_l5_enabled() ||
-		sp_arch_enter_plain_table(table, address, P4D_SHIFT + SP_ARCH_LEVEL_BITS,
-					  frames)) &&
+	if (cpu_feature_enabled(X86_FEATURE_XENPV) ||
+	    (pgtable_l5_enabled() && !sp_arch_enter_plain_table(&table, 0, 0, SP_ARCH_FRAME_MASK)))
+		return (const u64 *)empty_zero_page;
+	return table;
+}
+
+/* Steps from there down to the table of PMDs. */
+static __always_inline bool sp_arch_find_plain_pmds(const u64 **table, u64 address, u64 frames)
+{
+	return !(address >> (P4D_SHIFT + SP_ARCH_LEVEL_BITS - 1)) &&
 	       sp_arch_enter_plain_table(table, address, P4D_SHIFT, frames) &&
 	       sp_arch_enter_plain_table(table, address, PUD_SHIFT, frames);
 }
@@ -97,8 +103,9 @@ static inline bool sp_arch_enter_plain_table(const u64 **table, u64 address, uns
 	return false;
 }
 
-static inline bool sp_arch_find_plain_pmds(const u64 **table, const struct mm_struct *mm,
-					   u64 address, u64 frames)
+#define sp_arch_plain_top(mm) NULL
+
+static inline bool sp_arch_find_plain_pmds(const u64 **table, u64 address, u64 frames)
 {
 	return false;
 }

@@ -10,6 +10,7 @@
 #include "recipes.h"
 #include "ring.h"
 #include "root.h"
+#include "usual_string.h"
 
 /* For one copy, with a string's last word; or for a fault. */
 #define ROOM(recipe) (ALIGN((recipe)->size, sizeof(u64)) + sizeof(struct stackpulse_fault))
@@ -18,7 +19,7 @@
 struct link {
 	const void *word; /* in the kernel's mapping; or NULL, and then it is at @from */
 	u64 value;
-	u64 mask; /* only on a way that may have a length */
+	u64 mask;
 	u64 from;
 };
 
@@ -26,28 +27,12 @@ struct way {
 	struct stackpulse_fault at;
 	unsigned int loads;
 	struct link *end;
-	/* A constant. Most labels are strings, so those get code of their own, with no lengths. */
-	bool is_for_string;
-	struct sp_page last; /* where a string ended */
 };
-
-static __always_inline u64 mask_of(const struct way *way, const struct link *link)
-{
-	return way->is_for_string ? U64_MAX : link->mask;
-}
 
 static noinline bool read_slowly(struct sp_memory *memory, u64 *value, u64 from, u64 mask)
 {
 	*value = 0;
 	return sp_memory_read_slowly(memory, value, from, fls64(mask) / BITS_PER_BYTE);
-}
-
-/* Bytes mostly lie beside their length, so that page is worth remembering. */
-static __always_inline bool find_page(struct sp_memory *memory, const struct way *way, u64 address,
-				      struct sp_page *page)
-{
-	return way->is_for_string ? sp_memory_visit_page(memory, address, page)
-				  : sp_memory_get_page(memory, address, page);
 }
 
 static __always_inline bool add_link(struct sp_memory *memory, struct way *way, u64 from,
@@ -60,9 +45,9 @@ static __always_inline bool add_link(struct sp_memory *memory, struct way *way, 
 	struct sp_page page __sp_uninitialized;
 	const void *word;
 
-	if (!way->is_for_string)
-		link->mask = mask;
-	if (unlikely(offset >= places || !find_page(memory, way, sp_arch_untagged(from), &page)))
+	link->mask = mask;
+	if (unlikely(offset >= places ||
+		     !sp_memory_get_page(memory, sp_arch_untagged(from), &page)))
 		goto slowly;
 	word = page.bytes + array_index_nospec(offset, places);
 	if (unlikely(!sp_load_nofault(value, word, sizeof(*value)) || !sp_page_has_stayed(&page)))
@@ -88,7 +73,7 @@ find_place(struct sp_memory *memory, const struct stackpulse_recipe *recipe, str
 	u64 value;
 
 	for (;; way->at.place = value + recipe->offsets[way->loads++]) {
-		if (!way->is_for_string && unlikely(way->loads == length_after)) {
+		if (unlikely(way->loads == length_after)) {
 			if (!add_link(memory, way, way->at.place + recipe->length_offset,
 				      recipe->length_size, &value))
 				return STACKPULSE_READ_FAULT;
@@ -135,31 +120,22 @@ copy_string_part(const struct sp_page *page, u8 *to, u64 from, size_t *length, s
 	return STACKPULSE_READ_WHOLE;
 }
 
-/* It looks again with a copy, so that @page can stay in registers. */
-static __always_inline bool is_still_there(struct sp_memory *memory, const struct sp_page *page)
+static noinline enum stackpulse_read_end copy_string(struct sp_memory *memory, u8 *to, u64 from,
+						     size_t *size)
 {
-	struct sp_page again __sp_uninitialized;
-
-	if (likely(sp_page_has_stayed(page)))
-		return true;
-	again = *page;
-	return sp_memory_finds_again(memory, &again);
-}
-
-static __always_inline enum stackpulse_read_end copy_string(struct sp_memory *memory, u8 *to,
-							    struct way *way, size_t *size)
-{
-	u64 from = sp_arch_untagged(way->at.place);
-	enum stackpulse_read_end end;
 	size_t length = 0, cap = *size;
+	enum stackpulse_read_end end;
+	struct sp_page *page;
 
+	from = sp_arch_untagged(from);
 	do {
-		if (unlikely(!sp_memory_visit_page(memory, from + length, &way->last)))
+		if (!sp_memory_page(memory, from + length, &page))
 			return length < cap ? STACKPULSE_READ_FAULT : STACKPULSE_READ_CAP;
-		end = copy_string_part(&way->last, to, from + length, &length, cap);
-		if (unlikely(end == STACKPULSE_READ_FAULT || !is_still_there(memory, &way->last)))
+		end = copy_string_part(page, to, from + length, &length, cap);
+		if (end == STACKPULSE_READ_FAULT ||
+		    (!sp_page_has_stayed(page) && !sp_memory_finds_again(memory, page)))
 			return STACKPULSE_READ_FAULT;
-	} while (unlikely(end != STACKPULSE_READ_WHOLE && length <= cap));
+	} while (end != STACKPULSE_READ_WHOLE && length <= cap);
 	*size = min(length, cap);
 	return length <= cap ? STACKPULSE_READ_WHOLE : STACKPULSE_READ_CAP;
 }
@@ -187,54 +163,33 @@ static __always_inline bool way_has_stayed(struct sp_memory *memory, const struc
 	for (link = way->end; link != first;) {
 		link--;
 		if (unlikely(!link->word)) {
-			if (!read_slowly(memory, &slowly, link->from, mask_of(way, link)) ||
+			if (!read_slowly(memory, &slowly, link->from, link->mask) ||
 			    slowly != link->value)
 				return false;
 		} else if (unlikely(!sp_load_nofault(&now, link->word, sizeof(now)) ||
-				    (now & mask_of(way, link)) != link->value)) {
+				    (now & link->mask) != link->value)) {
 			return false;
 		}
 	}
 	return true;
 }
 
-/* Both can be read up to the end of a word. */
-static __always_inline bool is_same(const u8 *copy, const u8 *now, size_t size)
+/* That pointer may be back already, to a new object in the same place. */
+static __always_inline bool value_has_stayed(struct sp_memory *memory, const u8 *copy, u8 *spare,
+					     u64 from, size_t size)
 {
 	size_t i, last = (size - 1) & -sizeof(u64);
-	u64 word;
-
-	for (i = 0; i < last; i += sizeof(word))
-		if (unlikely(!sp_load_nofault(&word, now + i, sizeof(word)) ||
-			     word != *(const u64 *)(copy + i)))
-			return false;
-	return sp_load_nofault(&word, now + last, sizeof(word)) &&
-	       !((word ^ *(const u64 *)(copy + last)) << -size % sizeof(word) * BITS_PER_BYTE);
-}
-
-static noinline bool is_same_when_copied(struct sp_memory *memory, const u8 *copy, u8 *spare,
-					 u64 from, size_t size)
-{
-	return sp_memory_read_roughly(memory, spare, from, size) && is_same(copy, spare, size);
-}
-
-/* That pointer may be back already, to a new object in the same place. */
-static __always_inline bool value_has_stayed(struct sp_memory *memory,
-					     const struct stackpulse_recipe *recipe,
-					     const struct way *way, u8 *copy, size_t size)
-{
-	size_t offset = offset_in_page(way->at.place);
 
 	if (unlikely(!size))
 		return true;
 	smp_rmb(); /* after the way */
-	if (way->is_for_string && likely(offset + size <= PAGE_SIZE - sizeof(u64))) {
-		if (unlikely(!is_same(copy, way->last.bytes + offset, size)))
+	if (!sp_memory_read_roughly(memory, spare, from, size))
+		return false;
+	for (i = 0; i < last; i += sizeof(u64))
+		if (*(const u64 *)(spare + i) != *(const u64 *)(copy + i))
 			return false;
-		if (likely(sp_page_has_stayed(&way->last)))
-			return true;
-	}
-	return is_same_when_copied(memory, copy, copy + ROOM(recipe), way->at.place, size);
+	return !((*(const u64 *)(spare + last) ^ *(const u64 *)(copy + last))
+		 << -size % sizeof(u64) * BITS_PER_BYTE);
 }
 
 /* @object is for a root in one. */
@@ -254,27 +209,27 @@ static __always_inline enum stackpulse_read_end go(const struct stackpulse_recip
 }
 
 /* Sets all of @result but its id. Twice the recipe's room follows it. */
-static __always_inline void follow(const struct stackpulse_recipe *recipe,
-				   const struct sp_thread *thread, u64 object,
-				   struct stackpulse_result *result, bool is_for_string)
+static noinline void follow(const struct stackpulse_recipe *recipe, const struct sp_thread *thread,
+			    u64 object, struct stackpulse_result *result)
 {
+	const bool is_string = recipe->shape == STACKPULSE_SHAPE_STRING;
 	struct link links[STACKPULSE_MAX_LOADS + 1] __sp_uninitialized;
 	struct sp_memory *memory = thread->memory;
-	struct way way = { .end = links, .is_for_string = is_for_string };
+	struct way way = { .end = links };
 	enum stackpulse_read_end end = go(recipe, thread, object, &way);
 	u8 *to = (u8 *)(result + 1);
 	size_t size = 0;
 
 	if (end == STACKPULSE_READ_WHOLE) {
 		size = recipe->size;
-		end = is_for_string ? copy_string(memory, to, &way, &size)
-				    : copy_bytes(memory, recipe->shape, to, way.at, &size);
+		end = is_string ? copy_string(memory, to, way.at.place, &size)
+				: copy_bytes(memory, recipe->shape, to, way.at, &size);
 	}
 
 	if (unlikely(!way_has_stayed(memory, &way, links) ||
 		     (end <= STACKPULSE_READ_CAP &&
-		      !value_has_stayed(memory, recipe, &way, to,
-					size + (is_for_string && end == STACKPULSE_READ_WHOLE))))) {
+		      !value_has_stayed(memory, to, to + ROOM(recipe), way.at.place,
+					size + (is_string && end == STACKPULSE_READ_WHOLE))))) {
 		end = STACKPULSE_READ_CHANGED;
 		size = 0;
 	} else if (end == STACKPULSE_READ_FAULT) {
@@ -285,13 +240,6 @@ static __always_inline void follow(const struct stackpulse_recipe *recipe,
 	result->size = size;
 	result->loads = way.loads;
 	memset(to + size, 0, sizeof(u64));
-}
-
-static noinline void follow_to_bytes(const struct stackpulse_recipe *recipe,
-				     const struct sp_thread *thread, u64 object,
-				     struct stackpulse_result *result)
-{
-	follow(recipe, thread, object, result, false);
 }
 
 static __always_inline struct stackpulse_result *add_result(struct sp_draft *draft,
@@ -305,10 +253,8 @@ static __always_inline struct stackpulse_result *add_result(struct sp_draft *dra
 	if (!result)
 		return NULL;
 	result->id = recipe->id;
-	if (recipe->shape == STACKPULSE_SHAPE_STRING)
-		follow(recipe, thread, object, result, true);
-	else
-		follow_to_bytes(recipe, thread, object, result);
+	if (object || unlikely(!sp_follow_to_usual_string(recipe, thread, result)))
+		follow(recipe, thread, object, result);
 	sp_draft_rewind(draft, (u8 *)(result + 1) + ALIGN(result->size, sizeof(u64)));
 	return result;
 }
@@ -334,15 +280,16 @@ u64 sp_read_place(const struct stackpulse_recipe *recipe, const struct sp_thread
 void sp_read_all(struct sp_draft *draft, const struct sp_recipes *recipes,
 		 const struct sp_thread *thread)
 {
-	const struct stackpulse_recipe *recipe = recipes->recipe, *end = recipe + recipes->count;
+	const struct stackpulse_recipe *recipe = recipes->recipe;
 	struct stackpulse_section *section;
 
 	section = sp_section_open(draft, STACKPULSE_SECTION_RESULTS, sizeof(recipes->tag));
 	if (!section)
 		return;
 	*(u64 *)(section + 1) = recipes->tag;
-	for (; recipe < end; recipe++)
+	for (; recipe < recipes->end; recipe++)
 		if (!add_result(draft, recipe, thread, 0))
 			return;
-	sp_section_close(draft, section);
+	/* Results need no padding. */
+	section->size = draft->next - (u8 *)(section + 1);
 }

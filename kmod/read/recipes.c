@@ -127,11 +127,10 @@ static const char *check_recipe(enum sp_recipe_set set, const struct stackpulse_
 
 static int check_all(enum sp_recipe_set set, const struct sp_recipes *recipes, const char **problem)
 {
-	size_t i, bytes = 0, nodes = 0;
+	const struct stackpulse_recipe *recipe;
+	size_t bytes = 0, nodes = 0;
 
-	for (i = 0; i < recipes->count; i++) {
-		const struct stackpulse_recipe *recipe = &recipes->recipe[i];
-
+	for (recipe = recipes->recipe; recipe < recipes->end; recipe++) {
 		*problem = check_recipe(set, recipe);
 		if (*problem)
 			return -EINVAL;
@@ -164,7 +163,7 @@ struct sp_recipes *sp_recipes_create(enum sp_recipe_set set, const void *bytes, 
 	if (!recipes)
 		return ERR_PTR(-ENOMEM);
 	refcount_set(&recipes->members, 1);
-	recipes->count = count;
+	recipes->end = recipes->recipe + count;
 	recipes->tag = tag;
 	memcpy(recipes->recipe, bytes, size);
 	err = check_all(set, recipes, problem);

@@ -16,7 +16,7 @@ enum sp_recipe_set {
 /* They never change, so a forked child shares its parent's. The handler needs only RCU. */
 struct sp_recipes {
 	refcount_t members;
-	unsigned int count;
+	const struct stackpulse_recipe *end;
 	u64 tag;
 	struct rcu_head rcu;
 	struct stackpulse_recipe recipe[];

@@ -11,6 +11,19 @@ bool sp_root_find_block(struct sp_memory *memory, const struct stackpulse_root *
 			u64 thread_pointer, u64 *block);
 u64 sp_root_register(const struct stackpulse_root *root, const struct sp_thread *thread);
 
+/* Only for a variable of the program itself, whose place takes no read to find. */
+static __always_inline bool sp_root_find_fixed(const struct stackpulse_root *root,
+					       const struct sp_thread *thread, u64 *found)
+{
+	*found = root->offset;
+	if (root->guard_address)
+		return false;
+	if (root->access != STACKPULSE_ACCESS_STATIC_TLS)
+		return root->access == STACKPULSE_ACCESS_ADDRESS && *found;
+	*found += thread->pointer;
+	return thread->pointer;
+}
+
 /*
  * Sets @found to the variable's address, or to 0 if the thread has none yet. For a register it is
  * the value. False if the guard fails or the DTV cannot be read.

@@ -23,7 +23,7 @@ struct reading {
 static noinline bool describe(struct reading *reading, struct stackpulse_node *node)
 {
 	const struct stackpulse_recipe *recipe = reading->recipes->recipe;
-	const struct stackpulse_recipe *end = recipe + reading->recipes->count;
+	const struct stackpulse_recipe *end = reading->recipes->end;
 	struct sp_draft *draft = reading->draft;
 	const struct sp_draft before = *draft;
 	struct stackpulse_result *result;
@@ -127,7 +127,7 @@ void sp_read_with_stack(struct sp_draft *draft, const struct stackpulse_sample_r
 			const struct sp_recipes *recipes, const struct sp_thread *thread,
 			u64 frame_pointer, struct sp_known_objects *known)
 {
-	const struct stackpulse_recipe *recipe = recipes->recipe, *end = recipe + recipes->count;
+	const struct stackpulse_recipe *recipe = recipes->recipe, *end = recipes->end;
 	struct reading reading = {
 		.draft = draft,
 		.recipes = recipes,

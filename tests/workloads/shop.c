@@ -3,7 +3,7 @@
  * A server that publishes no labels, and keeps its request in ordinary variables. Each tenant's
  * work is in a function of its own, so that a stack shows what its label must be.
  *
- * Usage: shop serve|churn|family|handover, shop cost STEPS, or shop plugins LIBRARY...
+ * Usage: shop serve|churn|family|handover|cost-in-main|cost-in-worker, or shop plugins LIBRARY...
  */
 #include <dlfcn.h>
 #include <pthread.h>
@@ -177,21 +177,28 @@ static void run_plugin(const char *path)
 	munmap(other, 2 * page);
 }
 
-/* Each object is on a page of its own, as in a real heap. Prints the ns that the work took. */
-static void measure(uint64_t steps)
+/*
+ * Each object is on a page of its own, as in a real heap. Works for as many steps as each line of
+ * its input says, and prints the ns that they took.
+ */
+static void *measure(void *unused)
 {
 	const size_t page = getpagesize();
 	struct request *request = aligned_alloc(page, page);
-	uint64_t start;
+	char line[32];
 
 	request->account = aligned_alloc(page, page);
 	request->account->name = aligned_alloc(page, page);
 	snprintf(request->account->name, page, "tenant-%06d", 42);
 	PUBLISH(current, request);
-	burn(steps / 4);
-	start = clock_ns(CLOCK_MONOTONIC);
-	burn(steps);
-	printf("%llu\n", (unsigned long long)(clock_ns(CLOCK_MONOTONIC) - start));
+	while (fgets(line, sizeof(line), stdin)) {
+		uint64_t start = clock_ns(CLOCK_MONOTONIC);
+
+		burn(strtoull(line, NULL, 10));
+		printf("%llu\n", (unsigned long long)(clock_ns(CLOCK_MONOTONIC) - start));
+		fflush(stdout);
+	}
+	return unused;
 }
 
 int main(int argc, char **argv)
@@ -215,8 +222,11 @@ int main(int argc, char **argv)
 	} else if (!strcmp(mode, "plugins")) {
 		for (int i = 2; i < argc; i++)
 			run_plugin(argv[i]);
-	} else if (!strcmp(mode, "cost") && argc == 3) {
-		measure(strtoull(argv[2], NULL, 10));
+	} else if (!strcmp(mode, "cost-in-main")) {
+		measure(NULL);
+	} else if (!strcmp(mode, "cost-in-worker")) {
+		pthread_create(&thread, NULL, measure, NULL);
+		pthread_join(thread, NULL);
 	} else {
 		return 2;
 	}

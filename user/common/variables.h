@@ -63,12 +63,13 @@ void sp_capture_variables_answered(struct stackpulse *capture);
 struct sp_results {
 	const uint8_t *bytes; /* struct stackpulse_result, repeated, and checked to be whole */
 	size_t size;
-	bool libraries_hold;	    /* or else a result with SP_ID_OF_LIBRARY may be anything */
-	bool is_whole;		    /* the process has no variable for a key that has no result */
-	struct sp_reader untouched; /* for what was on an absent page, where that can be known */
+	bool libraries_hold; /* or else a result with SP_ID_OF_LIBRARY may be anything */
+	bool is_whole;	     /* the process has no variable for a key that has no result */
 };
 
 const struct sp_results *sp_sample_results(const struct stackpulse_sample *sample);
+/* Reads what was on an absent page at that sample, where that can be known. */
+struct sp_reader sp_sample_untouched(const struct stackpulse_sample *sample);
 
 static inline size_t sp_result_size(const struct stackpulse_result *result)
 {

@@ -200,7 +200,6 @@ bool sp_variables_on_sample(struct sp_processes *processes, struct sp_process *p
 
 	sample->past =
 		(struct sp_past_memory){ processes, process, sample->public.record->header.time };
-	results->untouched = (struct sp_reader){ read_untouched, &sample->past };
 	/* The usual case: all its variables are the program's own, and were found. */
 	if ((tag & ~TAG_TIME) != TAG_COMPLETE ||
 	    tag - TAG_COMPLETE < process->variables.changed_at || process->stale ||
@@ -213,4 +212,9 @@ bool sp_variables_on_sample(struct sp_processes *processes, struct sp_process *p
 const struct sp_results *sp_sample_results(const struct stackpulse_sample *sample)
 {
 	return &((const struct sp_sample *)sample)->results;
+}
+
+struct sp_reader sp_sample_untouched(const struct stackpulse_sample *sample)
+{
+	return (struct sp_reader){ read_untouched, &((const struct sp_sample *)sample)->past };
 }

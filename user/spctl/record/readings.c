@@ -36,8 +36,9 @@ static struct sp_value value_of(const struct stackpulse_result *result)
 /* A page that the process has never touched, as a literal's often is, is absent but known. */
 static bool recover(struct readings *readings, const struct plan *plan,
 		    const struct stackpulse_result *const *own, unsigned int count,
-		    const struct sp_results *results, struct sp_value *values)
+		    const struct stackpulse_sample *sample, struct sp_value *values)
 {
+	const struct sp_reader untouched = sp_sample_untouched(sample);
 	bool has_tried = false;
 
 	for (unsigned int i = 0; i < count; i++) {
@@ -46,8 +47,8 @@ static bool recover(struct readings *readings, const struct plan *plan,
 		if (own[i]->end != STACKPULSE_READ_FAULT || own[i]->size != sizeof(*fault) ||
 		    plan->recipes[i].size > sizeof(readings->recovered[i]))
 			continue;
-		values[i] = sp_recipe_follow(&plan->recipes[i], *fault, own[i]->loads,
-					     &results->untouched, readings->recovered[i]);
+		values[i] = sp_recipe_follow(&plan->recipes[i], *fault, own[i]->loads, &untouched,
+					     readings->recovered[i]);
 		readings->read.is_repeatable = false;
 		has_tried = true;
 	}
@@ -56,7 +57,7 @@ static bool recover(struct readings *readings, const struct plan *plan,
 
 static void read_key(struct readings *readings, const struct catalog_entry *entry,
 		     const struct stackpulse_result *const *own, unsigned int count,
-		     const struct sp_results *results)
+		     const struct stackpulse_sample *sample)
 {
 	unsigned int key = definition_key(entry->definition);
 	const char *name = wanted_key(readings->wanted, key);
@@ -69,7 +70,7 @@ static void read_key(struct readings *readings, const struct catalog_entry *entr
 		values[i] = value_of(own[i]);
 	reading = definition_format(entry->definition, entry->plan, values, text);
 	if (reading == READING_UNKNOWN &&
-	    recover(readings, entry->plan, own, count, results, values))
+	    recover(readings, entry->plan, own, count, sample, values))
 		reading = definition_format(entry->definition, entry->plan, values, text);
 	if (reading == READING_UNKNOWN)
 		read->state = SPOOL_LABELS_UNREADABLE;
@@ -102,7 +103,7 @@ const struct sample_readings *readings_take(struct readings *readings,
 			continue;
 		if (sample->record->tid == sample->record->pid ||
 		    !definition_is_for_main_thread(entry->definition))
-			read_key(readings, entry, own, count, results);
+			read_key(readings, entry, own, count, sample);
 		seen |= 1U << definition_key(entry->definition);
 		count = 0;
 	}
