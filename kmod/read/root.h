@@ -18,10 +18,11 @@ static __always_inline bool sp_root_find_fixed(const struct stackpulse_root *roo
 	*found = root->offset;
 	if (root->guard_address)
 		return false;
-	if (root->access != STACKPULSE_ACCESS_STATIC_TLS)
-		return root->access == STACKPULSE_ACCESS_ADDRESS && *found;
-	*found += thread->pointer;
-	return thread->pointer;
+	if (root->access == STACKPULSE_ACCESS_STATIC_TLS && thread->pointer)
+		*found += thread->pointer;
+	else if (root->access != STACKPULSE_ACCESS_ADDRESS)
+		return false;
+	return *found;
 }
 
 /*

@@ -16,37 +16,46 @@ struct sp_plain_link {
 	u64 value;
 };
 
-/* Copies the words that begin at or before @last, up to one with a NUL. Returns its place, or -1.
- */
-static __always_inline long sp_copy_text(u8 *to, const u8 *text, long last)
+#define SP_LAST_WORD (PAGE_SIZE - sizeof(u64))
+
+/* Even a mispredicted branch must not read the next page. */
+static __always_inline bool sp_load_text(u64 *word, const struct sp_page *page, size_t at)
+{
+	return sp_load_nofault(word, page->bytes + array_index_nospec(at, SP_LAST_WORD + 1),
+			       sizeof(*word));
+}
+
+/* Copies words until one has a NUL, or begins past @cap. Returns the NUL's place, or SIZE_MAX. */
+static __always_inline size_t sp_copy_text(u8 *to, const struct sp_page *page, size_t start,
+					   size_t cap)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
+	size_t at, last = min_t(size_t, start + cap, SP_LAST_WORD);
 	unsigned long zeros;
 	u64 word;
-	long at;
 
-	for (at = 0; at <= last && sp_load_nofault(&word, text + at, sizeof(word));
-	     at += sizeof(word)) {
-		*(u64 *)(to + at) = word;
+	for (at = start; at <= last && sp_load_text(&word, page, at); at += sizeof(word)) {
+		*(u64 *)(to + (at - start)) = word;
 		if (has_zero(word, &zeros, &constants))
-			return at +
+			return at - start +
 			       find_zero(create_zero_mask(prep_zero_mask(word, zeros, &constants)));
 	}
-	return -1;
+	return SIZE_MAX;
 }
 
 /* By whole words, so it is false too where only the bytes after the NUL have changed. */
-static __always_inline bool sp_is_same_text(const u8 *copy, const u8 *text, size_t length)
+static __always_inline bool sp_is_same_text(const u8 *copy, const struct sp_page *page,
+					    size_t start, size_t length)
 {
-	size_t at = 0;
+	size_t at = start;
 	u64 word;
 
 	do {
-		if (unlikely(!sp_load_nofault(&word, text + at, sizeof(word)) ||
-			     word != *(const u64 *)(copy + at)))
+		if (unlikely(!sp_load_text(&word, page, at) ||
+			     word != *(const u64 *)(copy + (at - start))))
 			return false;
 		at += sizeof(word);
-	} while (at <= length);
+	} while (at <= start + length);
 	return true;
 }
 
@@ -55,13 +64,14 @@ static __always_inline bool sp_follow_to_usual_string(const struct stackpulse_re
 						      const struct sp_thread *thread,
 						      struct stackpulse_result *result)
 {
-	struct sp_plain_link links[STACKPULSE_MAX_LOADS] __sp_uninitialized, *link = links;
+	/* Or GCC aligns the whole frame for it, which takes a register. */
+	struct sp_plain_link links[STACKPULSE_MAX_LOADS] __aligned(8) __sp_uninitialized;
+	struct sp_plain_link *link = links;
 	const s32 *offset = recipe->offsets, *offsets_end = offset + recipe->load_count;
 	struct sp_memory *memory = thread->memory;
 	struct sp_page page __sp_uninitialized;
 	u8 *to = (u8 *)(result + 1);
 	u64 place, value;
-	const u8 *text;
 	size_t length;
 
 	if (recipe->shape != STACKPULSE_SHAPE_STRING ||
@@ -73,17 +83,14 @@ static __always_inline bool sp_follow_to_usual_string(const struct stackpulse_re
 		if (offset == offsets_end)
 			break;
 		/* The mask keeps even a mispredicted branch inside the page. */
-		link->word = page.bytes + (place & (PAGE_SIZE - sizeof(value)));
+		link->word = page.bytes + (place & SP_LAST_WORD);
 		if (unlikely(!IS_ALIGNED(place, sizeof(value)) ||
 			     !sp_load_nofault(&value, link->word, sizeof(value)) ||
 			     !sp_page_has_stayed(&page) || !value))
 			return false;
 		link->value = value;
 	}
-	text = page.bytes + offset_in_page(place);
-	length = sp_copy_text(
-		to, text,
-		min_t(long, recipe->size, PAGE_SIZE - sizeof(value) - offset_in_page(place)));
+	length = sp_copy_text(to, &page, offset_in_page(place), recipe->size);
 	if (unlikely(length > recipe->size))
 		return false;
 
@@ -95,7 +102,8 @@ static __always_inline bool sp_follow_to_usual_string(const struct stackpulse_re
 			return false;
 	}
 	smp_rmb(); /* the text after the way */
-	if (unlikely(!sp_is_same_text(to, text, length) || !sp_page_has_stayed(&page)))
+	if (unlikely(!sp_is_same_text(to, &page, offset_in_page(place), length) ||
+		     !sp_page_has_stayed(&page)))
 		return false;
 	result->end = STACKPULSE_READ_WHOLE;
 	result->size = length;
