@@ -15,11 +15,12 @@ $(LABEL_TESTS)/churn $(LABEL_TESTS)/cost: $(LABEL_TESTS)/%: $(BUILD)/obj/tests/l
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIB_LIBS) $(LABELS_EXPORTS)
 
-$(WORKLOADS)/fibers: $(BUILD)/obj/tests/workloads/fibers.o $(LABELS_ARCHIVE)
+TASK_WORKLOADS := $(WORKLOADS)/fibers $(WORKLOADS)/busy_tasks
+$(TASK_WORKLOADS): $(WORKLOADS)/%: $(BUILD)/obj/tests/workloads/%.o $(LABELS_ARCHIVE)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -s -o $@ $^ $(LABELS_EXPORTS)
 
-programs: $(WORKLOADS)/fibers
+programs: $(TASK_WORKLOADS)
 
 # The same program with no label ABI.
 $(LABEL_TESTS)/cost-unexported: $(BUILD)/obj/tests/labels/cost.o $(LABELS_ARCHIVE)

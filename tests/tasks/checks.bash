@@ -12,20 +12,25 @@ near() {
 	holds "100 * $1 >= (100 - $3) * $2 && 100 * $1 <= (100 + $3) * $2"
 }
 
-# The requests of over 20 ms are listed with their times, and no others. One that the emulator
-# stalled in between its labels and its own clock may be off, so it is checked in bulk.
+# between FOUND LEAST MOST: a percent is for the rounding.
+between() {
+	holds "100 * $1 >= 99 * $2 && 100 * $1 <= 101 * $3"
+}
+
+# The requests of over 20 ms are listed with their times, and no others. The program times each from
+# within its labels and from without, so a stall of the emulator in between does not matter.
 check_slow_requests() {
 	spctl report --format requests --per request --slower-than 20ms --json >requests.json
 	jq -r '.requests[] | "listed \(.name) \(.wall_ns)"' requests.json | awk '
-		$1 == "request" { own[$2] = $3; slow += $3 > 20e6; quick += $3 < 18e6 }
+		$1 == "request" { least[$2] = $3; most[$2] = $4; slow += $3 > 20e6 }
 		$1 == "listed" {
-			found += own[$2] > 20e6
-			invented += own[$2] < 18e6
-			off += own[$2] > 20e6 && ($3 > 1.1 * own[$2] || $3 < 0.9 * own[$2])
+			found += least[$2] > 20e6
+			invented += most[$2] < 19e6
+			off += least[$2] > 20e6 && ($3 > 1.1 * most[$2] || $3 < 0.9 * least[$2])
 		}
 		END {
 			print slow " slow, " found " listed, " invented " invented, " off " off by a tenth"
-			exit !(slow >= 10 && found >= 0.95 * slow && invented <= quick / 100 && off <= slow / 10)
+			exit !(slow >= 10 && found >= 0.95 * slow && !invented && off <= slow / 10)
 		}' target.out -
 }
 
@@ -46,15 +51,17 @@ check_ledger() {
 	near "$(samples ';main.lockLedger;.*;\[mutex\] ')" "$(printed blocked)" 10
 }
 
+# The program's clock runs for longer than the wait does, by any stall just before or after that.
 check_reasons() {
 	local reason
 	fold --metric off-cpu --group-by waits,@waker.wakes,@state
 	for reason in mutex channel select; do
-		near "$(samples "^waits=$reason;@waker.wakes=$reason;.*;main.pair.*;\\[$reason\\] ")" "$(printed $reason)" 25
+		between "$(samples "^waits=$reason;@waker.wakes=$reason;.*;main.pair.*;\\[$reason\\] ")" \
+			"$(printed $reason) / 3" "$(printed $reason)"
 	done
 	for reason in network sleep; do
-		near "$(samples "^waits=$reason;@waker.wakes=\\(none\\);.*;main.pair.*;\\[$reason\\] ")" \
-			"$(printed $reason)" 25
+		between "$(samples "^waits=$reason;@waker.wakes=\\(none\\);.*;main.pair.*;\\[$reason\\] ")" \
+			"$(printed $reason) / 3" "$(printed $reason)"
 	done
 	holds "$(samples '^waits=network;.*@state=runnable;.*\[network\] ') > 0"
 	holds "$(samples '^waits=collector;.*;runtime.GC;.*\[collector\] ') > 0"

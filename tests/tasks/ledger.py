@@ -1,6 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only OR MIT
-"""Four tenants share an asyncio.Lock. It prints how long each request took."""
+"""Four tenants share an asyncio.Lock. They begin once the file `go` exists.
+
+It prints how long each request took, from within its labels and from without.
+"""
 import asyncio
+import os
 import random
 import time
 
@@ -16,22 +20,23 @@ async def serve(lock, exports):
     return time.monotonic_ns() - start
 
 
-async def run_tenant(tenant, lock, end):
-    chance, number = random.Random(tenant), 0
-    while time.monotonic() < end:
-        number += 1
+async def run_tenant(tenant, lock):
+    chance = random.Random(tenant)
+    for number in range(1, 61):
+        before = time.monotonic_ns()
         with stackpulse.labels(tenant=tenant, request=f"{tenant}-{number}", step="start"):
             wall = await serve(lock, tenant == "initech" and number % 4 == 0)
-        print("request", f"{tenant}-{number}", wall)
+        print("request", f"{tenant}-{number}", wall, time.monotonic_ns() - before)
         await asyncio.sleep(chance.uniform(0.01, 0.03))
 
 
 async def main():
-    # Time for the recorder to find the extension.
-    await asyncio.sleep(1)
-    lock, end = asyncio.Lock(), time.monotonic() + 2
+    print("ready", flush=True)
+    while not os.path.exists("go"):
+        await asyncio.sleep(0.02)
+    lock = asyncio.Lock()
     tenants = ("initech", "acme", "globex", "hooli")
-    await asyncio.gather(*(run_tenant(name, lock, end) for name in tenants))
+    await asyncio.gather(*(run_tenant(name, lock) for name in tenants))
 
 
 asyncio.run(main())

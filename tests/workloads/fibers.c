@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /*
  * Tasks as libstackpulse-labels shows them: sets of labels that one thread swaps. Each is away for
- * a known time, which is printed.
+ * a known time, which is printed, and so is the time of all its life.
  */
 #include <stdio.h>
 #include <string.h>
@@ -92,12 +92,18 @@ static void follow_one_another(void)
 	stackpulse_labelset_free(pooled);
 }
 
+static void run_timed(const char *name, void (*run)(void))
+{
+	long long start_ns = now_ns();
+
+	run();
+	printf("all-%s %lld\n", name, now_ns() - start_ns);
+}
+
 int main(void)
 {
-	/* Time for the recorder to register the labels. */
-	usleep(5 * AWAY_US);
-	switch_directly();
-	nest();
+	run_timed("direct", switch_directly);
+	run_timed("nested", nest);
 	follow_one_another();
 	take_turn(task("abandoned"));
 	return 0;

@@ -5,6 +5,7 @@
 #include <pthread.h>
 
 #include "set.h"
+#include "suspensions.h"
 
 __asm__(SP_USDT_BASE);
 
@@ -117,7 +118,11 @@ int stackpulse_labelset_set(struct stackpulse_labelset *set, const void *key, si
 	if (!entry)
 		return -ENOMEM;
 	entry->holders = 1;
-	release(set, install(set, entry));
+	entry = install(set, entry);
+	/* It is being put to other work, so it was not suspended. */
+	if (set->left_ns > SP_LABELS_UNTIMED && entry)
+		set->left_ns = SP_LABELS_UNTIMED;
+	release(set, entry);
 	return 0;
 }
 
@@ -242,10 +247,14 @@ struct stackpulse_labelset *stackpulse_labelset_swap(struct stackpulse_labelset 
 
 	if (next != previous)
 		ANNOUNCE(SP_LABELS_SWAP, set);
-	if (set)
-		__atomic_store_n(&set->was_current, true, __ATOMIC_RELAXED);
 	PUBLISH(custom_labels_current_set, next);
-	return previous == own_set ? NULL : previous;
+	if (previous == own_set)
+		previous = NULL;
+	if (suspensions_are_watched())
+		return stackpulse_labels_time_swap(previous, set);
+	if (set)
+		__atomic_store_n(&set->left_ns, SP_LABELS_UNTIMED, __ATOMIC_RELAXED);
+	return previous;
 }
 
 struct stackpulse_labelset *stackpulse_labelset_clone(void)

@@ -45,7 +45,9 @@ struct stackpulse_labelset {
 	/* The ABI ends here. Only spctl reads the next two. */
 	const void
 		*outer; /* the set within whose work this one was made, or NULL. It may be gone */
-	uint64_t was_current;
+	uint64_t left_ns;
+
+	uint64_t away_ns; /* before this turn, if it was timed */
 	struct stackpulse_labels_entry *spares;
 	struct stackpulse_labels_entry *owned;
 	size_t entry_count;
@@ -53,8 +55,7 @@ struct stackpulse_labelset {
 
 _Static_assert(offsetof(struct stackpulse_labelset, count) == SP_LABELS_COUNT_OFFSET &&
 		       offsetof(struct stackpulse_labelset, outer) == SP_LABELS_OUTER_OFFSET &&
-		       offsetof(struct stackpulse_labelset, was_current) ==
-			       SP_LABELS_WAS_CURRENT_OFFSET,
+		       offsetof(struct stackpulse_labelset, left_ns) == SP_LABELS_LEFT_OFFSET,
 	       "spctl reads these");
 
 #define ANNOUNCE(name, set) \

@@ -53,30 +53,31 @@ func blockedNanoseconds() float64 {
 	return 1e9 * cycles / number(`cycles/second=(\d+)`, text.String())
 }
 
-// Four tenants share a lock, and one of them holds it for long in every fourth request.
-func ledger(milliseconds int) {
+// Four tenants share a lock, and one of them holds it for long in every fourth request. Each makes
+// so many requests, which are timed from within their labels and from without.
+func ledger(requests int) {
 	var all sync.WaitGroup
 	tenants := []string{"initech", "acme", "globex", "hooli"}
 	accounts := make([]strings.Builder, len(tenants))
-	end := time.Now().Add(time.Duration(milliseconds) * time.Millisecond)
 	runtime.SetBlockProfileRate(1)
 	for i, tenant := range tenants {
 		all.Add(1)
 		go func(i int, tenant string) {
 			defer all.Done()
 			random := rand.New(rand.NewSource(int64(i)))
-			for n := 1; time.Now().Before(end); n++ {
+			for n := 1; n <= requests; n++ {
 				var wall time.Duration
 				name, work := fmt.Sprint(tenant, "-", n), postEntry
 				if i == 0 && n%4 == 0 {
 					work = exportLedger
 				}
+				before := time.Now()
 				labelled(func() {
 					start := time.Now()
 					work()
 					wall = time.Since(start)
 				}, "tenant", tenant, "request", name)
-				fmt.Fprintln(&accounts[i], "request", name, wall.Nanoseconds())
+				fmt.Fprintln(&accounts[i], "request", name, wall.Nanoseconds(), time.Since(before).Nanoseconds())
 				time.Sleep(time.Duration(10+random.Intn(20)) * time.Millisecond)
 			}
 		}(i, tenant)

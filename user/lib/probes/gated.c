@@ -52,8 +52,8 @@ static const char *add_probes(struct sp_probes *probes, struct sp_probed_file *f
 		struct stackpulse_probe request = found->probe[file->gated_count];
 
 		file->gated_ids[file->gated_count] = request.id;
+		request.gate = found->ungated >> request.id & 1 ? 0 : gate;
 		request.id = id_of(gate, file->gated_count);
-		request.gate = gate;
 		if (source->ops->add_probe(source->state, fd, &request, error)) {
 			remove_probes(probes, file);
 			return error->message;

@@ -29,6 +29,13 @@ void task_table_remove(struct task_process *process, GHashTable *table, uint64_t
 		sp_claim_force(&process->claim, process->claim.bytes - size - ENTRY_OVERHEAD);
 }
 
+void task_table_clear(struct task_process *process, GHashTable *table, size_t size)
+{
+	sp_claim_force(&process->claim,
+		       process->claim.bytes - g_hash_table_size(table) * (size + ENTRY_OVERHEAD));
+	g_hash_table_remove_all(table);
+}
+
 void task_store_wait(const struct task_process *process, struct spool_wait wait, double factor)
 {
 	const struct task_sink *sink = process->file->sink;

@@ -37,8 +37,9 @@ struct task_file {
 	void *build; /* the runtime's own */
 	struct task_sink *sink;
 	struct task_window window;
-	bool has_left_out;   /* some task, for want of room or of time to follow it */
-	bool has_unfinished; /* a wait is missing since the recording ended before it */
+	bool has_left_out;	     /* some task, for want of room or of time to follow it */
+	bool has_unfinished;	     /* a wait is missing since the recording ended before it */
+	uint64_t longest_counted_ns; /* 0 unless totals lack the waits that outlast a window */
 };
 
 /* The tasks of one program image, as one file's probes see them. */
@@ -58,8 +59,7 @@ enum task_stop {
 };
 
 struct runtime_tasks {
-	const char *noun;      /* in the plural */
-	const char *if_paused; /* how the totals fare if the probes are on only in windows */
+	const char *noun; /* in the plural */
 	/* Of the functions by which tasks wait and wake, which say nothing of the reason. */
 	const char *own_prefixes[6];
 
@@ -88,6 +88,7 @@ GHashTable *task_table_new(void);
 /* An entry of @size zeros after its key; or NULL if there is no room. */
 void *task_table_add(struct task_process *process, GHashTable *table, uint64_t key, size_t size);
 void task_table_remove(struct task_process *process, GHashTable *table, uint64_t key, size_t size);
+void task_table_clear(struct task_process *process, GHashTable *table, size_t size);
 
 static inline void *task_table_find(GHashTable *table, uint64_t key)
 {

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-//! Usage: rust-tasks std|tokio MILLISECONDS
+//! Usage: rust-tasks std|tokio REQUESTS, or rust-tasks chatter MILLISECONDS
 //! Four tenants share a lock of that kind, and one holds it for long in every fourth request. Each
-//! request's labels lie within its tenant's. It prints how long each request took.
+//! request's labels lie within its tenant's. It prints how long each request took, from within its
+//! labels and from without.
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
@@ -36,13 +37,15 @@ async fn serve(is_async: bool, exports: bool) -> Duration {
     start.elapsed()
 }
 
-async fn run_tenant(place: u64, tenant: &str, is_async: bool, end: Instant) -> String {
+async fn run_tenant(place: u64, tenant: &str, is_async: bool, requests: u64) -> String {
     let mut account = String::new();
-    for n in (1..).take_while(|_| Instant::now() < end) {
+    for n in 1..=requests {
         let name = format!("{tenant}-{n}");
         let request = serve(is_async, place == 0 && n % 4 == 0);
+        let before = Instant::now();
         let wall = request.with_label("request", &name).await;
-        account += &format!("request {name} {}\n", wall.as_nanos());
+        let (least, most) = (wall.as_nanos(), before.elapsed().as_nanos());
+        account += &format!("request {name} {least} {most}\n");
         let pause = Duration::from_millis(10 + (7 * n * n + 5 * place) % 20);
         if is_async {
             tokio::time::sleep(pause).await;
@@ -58,20 +61,52 @@ async fn run_tenant(place: u64, tenant: &str, is_async: bool, end: Instant) -> S
 async fn give_up() {
     let start = Instant::now();
     let request = tokio::time::sleep(100 * EXPORT).with_label("request", "cancelled");
-    tokio::time::timeout(2 * EXPORT, request).await.unwrap_err();
-    println!("request cancelled {}", start.elapsed().as_nanos());
+    tokio::time::timeout(5 * EXPORT, request).await.unwrap_err();
+    println!("request cancelled 0 {}", start.elapsed().as_nanos());
+}
+
+/// Waits far past the probes' budget, beside longer ones that are timed.
+async fn chatter(end: Instant) {
+    let nap = |length| async move {
+        let mut napped = Duration::ZERO;
+        while Instant::now() < end {
+            let start = Instant::now();
+            tokio::time::sleep(length).with_label("waits", "nap").await;
+            napped += start.elapsed();
+        }
+        napped
+    };
+    let naps: Vec<_> = (0..20)
+        .map(|i| tokio::spawn(nap(Duration::from_millis(1 + i))))
+        .collect();
+    let mut napped = Duration::ZERO;
+    while Instant::now() < end {
+        let work = async {
+            let start = Instant::now();
+            while start.elapsed() < Duration::from_micros(50) {}
+            tokio::task::yield_now().await;
+        };
+        work.with_label("waits", "turn").await;
+    }
+    for task in naps {
+        napped += task.await.unwrap();
+    }
+    println!("nap {}", napped.as_nanos());
 }
 
 fn main() {
     let words: Vec<String> = std::env::args().collect();
     let is_async = words[1] == "tokio";
-    let end = Instant::now() + Duration::from_millis(words[2].parse().unwrap());
+    let count = words[2].parse().unwrap();
     let mut builder = tokio::runtime::Builder::new_multi_thread();
     let runtime = builder.worker_threads(4).enable_time().build().unwrap();
+    if words[1] == "chatter" {
+        return runtime.block_on(chatter(Instant::now() + Duration::from_millis(count)));
+    }
     let tasks: Vec<_> = (0..)
         .zip(["initech", "acme", "globex", "hooli"])
         .map(|(place, tenant)| {
-            runtime.spawn(run_tenant(place, tenant, is_async, end).with_label("tenant", tenant))
+            runtime.spawn(run_tenant(place, tenant, is_async, count).with_label("tenant", tenant))
         })
         .collect();
     for task in tasks {

@@ -10,7 +10,7 @@
 
 #include "runtime/tasks.h"
 
-#define DUTY_RECENT_HITS 256
+#define DUTY_RECENT_HITS 32
 
 struct duty {
 	double share;	  /* of one CPU's time */
@@ -18,8 +18,9 @@ struct duty {
 	GRand *random;
 
 	struct task_window window; /* the next one's lengths, while it is shut */
-	uint64_t due_ns;	   /* when it is to open, or to shut */
+	uint64_t due_ns;	   /* when it is to open, to shut, or to be renewed */
 	uint64_t cycle_start_ns;
+	uint64_t settled_ns;  /* no window comes earlier, and the first stands for that time too */
 	uint64_t credited_ns; /* up to when its share has been granted */
 
 	/* What the next plan goes by. */

@@ -25,12 +25,14 @@ struct probed {
 	struct task_file file;
 	struct tasks *tasks;
 	const struct runtime_tasks *runtime;
-	char *subject; /* "the goroutines of NAME" */
-	uint32_t gate; /* 0 unless it has probes that work */
+	char *subject;	  /* "the goroutines of NAME" */
+	uint32_t gate;	  /* 0 unless it has probes that work */
+	uint32_t ungated; /* as in struct sp_gated_probes */
 	struct duty duty;
 	struct stackpulse_gate_state state; /* as last read */
 	GHashTable *processes;		    /* by pid */
 	bool has_new_hits;
+	uint64_t cpus;	  /* a bit for each that has had a hit in this window */
 	uint64_t shut_ns; /* the start of a pause that is not in the spool yet, or 0 */
 	uint64_t look_due_ns;
 
@@ -59,7 +61,13 @@ enum blind_note {
 void blind_spots_set_problem(struct probed *probed, const char *problem);
 /* Those of its notes that the spool lacks. */
 void blind_spots_write_notes(struct probed *probed);
+/* At a spool's end, since the limit grows. */
+void blind_spots_write_limit(struct probed *probed);
 /* From @shut_ns on, if there is that. */
 void blind_spots_write_pause(struct probed *probed, uint64_t until_ns);
+/* For a window that has shut, if its hits took much of their CPUs' time. */
+void blind_spots_write_strain(const struct probed *probed, uint64_t start_ns, uint64_t length_ns);
+/* At the end, if the gate has shut and no window has come since. */
+void blind_spots_write_unsampled(const struct probed *probed, uint64_t end_ns);
 /* For time that no window stands for. */
 void blind_spots_write_miss(const struct probed *probed, uint64_t start_ns, uint64_t length_ns);

@@ -3,9 +3,6 @@
 #include "probed.h"
 #include "runtime/runtime.h"
 
-/* A gate without hits can shut too, at the traps of threads that are no targets. */
-#define QUIET_RENEWAL_NS NS_PER_SECOND
-
 #define probed_at(tasks, i) ((struct probed *)(tasks)->files->pdata[i])
 
 static void *examine(void *data, int fd, const char *path, struct sp_gated_probes *found)
@@ -32,6 +29,7 @@ static void *examine(void *data, int fd, const char *path, struct sp_gated_probe
 			.tasks = tasks,
 			.runtime = kind,
 			.subject = g_strdup_printf("the %s of %s", kind->noun, name),
+			.ungated = found->ungated,
 			.processes = processes_new(),
 		};
 		if (problem)
@@ -112,7 +110,12 @@ static void release(void *owner)
 	struct probed *probed = owner;
 
 	if (probed->tasks->sink.writer) {
+		uint64_t now_ns = stackpulse_now(probed->tasks->capture);
+
 		processes_stop(probed, 0, TASK_STOP_EXIT);
+		blind_spots_write_limit(probed);
+		blind_spots_write_pause(probed, now_ns);
+		blind_spots_write_unsampled(probed, now_ns);
 		blind_spots_write_notes(probed);
 	}
 	g_ptr_array_remove_fast(probed->tasks->files, probed);
@@ -174,9 +177,14 @@ void tasks_see(const struct stackpulse_sample *hit)
 	struct probed *probed = sp_sample_hit(hit)->owner;
 	uint64_t time_ns = hit->record->header.time;
 
+	if (probed && probed->ungated >> sp_sample_hit(hit)->probe & 1) {
+		processes_see(probed, hit);
+		return;
+	}
 	if (!probed || !probed->file.window.opened_ns)
 		return;
 	probed->has_new_hits = true;
+	probed->cpus |= 1ULL << hit->record->cpu % 64;
 	duty_see_hit(&probed->duty, time_ns);
 	if (time_ns >= probed->file.window.opened_ns)
 		processes_see(probed, hit);
@@ -186,11 +194,14 @@ static void begin_pause(struct probed *probed)
 {
 	const struct stackpulse_gate_state *state = &probed->state;
 	uint64_t shut_ns = MAX(state->shut_ns, probed->file.window.opened_ns);
+	uint64_t cycle_start_ns = probed->duty.cycle_start_ns;
 	g_autofree char *warning = NULL;
 
 	processes_stop(probed, shut_ns, TASK_STOP_PAUSE);
 	blind_spots_write_miss(probed, shut_ns, duty_shut(&probed->duty, state));
+	blind_spots_write_strain(probed, cycle_start_ns, probed->file.window.cycle_ns);
 	probed->file.window = (struct task_window){ 0 };
+	probed->cpus = 0;
 	probed->shut_ns = shut_ns;
 	probed->look_due_ns = 0;
 	if (probed->has_warned || !probed->duty.window.length_ns)
@@ -225,8 +236,7 @@ static void tend(struct probed *probed, bool is_last)
 	uint64_t now_ns = stackpulse_now(probed->tasks->capture);
 
 	if (probed->file.window.opened_ns &&
-	    (is_last || probed->has_new_hits || now_ns >= probed->duty.due_ns ||
-	     now_ns >= probed->duty.last_ns + QUIET_RENEWAL_NS))
+	    (is_last || probed->has_new_hits || now_ns >= probed->duty.due_ns))
 		check_gate(probed, probed->tasks->batch_ns);
 	if (is_last || probed->file.window.opened_ns || !probed->gate)
 		return;
@@ -285,6 +295,9 @@ void tasks_end_spool(struct tasks *tasks, uint64_t time_ns, bool is_last)
 
 		processes_stop(probed, time_ns, is_last ? TASK_STOP_RECORDING : TASK_STOP_SPOOL);
 		blind_spots_write_pause(probed, time_ns);
+		blind_spots_write_limit(probed);
+		if (is_last)
+			blind_spots_write_unsampled(probed, time_ns);
 		blind_spots_write_notes(probed);
 	}
 	if (tasks->absence)

@@ -10,12 +10,14 @@
 #include "common/host/procfs.h"
 #include "common/limits/quota.h"
 #include "common/host/target_memory.h"
+#include "lengths.h"
 #include "regions.h"
 #include "scheduler.h"
 #include "spool/mirror.h"
 
 /* Such a wait is looked at each time that it has grown by one part in so many. */
 #define LOOKS_GROWTH 4
+#define OVERDUE_LENGTHS 8
 #define G_BYTES_READ 64
 #define RETRY_NS (100 * NS_PER_MS)
 
@@ -38,12 +40,14 @@ struct goroutine {
 struct goroutines {
 	GHashTable *by_address;
 	GHashTable *regions;
+	GHashTable *lengths; /* by the stacks of this spool */
 };
 
 static void *create(void)
 {
-	return g_memdup2(&(struct goroutines){ task_table_new(), task_table_new() },
-			 sizeof(struct goroutines));
+	return g_memdup2(
+		&(struct goroutines){ task_table_new(), task_table_new(), task_table_new() },
+		sizeof(struct goroutines));
 }
 
 static void free_goroutines(void *own)
@@ -52,6 +56,7 @@ static void free_goroutines(void *own)
 
 	g_hash_table_unref(all->by_address);
 	g_hash_table_unref(all->regions);
+	g_hash_table_unref(all->lengths);
 	g_free(all);
 }
 
@@ -98,16 +103,40 @@ static void store(const struct task_process *process, const struct goroutine *go
 	task_store_wait(process, wait, factor);
 }
 
+/* Whether it is unlikely to be in the same wait still. */
+static bool is_overdue(const struct task_process *process, const struct goroutine *goroutine,
+		       uint64_t now_ns)
+{
+	const struct goroutines *all = process->own;
+	const struct lengths *lengths = task_table_find(all->lengths, goroutine->wait.sample.stack);
+
+	return (now_ns - goroutine->seen_ns) / OVERDUE_LENGTHS >
+	       lengths_expect(lengths ?: &(struct lengths){ 0 },
+			      goroutine->seen_ns - goroutine->began_ns);
+}
+
+/* As lengths_add(). */
+static uint64_t add_length(struct task_process *process, const struct goroutine *goroutine,
+			   uint64_t seen_ns, uint64_t now_ns)
+{
+	const struct goroutines *all = process->own;
+	uint32_t stack = goroutine->wait.sample.stack;
+	struct lengths *lengths =
+		task_table_find(all->lengths, stack)
+			?: task_table_add(process, all->lengths, stack, sizeof(*lengths));
+
+	return lengths_add(lengths ?: &(struct lengths){ 0 }, seen_ns - goroutine->began_ns,
+			   MAX(now_ns, seen_ns) - seen_ns);
+}
+
 /*
  * It ended at some time since it was last seen. Its length is what is certain, so that no request
  * seems slower than it was, and its weight makes up for the likely rest.
  */
-static void end_unseen(const struct task_process *process, struct goroutine *goroutine,
-		       uint64_t now_ns)
+static void end_unseen(struct task_process *process, struct goroutine *goroutine, uint64_t now_ns)
 {
 	uint64_t seen_ns = goroutine->seen_ns, start_ns = goroutine->wait.sample.time_ns;
-	double rest_ns = MIN((MAX(now_ns, seen_ns) - seen_ns) / 2,
-			     (seen_ns - goroutine->began_ns) / LOOKS_GROWTH);
+	double rest_ns = add_length(process, goroutine, seen_ns, now_ns);
 
 	if (seen_ns > start_ns)
 		store(process, goroutine, seen_ns, 0,
@@ -191,16 +220,18 @@ static void see_polled(const struct task_process *process, uint64_t address, uin
 	goroutine->wait.flags |= SPOOL_WAIT_INTERRUPT;
 }
 
-static void see_run(const struct task_process *process, const uint64_t *arguments, uint64_t time_ns)
+static void see_run(struct task_process *process, const uint64_t *arguments, uint64_t time_ns)
 {
 	struct goroutine *goroutine = find_waiting(process, arguments[0]);
 
 	if (!goroutine)
 		return;
-	if (arguments[1] == goroutine->turn && arguments[2] == goroutine->id)
-		store(process, goroutine, time_ns, 0, goroutine->factor);
-	else
+	if (arguments[1] != goroutine->turn || arguments[2] != goroutine->id) {
 		end_unseen(process, goroutine, time_ns);
+		return;
+	}
+	add_length(process, goroutine, MAX(time_ns, goroutine->began_ns), 0);
+	store(process, goroutine, time_ns, 0, goroutine->factor);
 	goroutine->is_waiting = false;
 }
 
@@ -232,7 +263,7 @@ static void see(struct task_process *process, const struct stackpulse_sample *sa
 }
 
 /* False if its memory cannot be read. */
-static bool look_at(const struct task_process *process, struct goroutine *goroutine,
+static bool look_at(struct task_process *process, struct goroutine *goroutine,
 		    const struct sp_memory *memory, uint64_t now_ns, bool is_last_look)
 {
 	const struct go_scheduler *scheduler = process->file->build;
@@ -253,9 +284,8 @@ static bool look_at(const struct task_process *process, struct goroutine *gorout
 		return true;
 	}
 	/* A busy goroutine has the same turn by chance, once in 256 looks. */
-	goroutine->awaits_second_look =
-		!goroutine->awaits_second_look && !is_last_look &&
-		now_ns - goroutine->seen_ns > goroutine->seen_ns - goroutine->began_ns;
+	goroutine->awaits_second_look = !goroutine->awaits_second_look && !is_last_look &&
+					is_overdue(process, goroutine, now_ns);
 	if (goroutine->awaits_second_look)
 		return true;
 	if (status == GO_STATUS_RUNNABLE && !goroutine->ready_ns)
@@ -327,11 +357,11 @@ static void carry(struct task_process *process, struct carrier *carrier)
 			forget_waker(&goroutine->wait);
 		}
 	}
+	task_table_clear(process, all->lengths, sizeof(struct lengths));
 }
 
 const struct runtime_tasks go_goroutines = {
 	.noun = "goroutines",
-	.if_paused = "totals are estimates",
 	.own_prefixes = { "runtime.", "internal/", "sync.runtime_", "_.goready." },
 	.examine = go_scheduler_examine,
 	.create = create,

@@ -4,8 +4,12 @@
  * time between two turns is suspended. Where sets nest, it belongs to the innermost.
  *
  * A hit comes before the swap, so it shows the labels of the set that leaves.
+ *
+ * Our library times the sets itself and announces a sample of their suspensions. That sample stands
+ * for all those that the swaps' hits do not show exactly. Other sets have only the windows.
  */
 #include "common/clock.h"
+#include "labels/contract.h"
 #include "prints.h"
 #include "probes.h"
 #include "runtime/runtime.h"
@@ -14,8 +18,6 @@
 
 #define NESTING_FOLLOWED 8
 #define PROMPT_FREE_NS NS_PER_MS
-/* A longer suspension fits a window so seldom that its weight would be mostly chance. */
-#define LONGEST_IN_WINDOW 0.8
 
 struct set {
 	uint64_t address; /* first, as the key */
@@ -36,6 +38,7 @@ struct set {
 
 	/* Its last suspension, which is kept until its labels are seen again. */
 	struct spool_wait pending;
+	uint64_t counted_stamp; /* the library's time for the start of that */
 };
 
 struct thread {
@@ -106,20 +109,28 @@ static void cancel_outer_pendings(const struct task_process *process, const stru
 			outers[i]->pending.blocked_ns = 0;
 }
 
-/* It is seen only if both of its ends lie in one window. */
+/* For a window with a length. It also tells the reports what totals lack. */
+static const struct reach *find_reach(struct task_file *file)
+{
+	struct set_writer *writer = file->build;
+
+	reach_see_window(&writer->reach, &file->window);
+	file->longest_counted_ns = reach_limit(&writer->reach);
+	return &writer->reach;
+}
+
 static void store_pending(const struct task_process *process, struct set *set)
 {
-	const struct task_window *window = &process->file->window;
 	struct spool_wait *wait = &set->pending;
+	double factor = 1;
 
 	if (!wait->blocked_ns)
 		return;
 	cancel_outer_pendings(process, set);
-	if (!window->length_ns)
-		task_store_wait(process, *wait, 1);
-	else if (wait->blocked_ns <= LONGEST_IN_WINDOW * window->length_ns)
-		task_store_wait(process, *wait,
-				(double)window->cycle_ns / (window->length_ns - wait->blocked_ns));
+	if (process->file->window.length_ns)
+		factor = reach_weigh(find_reach(process->file), wait->blocked_ns);
+	if (factor)
+		task_store_wait(process, *wait, factor);
 	wait->blocked_ns = 0;
 }
 
@@ -186,14 +197,49 @@ static void enter(const struct task_process *process, struct set *set,
 		  const struct stackpulse_sample *hit)
 {
 	uint64_t time_ns = hit->record->header.time;
+	const struct set_writer *writer = process->file->build;
+	const uint64_t *arguments = sp_sample_hit(hit)->arguments;
+	uint64_t stamp = writer->is_ours ? arguments[3] : 0;
+	bool is_rationed = process->file->window.length_ns;
 	const struct sets *all = process->own;
 
-	if (!set->threads++ && set->prints.count && set->idle_ns < time_ns) {
-		end_suspension(process, set, time_ns);
-		wakes_name(all->woken, set->tokio_task, set->entered_ns, &set->pending);
+	/* Perhaps no suspension fits the window. */
+	if (is_rationed && !writer->is_ours)
+		find_reach(process->file);
+	if (set->prints.count && !(is_rationed && stamp > SP_LABELS_UNTIMED)) {
+		set->counted_stamp = stamp;
+		if (!set->threads && set->idle_ns < time_ns) {
+			end_suspension(process, set, time_ns);
+			wakes_name(all->woken, set->tokio_task, set->entered_ns, &set->pending);
+		}
 	}
+	set->threads++;
 	set->entered_ns = time_ns;
-	set->entered_count = sp_sample_hit(hit)->arguments[1];
+	set->entered_count = arguments[1];
+}
+
+static void see_resumed(struct task_process *process, const struct stackpulse_sample *sample)
+{
+	const struct sp_probe_hit *hit = sp_sample_hit(sample);
+	struct set_writer *writer = process->file->build;
+	struct spool_wait wait = { .flags = SPOOL_WAIT_SUSPENDED };
+	struct label_prints prints;
+	const struct set *set;
+
+	process->file->has_left_out |= hit->lost > writer->lost;
+	writer->lost = MAX(writer->lost, hit->lost);
+	if (hit->argument_count < 4)
+		return;
+	set = find_set(process, hit->arguments[0]);
+	wait.blocked_ns = hit->arguments[2];
+	prints_take(&prints, sample);
+	if ((set && set->counted_stamp == hit->arguments[1]) || !prints.count ||
+	    wait.blocked_ns - 1 >= MIN(sample->record->header.time, SPOOL_WAIT_NS_MAX))
+		return;
+	wait.sample = task_intern(process, sample, false);
+	wait.sample.time_ns -= wait.blocked_ns;
+	wait.task = set ? set->number : ++process->last_number;
+	task_store_wait(process, wait, MAX(1, (double)hit->arguments[3] / wait.blocked_ns));
 }
 
 /* NULL for no set, or if there is no room. */
@@ -278,6 +324,9 @@ static void see(struct task_process *process, const struct stackpulse_sample *sa
 	case SET_SWAP:
 		see_swap(process, sample);
 		break;
+	case SET_RESUMED:
+		see_resumed(process, sample);
+		break;
 	case SET_WAKE:
 		wakes_see(process, all->woken, sample, current ? current->number : 0,
 			  &thread->clones);
@@ -323,7 +372,6 @@ static void carry(struct task_process *process, struct carrier *carrier)
 
 static const struct runtime_tasks tasks = {
 	.noun = "tasks",
-	.if_paused = "totals are estimates that lack long suspensions",
 	.own_prefixes = { "tokio::runtime::task::waker::", "core::task::", "<core::task::",
 			  "tokio::util::" },
 	.examine = set_probes_examine,

@@ -41,7 +41,7 @@ static void add_place(struct search *search, enum set_probe id, uint64_t offset,
 		task_probe_memory(probe, set, SP_LABELS_COUNT_OFFSET, sizeof(uint64_t));
 	if (id == SET_SWAP && is_ours) {
 		task_probe_memory(probe, set, SP_LABELS_OUTER_OFFSET, sizeof(uint64_t));
-		task_probe_memory(probe, set, SP_LABELS_WAS_CURRENT_OFFSET, sizeof(uint64_t));
+		task_probe_memory(probe, set, SP_LABELS_LEFT_OFFSET, sizeof(uint64_t));
 	}
 }
 
@@ -60,6 +60,27 @@ static bool add_named(struct search *search, enum set_probe id, const char *prov
 			  provider);
 	}
 	return places->count && !places->problem && !search->overflowed;
+}
+
+/* With only some of its places, the sets would be timed and yet their suspensions be missed. */
+static void add_resumed(struct search *search)
+{
+	struct sp_gated_probes *found = search->found;
+	const struct sp_places *places = &search->places;
+
+	sp_places_find(
+		&search->places, search->fd,
+		&(struct sp_probe){ .provider = SP_LABELS_PROVIDER, .name = SP_LABELS_RESUMED });
+	if (places->problem || found->count + places->count > SP_MAX_GATED)
+		return;
+	found->ungated = 1U << SET_RESUMED;
+	for (unsigned int i = 0; i < places->count; i++) {
+		struct stackpulse_probe *probe = &found->probe[found->count++];
+
+		*probe = places->place[i];
+		probe->id = SET_RESUMED;
+		probe->flags = STACKPULSE_PROBE_LABELS;
+	}
 }
 
 /* A closure or a cold part has a name that goes on otherwise. */
@@ -105,7 +126,7 @@ static void add_tokio(struct search *search, struct sp_elf *elf)
 void *set_probes_examine(int fd, struct sp_gated_probes *found, const char **problem)
 {
 	g_autofree struct search *search = NULL;
-	struct set_writer writer;
+	struct set_writer writer = { 0 };
 	struct sp_elf elf;
 	Elf64_Sym symbol;
 
@@ -117,8 +138,10 @@ void *set_probes_examine(int fd, struct sp_gated_probes *found, const char **pro
 	search->found = found;
 	writer.is_ours = add_named(search, SET_FREE, SP_LABELS_PROVIDER, SP_LABELS_FREE) &&
 			 add_named(search, SET_SWAP, SP_LABELS_PROVIDER, SP_LABELS_SWAP);
-	if (writer.is_ours)
+	if (writer.is_ours) {
+		add_resumed(search);
 		return g_memdup2(&writer, sizeof(writer));
+	}
 	found->count = 0;
 	if (!add_named(search, SET_FREE, NULL, "custom_labels_free") ||
 	    !add_named(search, SET_SWAP, NULL, "custom_labels_replace")) {
