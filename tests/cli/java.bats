@@ -30,6 +30,10 @@ teardown() {
 	check_churn "$JAVA" -Xint
 }
 
+@test "nor does a class that an agent has redefined" {
+	check_redefinitions "$JAVA" -Xint
+}
+
 @test "a running JVM has names, files and lines in each rotated spool, and its own threads are marked" {
 	local spool
 	start_target "$JAVA" -XX:+UseG1GC shop.Shop 60

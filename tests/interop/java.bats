@@ -26,6 +26,7 @@ each_java() {
 
 @test "a class that has taken an unloaded one's place never lends its name" {
 	each_java check_churn
+	each_java check_redefinitions
 }
 
 @test "the same in each mode, under ZGC, and without the JVM's counters" {
@@ -34,4 +35,6 @@ each_java() {
 	each_java check_subject -XX:+UnlockExperimentalVMOptions -XX:+UseZGC
 	each_java check_churn -Xint
 	each_java check_churn -XX:-UsePerfData
+	each_java check_redefinitions -Xint
+	each_java check_redefinitions -XX:-UsePerfData
 }

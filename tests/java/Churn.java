@@ -24,24 +24,34 @@ public class Churn extends ClassLoader {
         }
     }
 
-    static void pass(String template, String name, long nanoseconds) throws Exception {
-        byte[] bytes = template.replace("Passing0000", name).getBytes(StandardCharsets.ISO_8859_1);
-        Class<?> loaded = new Churn().defineClass(null, bytes, 0, bytes.length);
-
-        Thread.currentThread().setName(name);
-        ((LongUnaryOperator) loaded.getConstructor().newInstance())
-            .applyAsLong(System.nanoTime() + nanoseconds);
+    static String nameOf(int number) {
+        return String.format("Passing%04d", number);
     }
 
-    static Void churn(double seconds) throws Exception {
+    static byte[] bytesOf(String name) throws Exception {
         String template = new String(
             Churn.class.getResourceAsStream("Churn$Passing0000.class").readAllBytes(),
             StandardCharsets.ISO_8859_1);
+
+        return template.replace("Passing0000", name).getBytes(StandardCharsets.ISO_8859_1);
+    }
+
+    Class<?> define(byte[] bytes) {
+        return defineClass(null, bytes, 0, bytes.length);
+    }
+
+    // A few rounds last long enough for the class to be known.
+    static void run(Class<?> loaded, String name, int round) throws Exception {
+        Thread.currentThread().setName(name);
+        ((LongUnaryOperator) loaded.getConstructor().newInstance())
+            .applyAsLong(System.nanoTime() + (round % 20 == 0 ? 300_000_000 : 8_000_000));
+    }
+
+    static Void churn(double seconds) throws Exception {
         long end = System.nanoTime() + (long) (seconds * 1e9);
 
         for (int i = 1; i < 10_000 && System.nanoTime() < end; i++) {
-            // A few stay for long enough to be known.
-            pass(template, String.format("Passing%04d", i), i % 20 == 0 ? 300_000_000 : 8_000_000);
+            run(new Churn().define(bytesOf(nameOf(i))), nameOf(i), i);
             System.gc();
         }
         return null;

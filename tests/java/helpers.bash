@@ -28,13 +28,19 @@ check_redirections() {
 }
 
 # check_churn JAVA-COMMAND...: a thread that is named after its class is never seen in another.
+# $churner may name another program than Churn.
 check_churn() {
-	spctl record "${recording[@]}" -- "$@" Churn "${STACKPULSE_CHURN_SECONDS:-1.5}"
+	spctl record "${recording[@]}" -- "$@" "${churner:-Churn}" "${STACKPULSE_CHURN_SECONDS:-1.5}"
 	fold --group-by @comm
 	awk '/^@comm=Passing/ {
 		own = gsub("[$]" substr($0, 7, 11) "[.]", "")
 		if (/[$]Passing/) { wrong += $NF; print } else if (own) right += $NF
 	} END { print "#", right + 0, "right,", wrong + 0, "wrong"; exit wrong || right < 30 }' folded >&3
+}
+
+# check_redefinitions JAVA-COMMAND...
+check_redefinitions() {
+	churner=Redefine check_churn "$@" -javaagent:"$CLASSPATH/redefine.jar"
 }
 
 # check_modes JAVA

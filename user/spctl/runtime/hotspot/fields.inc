@@ -12,6 +12,7 @@ FIELD(FLAG_NAME, "JVMFlag", "_name", 11, 25)
 FIELD(FLAG_ADDRESS, "JVMFlag", "_addr", 11, 25)
 FIELD(COUNTERS, "PerfMemory", "_prologue", 11, 25)
 FIELD(JAVA_HEAP, "Universe", "_collectedHeap", 11, 25)
+FIELD(HAS_AGENT, "JvmtiExport", "_can_hotswap_or_post_breakpoint", 0, 0)
 FIELD(COLLECTIONS, "CollectedHeap", "_total_collections", 11, 25)
 
 FIELD(CALL_STUB_RETURN, "StubRoutines", "_call_stub_return_address", 11, 25)

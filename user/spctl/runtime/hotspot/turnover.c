@@ -12,9 +12,6 @@
 /* Longer than it takes to count a method that has been installed. */
 #define PERIOD_NS (250 * NS_PER_MS)
 #define CALM_NS NS_PER_SECOND
-/* For what no counter shows: a few methods freed as wrappers were made, or a class redefined. */
-#define CODE_CHECK_NS (2 * NS_PER_SECOND)
-#define CLASS_CHECK_NS (10 * NS_PER_SECOND)
 
 /* The tables leave out the end of a CodeHeap. These count from _log2_segment_size. */
 #define HEAP_TAIL_SIZE 88
@@ -30,6 +27,13 @@ struct counter {
 	int32_t size, name;
 	uint8_t unused[8];
 	int32_t value;
+};
+
+static const char *const counter_names[JVM_COUNTERS_READ] = {
+	[JVM_COMPILATIONS] = "sun.ci.totalCompiles",
+	[JVM_UNLOADINGS] = "java.cls.unloadedClasses",
+	[JVM_METHOD_BYTES] = "sun.cls.methodBytes",
+	[JVM_SAFEPOINTS] = "sun.rt.safepoints",
 };
 
 static uint64_t now_ns(const struct jvm_turnover *turnover)
@@ -54,21 +58,23 @@ static void find_counters(struct jvm_turnover *turnover)
 	     unwind_text_read(&window, place, &counter, sizeof(counter)) == sizeof(counter);
 	     i++, place += counter.size) {
 		jvm_read_string(&window, place + counter.name, name, sizeof(name));
-		if (!strcmp(name, "sun.ci.totalCompiles"))
-			turnover->compilations_at = place + counter.value;
-		else if (!strcmp(name, "java.cls.unloadedClasses"))
-			turnover->unloadings_at = place + counter.value;
+		for (size_t which = 0; which < JVM_COUNTERS_READ; which++)
+			if (!strcmp(name, counter_names[which]))
+				turnover->counters[which] = place + counter.value;
 	}
 }
 
-struct counts {
-	uint64_t compilations, unloadings, live_methods, heaps_print;
-	bool has_methods; /* whether the first and the third are known */
-};
-
-static bool count_code(const struct jvm_turnover *turnover, struct counts *counts)
+/* One that the JVM lacks stays 0. */
+static bool count(const struct jvm_turnover *turnover, enum jvm_counter which,
+		  struct jvm_counts *counts)
 {
-	counts->has_methods = turnover->compilations_at &&
+	return !turnover->counters[which] || jvm_read(turnover->memory, turnover->counters[which],
+						      &counts->of[which], sizeof(uint64_t));
+}
+
+static bool count_code(const struct jvm_turnover *turnover, struct jvm_counts *counts)
+{
+	counts->has_methods = turnover->counters[JVM_COMPILATIONS] &&
 			      turnover->layout->at[JVM_HEAP_SIZE] ==
 				      turnover->layout->at[JVM_HEAP_SHIFT] + HEAP_TAIL_SIZE;
 	for (size_t i = 0; i < JVM_MAX_HEAPS && turnover->heaps[i]; i++) {
@@ -83,31 +89,38 @@ static bool count_code(const struct jvm_turnover *turnover, struct counts *count
 		counts->heaps_print =
 			hash_bytes(GOLDEN_RATIO, counts->heaps_print, tail, sizeof(tail));
 	}
-	return !turnover->compilations_at || jvm_read(turnover->memory, turnover->compilations_at,
-						      &counts->compilations, sizeof(uint64_t));
+	return count(turnover, JVM_COMPILATIONS, counts);
 }
 
 /* Without the counter, any collection may have unloaded some. */
-static bool count_unloadings(const struct jvm_turnover *turnover, struct counts *counts)
+static bool count_unloadings(const struct jvm_turnover *turnover, struct jvm_counts *counts)
 {
-	if (turnover->unloadings_at)
-		return jvm_read(turnover->memory, turnover->unloadings_at, &counts->unloadings,
-				sizeof(uint64_t));
+	if (turnover->counters[JVM_UNLOADINGS])
+		return count(turnover, JVM_UNLOADINGS, counts);
 	return jvm_read(turnover->memory,
 			jvm_get_static(turnover->layout, turnover->memory, JVM_JAVA_HEAP) +
 				turnover->layout->at[JVM_COLLECTIONS],
-			&counts->unloadings, sizeof(uint32_t));
+			&counts->of[JVM_UNLOADINGS], sizeof(uint32_t));
+}
+
+static bool count_redefinitions(const struct jvm_turnover *turnover, struct jvm_counts *counts)
+{
+	counts->has_agent = turnover->counts.has_agent ||
+			    jvm_get_static(turnover->layout, turnover->memory, JVM_HAS_AGENT);
+	return !counts->has_agent || (count(turnover, JVM_METHOD_BYTES, counts) &&
+				      count(turnover, JVM_SAFEPOINTS, counts));
 }
 
 /*
  * Each method that is freed adds to the excess. That dips for a moment while one is installed, and
  * falls for good with each wrapper of a native method, which is no compilation.
  */
-static bool has_freed_methods(struct jvm_turnover *turnover, const struct counts *counts,
+static bool has_freed_methods(struct jvm_turnover *turnover, const struct jvm_counts *counts,
 			      uint64_t now)
 {
-	int64_t excess = (int64_t)(counts->compilations - counts->live_methods);
-	bool has_freed = excess > turnover->excess || counts->live_methods < turnover->live_methods;
+	int64_t excess = (int64_t)(counts->of[JVM_COMPILATIONS] - counts->live_methods);
+	bool has_freed =
+		excess > turnover->excess || counts->live_methods < turnover->counts.live_methods;
 
 	turnover->excess = MAX(turnover->excess, excess);
 	turnover->period_excess = MAX(turnover->period_excess, excess);
@@ -119,46 +132,66 @@ static bool has_freed_methods(struct jvm_turnover *turnover, const struct counts
 	return has_freed;
 }
 
-static void take_counts(struct jvm_turnover *turnover, const struct counts *counts, uint64_t now)
+static bool has_moved(const struct jvm_turnover *turnover, const struct jvm_counts *counts,
+		      enum jvm_counter which)
 {
-	bool has_changed = counts->heaps_print != turnover->heaps_print;
-	bool has_unloaded = counts->unloadings != turnover->unloadings;
+	return counts->of[which] != turnover->counts.of[which];
+}
+
+static void take_redefinitions(struct jvm_turnover *turnover, const struct jvm_counts *counts,
+			       uint64_t now)
+{
+	if (!turnover->counters[JVM_METHOD_BYTES] || has_moved(turnover, counts, JVM_METHOD_BYTES))
+		turnover->added_ns[JVM_CLASSES] = now;
+	if (!turnover->counters[JVM_SAFEPOINTS] || has_moved(turnover, counts, JVM_SAFEPOINTS))
+		turnover->paused_ns = now;
+}
+
+static void take_counts(struct jvm_turnover *turnover, const struct jvm_counts *counts,
+			uint64_t now)
+{
+	bool has_changed = counts->heaps_print != turnover->counts.heaps_print;
+	bool has_unloaded = has_moved(turnover, counts, JVM_UNLOADINGS);
+	bool has_compiled = has_moved(turnover, counts, JVM_COMPILATIONS);
 
 	if (has_unloaded)
 		turnover->freed_ns[JVM_CLASSES] = now;
-	if ((has_unloaded && turnover->unloadings_at) ||
+	if ((has_unloaded && turnover->counters[JVM_UNLOADINGS]) ||
 	    (counts->has_methods ? has_freed_methods(turnover, counts, now) : has_changed))
 		turnover->freed_ns[JVM_CODE] = now;
-	if (counts->has_methods ? counts->compilations != turnover->compilations ||
-					  counts->live_methods > turnover->live_methods
-				: has_changed)
+	if (counts->has_methods
+		    ? has_compiled || counts->live_methods > turnover->counts.live_methods
+		    : has_changed)
 		turnover->compiled_ns = now;
+	if (has_changed || has_compiled)
+		turnover->added_ns[JVM_CODE] = now;
+	if (counts->has_agent)
+		take_redefinitions(turnover, counts, now);
 	turnover->began_ns = turnover->began_ns ?: now;
-	turnover->compilations = counts->compilations;
-	turnover->unloadings = counts->unloadings;
-	turnover->live_methods = counts->live_methods;
-	turnover->heaps_print = counts->heaps_print;
+	turnover->counts = *counts;
 }
 
 bool jvm_turnover_read(struct jvm_turnover *turnover)
 {
 	uint64_t before = now_ns(turnover);
-	struct counts counts = { 0 };
+	struct jvm_counts counts = { 0 };
 	uint8_t byte;
 
 	if (turnover->has_ended)
 		return false;
-	if (!turnover->compilations_at && before > turnover->searched_ns + SEARCH_INTERVAL_NS &&
+	if (!turnover->counters[JVM_COMPILATIONS] &&
+	    before > turnover->searched_ns + SEARCH_INTERVAL_NS &&
 	    (!turnover->began_ns || before < turnover->began_ns + SEARCH_PATIENCE_NS)) {
 		turnover->searched_ns = before;
 		find_counters(turnover);
 	}
-	if (!count_code(turnover, &counts) || !count_unloadings(turnover, &counts)) {
+	if (!count_code(turnover, &counts) || !count_unloadings(turnover, &counts) ||
+	    !count_redefinitions(turnover, &counts)) {
 		turnover->has_ended = !jvm_read(turnover->memory, turnover->heaps[0], &byte, 1) &&
 				      !sp_work_was_refused();
 		/* A JVM that is about to exit may drop its counters. */
 		if (!sp_work_was_refused())
-			turnover->compilations_at = turnover->unloadings_at = 0;
+			memset(turnover->counters, 0, sizeof(turnover->counters));
 		return false;
 	}
 	take_counts(turnover, &counts, now_ns(turnover));
@@ -196,7 +229,15 @@ bool jvm_tenure_begin(struct jvm_tenure *tenure, enum jvm_stock stock,
 				       .checked_ns = earlier_ns,
 				       .used_ns = turnover->sample_ns,
 				       .stock = stock };
+	if (stock == JVM_CLASSES)
+		tenure->from_ns =
+			MAX(tenure->from_ns, MIN(turnover->paused_ns, turnover->added_ns[stock]));
 	return true;
+}
+
+static bool may_be_replaced(const struct jvm_tenure *tenure, const struct jvm_turnover *turnover)
+{
+	return turnover->added_ns[tenure->stock] > tenure->checked_ns;
 }
 
 bool jvm_tenure_is_due(const struct jvm_tenure *tenure, const struct jvm_turnover *turnover)
@@ -207,22 +248,22 @@ bool jvm_tenure_is_due(const struct jvm_tenure *tenure, const struct jvm_turnove
 		return false;
 	if (turnover->has_ended)
 		return freed_ns > MAX(tenure->used_ns, turnover->began_ns);
-	if (freed_ns > tenure->used_ns)
-		return true;
-	if (tenure->stock == JVM_CLASSES)
-		return time_ns > tenure->checked_ns + CLASS_CHECK_NS;
-	return turnover->compiled_ns > tenure->checked_ns &&
-	       time_ns > tenure->checked_ns + CODE_CHECK_NS;
+	return freed_ns > tenure->used_ns || may_be_replaced(tenure, turnover);
 }
 
-bool jvm_tenure_renew(struct jvm_tenure *tenure, const struct jvm_turnover *turnover,
-		      bool is_unchanged)
+bool jvm_tenure_renew(struct jvm_tenure *tenure, struct jvm_turnover *turnover, bool is_unchanged)
 {
+	uint64_t *freed_ns = &turnover->freed_ns[tenure->stock];
+
 	if (is_unchanged) {
 		tenure->checked_ns = turnover->read_ns;
 		tenure->used_ns = turnover->sample_ns;
+	} else if (!sp_work_was_refused()) {
+		tenure->is_over = true;
+		/* The counters have missed that it was freed. */
+		if (*freed_ns <= tenure->used_ns && !turnover->has_ended)
+			*freed_ns = MAX(*freed_ns, turnover->added_ns[tenure->stock]);
 	}
-	tenure->is_over |= !is_unchanged && !sp_work_was_refused();
 	return is_unchanged;
 }
 
@@ -232,7 +273,13 @@ enum jvm_trust jvm_tenure_trust(struct jvm_tenure *tenure, const struct jvm_turn
 		return tenure->from_ns == turnover->began_ns ? JVM_LIKELY : JVM_UNKNOWN;
 	if (turnover->sample_ns > turnover->read_ns)
 		return jvm_turnover_is_calm(turnover, tenure->stock) ? JVM_LIKELY : JVM_UNKNOWN;
-	tenure->sure_ns = turnover->freed_ns[tenure->stock] > tenure->used_ns ? tenure->checked_ns
-									      : turnover->read_ns;
+	if (turnover->freed_ns[tenure->stock] > tenure->used_ns ||
+	    may_be_replaced(tenure, turnover))
+		tenure->sure_ns = tenure->checked_ns;
+	else
+		tenure->sure_ns = turnover->read_ns;
+	/* The process has ended before it could be checked. */
+	if (turnover->sample_ns > tenure->sure_ns)
+		return JVM_LIKELY;
 	return JVM_SURE;
 }

@@ -16,6 +16,22 @@ enum jvm_stock {
 	JVM_STOCKS
 };
 
+enum jvm_counter {
+	JVM_COMPILATIONS,
+	JVM_UNLOADINGS,
+	/* These are read only if an agent can redefine classes. */
+	JVM_METHOD_BYTES,
+	JVM_SAFEPOINTS,
+	JVM_COUNTERS_READ
+};
+
+struct jvm_counts {
+	uint64_t of[JVM_COUNTERS_READ];
+	uint64_t live_methods, heaps_print;
+	bool has_methods; /* whether those and the compilations are known */
+	bool has_agent;
+};
+
 /* Times are on the samples' clock. */
 struct jvm_turnover {
 	uint64_t sample_ns;	       /* of the one at hand, or the last */
@@ -23,6 +39,9 @@ struct jvm_turnover {
 	uint64_t freed_ns[JVM_STOCKS]; /* none has been freed since then, up to read_ns */
 	uint64_t compiled_ns;	       /* nor any method added since then */
 	bool has_ended;
+	/* Not all that is freed is counted, so these say when a place was last open to reuse. */
+	uint64_t added_ns[JVM_STOCKS];
+	uint64_t paused_ns; /* the last safepoint that can have freed a redefined class's methods */
 
 	/* Set by the owner. */
 	const struct jvm_layout *layout;
@@ -31,11 +50,11 @@ struct jvm_turnover {
 	uint64_t heaps[JVM_MAX_HEAPS]; /* their CodeHeaps */
 
 	/* The counters' addresses, or 0. */
-	uint64_t compilations_at, unloadings_at;
+	uint64_t counters[JVM_COUNTERS_READ];
 	uint64_t searched_ns;
 
 	/* As of the latest reading. */
-	uint64_t compilations, unloadings, live_methods, heaps_print;
+	struct jvm_counts counts;
 	/* Of compilations over the methods that are left: the highest of late, and since period_ns.
 	 */
 	int64_t excess, period_excess;
@@ -80,8 +99,7 @@ bool jvm_tenure_begin(struct jvm_tenure *tenure, enum jvm_stock stock,
 bool jvm_tenure_is_due(const struct jvm_tenure *tenure, const struct jvm_turnover *turnover);
 
 /* After that. Returns @is_unchanged. */
-bool jvm_tenure_renew(struct jvm_tenure *tenure, const struct jvm_turnover *turnover,
-		      bool is_unchanged);
+bool jvm_tenure_renew(struct jvm_tenure *tenure, struct jvm_turnover *turnover, bool is_unchanged);
 
 /* For one that is not due. */
 enum jvm_trust jvm_tenure_trust(struct jvm_tenure *tenure, const struct jvm_turnover *turnover);
