@@ -42,8 +42,8 @@ void sp_places_find(struct sp_places *places, int fd, const struct sp_probe *pro
 struct sp_gated_probes {
 	struct stackpulse_probe probe[SP_MAX_GATED]; /* the id is the client's, and below 32 */
 	unsigned int count;
-	uint32_t ungated; /* a bit for each id that is always on, since the program limits its rate
-			   */
+	/* A bit for each id that is always on, since the program limits its rate. */
+	uint32_t ungated;
 };
 
 /* For probes whose places the client finds itself. It is asked about each file that a target maps.
