@@ -31,7 +31,7 @@ struct sp_thread {
 	bool pointer_is_gos;
 	struct sp_go_stack goroutine;
 	struct stackpulse_resume_point resume; /* set with @goroutine, and perhaps stale */
-	u64 resume_link; /* the link register there, or 0 */
+	u64 resume_link;		       /* the link register there, or 0 */
 };
 
 static __always_inline void sp_thread_init(struct sp_thread *thread, const struct task_struct *task,

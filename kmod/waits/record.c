@@ -47,8 +47,8 @@ static void add_waker_state(struct sp_cpu *cpu, struct sp_draft *draft,
 
 	sp_sample_add_user_state(cpu, draft, sample, hit, current, with_stack);
 	if (with_stack)
-		waits->stacks_paid_ns = max(waits->stacks_paid_ns, now) +
-					sp_cost_since(now) * TIME_PER_WAKER_STACK;
+		waits->stacks_paid_ns =
+			max(waits->stacks_paid_ns, now) + sp_cost_since(now) * TIME_PER_WAKER_STACK;
 }
 
 /* If the record is lost, the wait's waker is not known. */
