@@ -103,7 +103,7 @@ static inline bool sp_arch_enter_plain_table(const u64 **table, u64 address, uns
 	return false;
 }
 
-#define sp_arch_plain_top(mm) NULL
+#define sp_arch_plain_top(mm) ((void)(mm), NULL)
 
 static inline bool sp_arch_find_plain_pmds(const u64 **table, u64 address, u64 frames)
 {
