@@ -51,7 +51,7 @@ load labels
 		"$0/glibc-v1-ie" "$2" brief
 		LD_PRELOAD=$1 "$0/glibc-v1-ie" "$2" brief
 		"$0/glibc-v1-ie" "$2" brief
-		exec "$0/glibc-v0-exe" "$2" brief' "$LABELS/matrix" "$LABELS/decoy-static.so" $((8 * STEPS))
+		exec "$0/glibc-v0-exe" "$2" brief' "$LABELS/matrix" "$LABELS/decoy-static.so" $((60 * STEPS))
 	judge
 	all_seen '=M' glibc-v1-ie glibc-v0-exe
 	no_sample 'case=Z'

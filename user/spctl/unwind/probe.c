@@ -181,6 +181,13 @@ static bool is_trampoline(const struct unwind_input *input, uint64_t pc)
 	       !mapping.file->table;
 }
 
+bool walk_trampoline_follows(const struct unwind_input *input, const struct unwind_mapping *mapping)
+{
+	/* Generated code runs on from one mapping into the next. */
+	return (mapping->file->table || input->return_probe_count) &&
+	       is_trampoline(input, mapping->start + mapping->size);
+}
+
 enum unwind_end walk_undo_return_probe(struct walk *walk, uint64_t callee_address,
 				       struct unwind_cursor *cursor)
 {

@@ -78,8 +78,12 @@ enum unwind_end walk_step_exception(struct walk *walk, struct unwind_cursor *cur
 bool walk_find_lost_fp(const struct walk *walk, const struct stackpulse_rule *rule,
 		       struct unwind_cursor *cursor);
 
+/* Without random addresses, the uretprobes' trampoline may begin just where @mapping ends. */
+bool walk_trampoline_follows(const struct unwind_input *input,
+			     const struct unwind_mapping *mapping);
+
 /*
- * For a return address that is in no mapping: puts the true one back, if a uretprobe took it.
+ * For a return address that follows no call: puts the true one back, if a uretprobe took it.
  * @callee_address is that of the last frame's site.
  */
 enum unwind_end walk_undo_return_probe(struct walk *walk, uint64_t callee_address,

@@ -249,8 +249,10 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 			end = UNWIND_BAD_INFO;
 			break;
 		}
-		if (address - mapping.start >= mapping.size &&
-		    !input->find_mapping(input->data, address, &mapping)) {
+		if ((address - mapping.start >= mapping.size &&
+		     !input->find_mapping(input->data, address, &mapping)) ||
+		    (G_UNLIKELY(cursor.pc == mapping.start + mapping.size) &&
+		     walk_trampoline_follows(input, &mapping))) {
 			struct unwind_cursor probed = cursor;
 
 			walk->count = count;
