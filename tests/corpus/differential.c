@@ -25,6 +25,7 @@ struct file {
 	const char *path;
 	struct elf_image *image;
 	struct unwind_file *rules;
+	Dwarf_CFI *cfi;
 };
 
 struct place {
@@ -56,6 +57,7 @@ static struct file *get_file(const char *path)
 	file = g_new(struct file, 1);
 	file->path = g_strdup(path);
 	file->image = elf_image_open(open(path, O_RDONLY));
+	file->cfi = dwarf_getcfi_elf(elf_begin(file->image->fd, ELF_C_READ_MMAP, NULL));
 	file->rules = unwind_file_new(
 		&(struct unwind_source){ .image = file->image, .name = add_place, .data = file });
 	g_hash_table_insert(files, (void *)file->path, file);
@@ -169,6 +171,31 @@ static ssize_t read_image(void *data, void *bytes, size_t size, uint64_t offset)
 	return pread(((struct elf_image *)data)->fd, bytes, size, (off_t)offset);
 }
 
+/* Where libdw ends the row that has @offset; 0 if there is none. */
+static uint64_t their_row_end(const struct file *file, uint64_t offset)
+{
+	g_autofree Dwarf_Frame *frame = NULL;
+	Dwarf_Addr address, end;
+
+	if (!elf_image_address(file->image, offset, &address) ||
+	    dwarf_cfi_addrframe(file->cfi, address, &frame))
+		return 0;
+	dwarf_frame_info(frame, NULL, &end, NULL);
+	return end - address + offset;
+}
+
+/* The module is given whole rows, so each must begin just where the one before ends. */
+static void compare_extent(const struct file *file, const struct unwind_row *row)
+{
+	if (!their_row_end(file, row->end - 1) ||
+	    (their_row_end(file, row->start) == row->end &&
+	     their_row_end(file, row->start - 1) <= row->start))
+		return;
+	different++;
+	printf("no row of %s is from %#" PRIx64 " to %#" PRIx64 "\n", file->path, row->start,
+	       row->end);
+}
+
 static void compare_rules(void)
 {
 	unsigned int confirmed = 0, unknown = 0, contradicted = 0;
@@ -182,6 +209,8 @@ static void compare_rules(void)
 
 		if (!row || row->rule.kind > RULE_FROM_FP)
 			continue;
+		if (row->has_cfi)
+			compare_extent(place->file, row);
 		rule = unwind_deduce(&text, place->offset + place->is_caller, place->is_caller,
 				     4000);
 		if (rule.kind == RULE_UNKNOWN) {

@@ -157,17 +157,15 @@ static void check_for_stack_switch(struct unwind_site *site, struct unwind_text 
 {
 	const struct stackpulse_rule *rule = &site->rule;
 	uint64_t load;
-	bool clones;
 
 	if (rule->kind != RULE_GENERAL && (rule->kind != RULE_FROM_SP || rule->cfa_offset > 8))
 		return;
 	load = unwind_arch_context_load(text, site->row->end);
-	clones = ends_in_clone(site->row, text);
-	site->row->keeps_stack = !load && !clones;
+	site->row->keeps_stack = !load && !ends_in_clone(site->row, text);
 	if (load && load <= site->offset && site->offset < unwind_straight_line_end(text, load))
 		site->rule.kind = RULE_BETWEEN_STACKS;
-	/* The row does not hold to its end, so the module must not be given all of it. */
-	if ((clones || load > site->row->start) && rule->kind != RULE_GENERAL)
+	/* The row does not hold throughout, so the module must not be given all of it. */
+	if (!site->row->keeps_stack && rule->kind != RULE_GENERAL)
 		site->row = NULL;
 }
 

@@ -128,9 +128,9 @@ static void correct_resolver(struct unwind_table *table, struct unwind_row *row)
 	struct stackpulse_rule rule = row->rule;
 	struct frame_row *next;
 
-	/* Its first instruction's row does not have the return address yet. */
+	/* Its first row does not have the return address yet. */
 	if (rule.kind == RULE_FROM_SP && !rule.cfa_offset && !rule.return_offset &&
-	    row->end - row->start == 4 && (next = frame_index_row(table->eh_frame, row->end))) {
+	    row->end - row->start <= 8 && (next = frame_index_row(table->eh_frame, row->end))) {
 		rule = unwind_cfi_reduce(next->frame);
 		frame_row_free(next);
 	}
@@ -157,8 +157,7 @@ static bool read_row(struct unwind_table *table, uint64_t address, struct unwind
 	if (!found)
 		return false;
 	cfi = found->frame;
-	/* libdw gives too low a start after DW_CFA_restore_state, so only the end is believed. */
-	*row = (struct unwind_row){ .start = address,
+	*row = (struct unwind_row){ .start = found->start,
 				    .rule = unwind_cfi_reduce(cfi),
 				    .has_cfi = true };
 	dwarf_frame_info(cfi, NULL, &row->end, NULL);
@@ -184,11 +183,6 @@ struct unwind_row *unwind_table_row(struct unwind_table *table, uint64_t offset)
 	found.end += offset - address;
 	if (found.end <= offset)
 		return NULL;
-	if (next && found.end == next->end &&
-	    !memcmp(&found.rule, &next->rule, sizeof(found.rule))) {
-		next->start = found.start;
-		return next;
-	}
 	/* Only a corrupt table has rows that overlap. */
 	if (next)
 		found.end = MIN(found.end, next->start);

@@ -9,7 +9,7 @@
 #include "unwind/rule.h"
 
 struct unwind_row {
-	/* The file offsets over which the rule is known to hold. @start may move down later. */
+	/* The file offsets over which the rule holds. */
 	uint64_t start, end;
 	struct stackpulse_rule rule;
 	int8_t saved[STACKPULSE_SAVED_REGISTERS]; /* as in struct stackpulse_range */

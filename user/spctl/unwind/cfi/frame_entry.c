@@ -27,6 +27,7 @@ struct cursor {
 struct common {
 	uint8_t version, encoding;
 	bool has_augmentation, is_signal;
+	uint64_t code_factor;
 	struct cursor factors; /* of code and data, and the return address's register */
 	struct cursor instructions;
 };
@@ -164,7 +165,7 @@ static bool read_common(struct frame_section *section, uint64_t offset, struct c
 	if (!letters || body->at[-1] || (common->version == 4 && take(body, 2) != 8))
 		return false;
 	common->factors.at = body->at;
-	take_number(body, false);
+	common->code_factor = take_number(body, false);
 	take_number(body, true);
 	if ((common->version == 1 ? take(body, 1) : take_number(body, false)) > MAX_REGISTER)
 		return false;
@@ -245,7 +246,24 @@ struct check {
 	bool has_plain_addresses;
 	unsigned int remembered;
 	size_t expression_bytes;
+	uint64_t code_factor, address; /* the row that is wanted is at @address */
+	uint64_t location, row_start;
 };
+
+/* Where the sound instruction at @cursor leaves the location. */
+static uint64_t location_after(struct cursor cursor, const struct check *check)
+{
+	uint8_t code = take(&cursor, 1);
+	uint64_t delta = 0;
+
+	if (code == DW_CFA_set_loc)
+		return take(&cursor, 8);
+	if ((code & 0xc0) == DW_CFA_advance_loc)
+		delta = code & 0x3f;
+	else if (code >= DW_CFA_advance_loc1 && code <= DW_CFA_advance_loc4)
+		delta = take(&cursor, 1 << (code - DW_CFA_advance_loc1));
+	return check->location + delta * check->code_factor;
+}
 
 static bool skip_operand(struct cursor *cursor, char kind, struct check *check)
 {
@@ -278,13 +296,21 @@ static bool skip_instruction(struct cursor *cursor, struct check *check)
 	return true;
 }
 
-/* The first that is unsound is replaced by one at which libdw gives up, if it gets that far. */
+/*
+ * Puts those that make the wanted row. The first that is unsound is replaced by one at which libdw
+ * gives up, if it gets that far.
+ */
 static uint8_t *put_instructions(uint8_t *to, struct cursor cursor, struct check *check)
 {
 	const uint8_t *first = cursor.at, *sound = first;
 
-	while (sound < cursor.end && skip_instruction(&cursor, check))
+	while (sound < cursor.end && check->location <= check->address &&
+	       skip_instruction(&cursor, check)) {
+		check->location = location_after((struct cursor){ sound, cursor.at, false }, check);
+		if (check->location <= check->address)
+			check->row_start = MAX(check->row_start, check->location);
 		sound = cursor.at;
+	}
 	to = mempcpy(to, first, sound - first);
 	*to = sound < cursor.end ? INVALID_INSTRUCTION : DW_CFA_nop;
 	return to + 1;
@@ -311,6 +337,7 @@ static uint8_t *put_entries(uint8_t *section, const struct description *found, s
 	next = mempcpy(function + 8, range, sizeof(range));
 	*next++ = 0;
 	check->remembered = 0;
+	check->location = check->row_start = found->entry.start;
 	return end_entry(function, function + 4 - section,
 			 put_instructions(next, found->instructions, check));
 }
@@ -365,10 +392,13 @@ struct frame_row *frame_row_new(struct frame_section *section, uint64_t offset, 
 	size = MAX_FIXED_FIELDS + (found.common.instructions.end - found.common.instructions.at) +
 	       (found.instructions.end - found.instructions.at);
 	file = g_malloc0(sizeof(*file) + size);
-	check = (struct check){ .has_plain_addresses = found.common.encoding == DW_EH_PE_absptr };
+	check = (struct check){ .has_plain_addresses = found.common.encoding == DW_EH_PE_absptr,
+				.code_factor = found.common.code_factor,
+				.address = address };
 	put_headers(file, put_entries(file->entries, &found, &check) - file->entries);
 
 	row = &file->row;
+	row->start = check.row_start;
 	row->memory =
 		ROW_MEMORY + size +
 		MEMORY_PER_OPERATION * MIN(check.expression_bytes,

@@ -26,6 +26,7 @@ bool frame_entry_at(struct frame_section *section, uint64_t offset, struct frame
 /* One row of CFI, with all that it refers to. */
 struct frame_row {
 	Dwarf_Frame *frame;
+	uint64_t start; /* libdw's is too low after DW_CFA_restore_state */
 	size_t memory;
 	Dwarf_CFI *cfi;
 	Elf *elf;
