@@ -65,15 +65,23 @@ u64 sp_ring_unread(const struct sp_ring *ring);
 bool sp_ring_needs_reader(const struct sp_ring *ring);
 ssize_t sp_ring_read(struct sp_ring *ring, char __user *buffer, size_t size);
 
+/* Whether @size more bytes fit. If not, the record is dropped. */
+static inline bool sp_draft_fits(struct sp_draft *draft, size_t size)
+{
+	if (unlikely(size > draft->end - draft->next)) {
+		draft->overflowed = true;
+		return false;
+	}
+	return true;
+}
+
 /* Adds @size bytes to the record. If they don't fit, returns NULL and the record is dropped. */
 static inline void *sp_draft_extend(struct sp_draft *draft, size_t size)
 {
 	u8 *start = draft->next;
 
-	if (size > draft->end - start) {
-		draft->overflowed = true;
+	if (!sp_draft_fits(draft, size))
 		return NULL;
-	}
 	draft->next += size;
 	return start;
 }

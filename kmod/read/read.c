@@ -242,28 +242,28 @@ static noinline void follow(const struct stackpulse_recipe *recipe, const struct
 	memset(to + size, 0, sizeof(u64));
 }
 
-static __always_inline struct stackpulse_result *add_result(struct sp_draft *draft,
-							    const struct stackpulse_recipe *recipe,
-							    const struct sp_thread *thread,
-							    u64 object)
+static __always_inline bool add_result(struct sp_draft *draft,
+				       const struct stackpulse_recipe *recipe,
+				       const struct sp_thread *thread, u64 object)
 {
-	struct stackpulse_result *result;
+	struct stackpulse_result *result = (void *)draft->next;
 
-	result = sp_draft_extend(draft, sizeof(*result) + 2 * ROOM(recipe));
-	if (!result)
-		return NULL;
+	if (!sp_draft_fits(draft, sizeof(*result) + 2 * ROOM(recipe)))
+		return false;
 	result->id = recipe->id;
 	if (object || unlikely(!sp_follow_to_usual_string(recipe, thread, result)))
 		follow(recipe, thread, object, result);
-	sp_draft_rewind(draft, (u8 *)(result + 1) + ALIGN(result->size, sizeof(u64)));
-	return result;
+	draft->next = (u8 *)(result + 1) + ALIGN(result->size, sizeof(u64));
+	return true;
 }
 
 struct stackpulse_result *sp_read_one(struct sp_draft *draft,
 				      const struct stackpulse_recipe *recipe,
 				      const struct sp_thread *thread, u64 object)
 {
-	return add_result(draft, recipe, thread, object);
+	void *result = draft->next;
+
+	return add_result(draft, recipe, thread, object) ? result : NULL;
 }
 
 u64 sp_read_place(const struct stackpulse_recipe *recipe, const struct sp_thread *thread,
@@ -281,15 +281,17 @@ void sp_read_all(struct sp_draft *draft, const struct sp_recipes *recipes,
 		 const struct sp_thread *thread)
 {
 	const struct stackpulse_recipe *recipe = recipes->recipe;
-	struct stackpulse_section *section;
+	struct stackpulse_section *section = (void *)draft->next;
+	u64 *tag = (u64 *)(section + 1);
 
-	section = sp_section_open(draft, STACKPULSE_SECTION_RESULTS, sizeof(recipes->tag));
-	if (!section)
+	if (!sp_draft_fits(draft, sizeof(*section) + sizeof(*tag)))
 		return;
-	*(u64 *)(section + 1) = recipes->tag;
+	section->type = STACKPULSE_SECTION_RESULTS;
+	*tag = recipes->tag;
+	draft->next = (u8 *)(tag + 1);
 	for (; recipe < recipes->end; recipe++)
 		if (!add_result(draft, recipe, thread, 0))
 			return;
 	/* Results need no padding. */
-	section->size = draft->next - (u8 *)(section + 1);
+	section->size = draft->next - (u8 *)tag;
 }

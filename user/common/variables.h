@@ -61,7 +61,7 @@ void sp_capture_variables_answered(struct stackpulse *capture);
 
 /* Of the sample in hand. */
 struct sp_results {
-	const uint8_t *bytes; /* struct stackpulse_result, repeated, and checked to be whole */
+	const uint8_t *bytes; /* struct stackpulse_result, repeated; for sp_next_result() */
 	size_t size;
 	bool libraries_hold; /* or else a result with SP_ID_OF_LIBRARY may be anything */
 	bool is_whole;	     /* the process has no variable for a key that has no result */
@@ -74,6 +74,18 @@ struct sp_reader sp_sample_untouched(const struct stackpulse_sample *sample);
 static inline size_t sp_result_size(const struct stackpulse_result *result)
 {
 	return sizeof(*result) + ((result->size + 7U) & ~7U);
+}
+
+/* The result at *@at, which then moves past it. NULL if no whole one is left. */
+static inline const struct stackpulse_result *sp_next_result(const uint8_t *bytes, size_t size,
+							     size_t *at)
+{
+	const struct stackpulse_result *result = (const void *)(bytes + *at);
+
+	if (size - *at < sizeof(*result) || size - *at < sp_result_size(result))
+		return NULL;
+	*at += sp_result_size(result);
+	return result;
 }
 
 /* The recipes of one process, with their roots. */

@@ -65,20 +65,29 @@ static bool parse_segment(struct sp_sample *sample, struct cursor contents)
 	return true;
 }
 
-static bool parse_results(struct cursor contents, uint64_t *tag, const uint8_t **bytes,
-			  size_t *size)
+static bool parse_results(struct sp_sample *sample, struct cursor contents)
 {
-	const uint64_t *first = take(&contents, sizeof(*first), 8);
+	const uint64_t *tag = take(&contents, sizeof(*tag), 8);
+
+	if (!tag)
+		return false;
+	sample->results_tag = *tag;
+	sample->results.bytes = contents.next;
+	sample->results.size = contents.left;
+	return true;
+}
+
+static bool parse_stack_results(struct sp_sample *sample, struct cursor contents)
+{
 	size_t at = 0;
 
-	while (at + sizeof(struct stackpulse_result) <= contents.left)
-		at += sp_result_size((const void *)(contents.next + at));
-	if (!first || at != contents.left)
+	if (!take(&contents, sizeof(uint64_t), 8))
 		return false;
-	*tag = *first;
-	*bytes = contents.next;
-	*size = contents.left;
-	return true;
+	while (sp_next_result(contents.next, contents.left, &at))
+		;
+	sample->interpreter.results = contents.next;
+	sample->interpreter.results_size = contents.left;
+	return at == contents.left;
 }
 
 static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor contents)
@@ -101,11 +110,9 @@ static bool parse_section(struct sp_sample *sample, uint32_t type, struct cursor
 	case STACKPULSE_SECTION_LABELS:
 		return parse_labels(sample, contents);
 	case STACKPULSE_SECTION_RESULTS:
-		return parse_results(contents, &sample->results_tag, &sample->results.bytes,
-				     &sample->results.size);
+		return parse_results(sample, contents);
 	case STACKPULSE_SECTION_STACK_RESULTS:
-		return parse_results(contents, &(uint64_t){ 0 }, &sample->interpreter.results,
-				     &sample->interpreter.results_size);
+		return parse_stack_results(sample, contents);
 	case STACKPULSE_SECTION_CALLER_SPS:
 		sample->interpreter.caller_sps = (const void *)contents.next;
 		sample->interpreter.caller_sp_count = contents.left / sizeof(uint64_t);

@@ -32,7 +32,8 @@ struct sp_sample {
 	const uint64_t *resume_link;	      /* NULL if there is none */
 	const struct stackpulse_hit *raw_hit; /* NULL if there is none */
 	struct sp_probe_hit hit;
-	struct sp_past_memory past;
+	struct sp_processes *processes;
+	struct sp_process *known_process; /* NULL if its mappings are not known */
 	/* What the pieces are put together in. */
 	char joined_labels[STACKPULSE_MAX_LABEL_BYTES];
 	uint8_t joined_otel_context[SP_OTEL_HEADER_SIZE + STACKPULSE_MAX_LABEL_BYTES];

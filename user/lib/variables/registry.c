@@ -134,13 +134,11 @@ int sp_variables_register(struct sp_processes *processes, struct sp_process *pro
 
 static bool has_lost_root(const struct sp_results *results)
 {
-	for (size_t at = 0; at < results->size;) {
-		const struct stackpulse_result *result = (const void *)(results->bytes + at);
+	const struct stackpulse_result *result;
 
+	for (size_t at = 0; (result = sp_next_result(results->bytes, results->size, &at));)
 		if (result->end == STACKPULSE_READ_NO_ROOT)
 			return true;
-		at += sp_result_size(result);
-	}
 	return false;
 }
 
@@ -156,13 +154,17 @@ static bool recheck(struct sp_process_variables *variables, uint64_t time)
 }
 
 /* A word outside the loaded files may be on a page of TLS that its thread has not used. */
-static bool read_untouched(const void *past, void *to, uint64_t from, size_t size)
+static bool read_untouched(const void *data, void *to, uint64_t from, size_t size)
 {
-	if (size == sizeof(uint64_t) && sp_untouched_was_zero(past, from)) {
+	const struct sp_sample *sample = data;
+	const struct sp_past_memory past = { sample->processes, sample->known_process,
+					     sample->public.record->header.time };
+
+	if (size == sizeof(uint64_t) && sp_untouched_was_zero(&past, from)) {
 		memset(to, 0, size);
 		return true;
 	}
-	return sp_untouched_read(past, to, from, size);
+	return sp_untouched_read(&past, to, from, size);
 }
 
 static __attribute__((noinline)) bool judge(struct sp_processes *processes,
@@ -183,7 +185,7 @@ static __attribute__((noinline)) bool judge(struct sp_processes *processes,
 		is_settled = !variables->layout || (variables->changed_at < variables->none_since &&
 						    variables->none_since < time);
 	results->is_whole = known && is_settled && !variables->undecided;
-	sample->past.process = known ? process : NULL;
+	sample->known_process = known ? process : NULL;
 
 	if (known && record->user_state == STACKPULSE_USER_TAKEN &&
 	    ((!is_settled && !variables->undecided) ||
@@ -198,8 +200,8 @@ bool sp_variables_on_sample(struct sp_processes *processes, struct sp_process *p
 	struct sp_results *results = &sample->results;
 	uint64_t tag = sample->results_tag;
 
-	sample->past =
-		(struct sp_past_memory){ processes, process, sample->public.record->header.time };
+	sample->processes = processes;
+	sample->known_process = process;
 	/* The usual case: all its variables are the program's own, and were found. */
 	if ((tag & ~TAG_TIME) != TAG_COMPLETE ||
 	    tag - TAG_COMPLETE < process->variables.changed_at || process->stale ||
@@ -216,5 +218,5 @@ const struct sp_results *sp_sample_results(const struct stackpulse_sample *sampl
 
 struct sp_reader sp_sample_untouched(const struct stackpulse_sample *sample)
 {
-	return (struct sp_reader){ read_untouched, &((const struct sp_sample *)sample)->past };
+	return (struct sp_reader){ read_untouched, sample };
 }

@@ -83,18 +83,16 @@ const struct sample_readings *readings_take(struct readings *readings,
 					    const struct stackpulse_sample *sample)
 {
 	const struct sp_results *results = sp_sample_results(sample);
-	const struct stackpulse_result *own[PLAN_MAX_RECIPES];
+	const struct stackpulse_result *own[PLAN_MAX_RECIPES], *result;
 	struct sample_readings *read = &readings->read;
 	uint32_t seen = 0, count = 0;
 
 	read->count = 0;
 	read->state = SPOOL_LABELS_READ;
 	read->is_repeatable = true;
-	for (size_t at = 0; at < results->size;) {
-		const struct stackpulse_result *result = (const void *)(results->bytes + at);
+	for (size_t at = 0; (result = sp_next_result(results->bytes, results->size, &at));) {
 		const struct catalog_entry *entry = catalog_find(readings->catalog, result->id);
 
-		at += sp_result_size(result);
 		if (!entry || ((result->id & SP_ID_OF_LIBRARY) && !results->libraries_hold) ||
 		    seen & 1U << definition_key(entry->definition))
 			continue;
