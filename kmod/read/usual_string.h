@@ -11,11 +11,6 @@
 
 #include "root.h"
 
-struct sp_plain_link {
-	const void *word; /* in the kernel's mapping */
-	u64 value;
-};
-
 #define SP_LAST_WORD (PAGE_SIZE - sizeof(u64))
 
 /* Even a mispredicted branch must not read the next page. */
@@ -64,43 +59,42 @@ static __always_inline bool sp_follow_to_usual_string(const struct stackpulse_re
 						      const struct sp_thread *thread,
 						      struct stackpulse_result *result)
 {
-	/* Or GCC aligns the whole frame for it, which takes a register. */
-	struct sp_plain_link links[STACKPULSE_MAX_LOADS] __aligned(8) __sp_uninitialized;
-	struct sp_plain_link *link = links;
-	const s32 *offset = recipe->offsets, *offsets_end = offset + recipe->load_count;
+	/* The pointers on the way, and their places in the kernel's mapping. */
+	struct {
+		u64 values[STACKPULSE_MAX_LOADS];
+		const void *words[STACKPULSE_MAX_LOADS];
+	} way __aligned(8) __sp_uninitialized; /* or GCC aligns the whole frame for it */
 	struct sp_memory *memory = thread->memory;
 	struct sp_page page __sp_uninitialized;
 	u8 *to = (u8 *)(result + 1);
 	u64 place, value;
-	size_t length;
+	size_t i, length;
 
 	if (recipe->shape != STACKPULSE_SHAPE_STRING ||
 	    !sp_root_find_fixed(&recipe->root, thread, &place))
 		return false;
-	for (;; place = sp_arch_untagged(value + *offset++), link++) {
+	for (i = 0;; place = sp_arch_untagged(value + recipe->offsets[i++])) {
 		if (unlikely(!sp_memory_visit_page(memory, place, &page)))
 			return false;
-		if (offset == offsets_end)
+		if (i == recipe->load_count)
 			break;
 		/* The mask keeps even a mispredicted branch inside the page. */
-		link->word = page.bytes + (place & SP_LAST_WORD);
+		way.words[i] = page.bytes + (place & SP_LAST_WORD);
 		if (unlikely(!IS_ALIGNED(place, sizeof(value)) ||
-			     !sp_load_nofault(&value, link->word, sizeof(value)) ||
+			     !sp_load_nofault(&value, way.words[i], sizeof(value)) ||
 			     !sp_page_has_stayed(&page) || !value))
 			return false;
-		link->value = value;
+		way.values[i] = value;
 	}
 	length = sp_copy_text(to, &page, offset_in_page(place), recipe->size);
 	if (unlikely(length > recipe->size))
 		return false;
 
 	smp_rmb(); /* the way after the copy */
-	while (link != links) {
-		link--;
-		if (unlikely(!sp_load_nofault(&value, link->word, sizeof(value)) ||
-			     value != link->value))
+	while (i--)
+		if (unlikely(!sp_load_nofault(&value, way.words[i], sizeof(value)) ||
+			     value != way.values[i]))
 			return false;
-	}
 	smp_rmb(); /* the text after the way */
 	if (unlikely(!sp_is_same_text(to, &page, offset_in_page(place), length) ||
 		     !sp_page_has_stayed(&page)))
