@@ -59,10 +59,13 @@ static __always_inline bool sp_follow_to_usual_string(const struct stackpulse_re
 						      const struct sp_thread *thread,
 						      struct stackpulse_result *result)
 {
-	/* The pointers on the way, and their places in the kernel's mapping. */
+	/*
+	 * The pointers on the way, after their places in the kernel's mapping. In the other order,
+	 * a mispredicted loop would load from an address that the target has chosen.
+	 */
 	struct {
-		u64 values[STACKPULSE_MAX_LOADS];
 		const void *words[STACKPULSE_MAX_LOADS];
+		u64 values[STACKPULSE_MAX_LOADS];
 	} way __aligned(8) __sp_uninitialized; /* or GCC aligns the whole frame for it */
 	struct sp_memory *memory = thread->memory;
 	struct sp_page page __sp_uninitialized;
