@@ -25,10 +25,11 @@ record_waits() {
 
 @test "tokio: past the budget, totals hold for suspensions up to a length that the report gives" {
 	[[ ${STACKPULSE_PROBE_BUDGET-} ]] || skip 'it needs the guest that counts instructions'
-	record_waits "$INTEROP/rust-tasks" chatter 6000
+	record_waits "$INTEROP/rust-tasks" chatter 20000
 	fold --metric off-cpu --group-by waits --where @state=suspended 2>warnings
 	grep -E 'totals lack waits of over [0-9.]+ ms by the tasks of rust-tasks' warnings
-	near "$(samples '^waits=nap;')" "$(printed nap)" 25
+	# The last windows hold all the naps, of up to 21 ms. The estimate varies by a twelfth.
+	near "$(samples '^waits=nap;')" "$(printed nap)" 30
 }
 
 @test "a stripped Rust program is said to be out of sight" {
