@@ -217,8 +217,10 @@ static noinline void follow(const struct stackpulse_recipe *recipe, const struct
 	struct sp_memory *memory = thread->memory;
 	struct way way = { .end = links };
 	enum stackpulse_read_end end = go(recipe, thread, object, &way);
+	unsigned int looks = sp_root_looks(&recipe->root);
 	u8 *to = (u8 *)(result + 1);
 	size_t size = 0;
+	bool has_stayed;
 
 	if (end == STACKPULSE_READ_WHOLE) {
 		size = recipe->size;
@@ -226,10 +228,14 @@ static noinline void follow(const struct stackpulse_recipe *recipe, const struct
 				: copy_bytes(memory, recipe->shape, to, way.at, &size);
 	}
 
-	if (unlikely(!way_has_stayed(memory, &way, links) ||
-		     (end <= STACKPULSE_READ_CAP &&
-		      !value_has_stayed(memory, to, to + ROOM(recipe), way.at.place,
-					size + (is_string && end == STACKPULSE_READ_WHOLE))))) {
+	do {
+		has_stayed = way_has_stayed(memory, &way, links) &&
+			     (end > STACKPULSE_READ_CAP ||
+			      value_has_stayed(memory, to, to + ROOM(recipe), way.at.place,
+					       size + (is_string && end == STACKPULSE_READ_WHOLE)));
+	} while (has_stayed && unlikely(--looks));
+
+	if (unlikely(!has_stayed)) {
 		end = STACKPULSE_READ_CHANGED;
 		size = 0;
 	} else if (end == STACKPULSE_READ_FAULT) {

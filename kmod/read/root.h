@@ -11,6 +11,16 @@ bool sp_root_find_block(struct sp_memory *memory, const struct stackpulse_root *
 			u64 thread_pointer, u64 *block);
 u64 sp_root_register(const struct stackpulse_root *root, const struct sp_thread *thread);
 
+/*
+ * How often a way and its value are looked at again. Other threads change a global at any time, and
+ * a CPU that stalls at the same place in two readings sees the same torn value in both. The second
+ * look repeats the first with everything warm.
+ */
+static __always_inline unsigned int sp_root_looks(const struct stackpulse_root *root)
+{
+	return root->access == STACKPULSE_ACCESS_ADDRESS ? 2 : 1;
+}
+
 /* Only for a variable of the program itself, whose place takes no read to find. */
 static __always_inline bool sp_root_find_fixed(const struct stackpulse_root *root,
 					       const struct sp_thread *thread, u64 *found)

@@ -71,6 +71,7 @@ static __always_inline bool sp_follow_to_usual_string(const struct stackpulse_re
 	struct sp_page page __sp_uninitialized;
 	u8 *to = (u8 *)(result + 1);
 	u64 place, value;
+	unsigned int looks;
 	size_t i, length;
 
 	if (recipe->shape != STACKPULSE_SHAPE_STRING ||
@@ -93,14 +94,18 @@ static __always_inline bool sp_follow_to_usual_string(const struct stackpulse_re
 	if (unlikely(length > recipe->size))
 		return false;
 
-	smp_rmb(); /* the way after the copy */
-	while (i--)
-		if (unlikely(!sp_load_nofault(&value, way.words[i], sizeof(value)) ||
-			     value != way.values[i]))
+	looks = sp_root_looks(&recipe->root);
+	do {
+		smp_rmb(); /* the way after the text */
+		for (i = recipe->load_count; i--;)
+			if (unlikely(!sp_load_nofault(&value, way.words[i], sizeof(value)) ||
+				     value != way.values[i]))
+				return false;
+		smp_rmb(); /* the text after the way */
+		if (unlikely(!sp_is_same_text(to, &page, offset_in_page(place), length)))
 			return false;
-	smp_rmb(); /* the text after the way */
-	if (unlikely(!sp_is_same_text(to, &page, offset_in_page(place), length) ||
-		     !sp_page_has_stayed(&page)))
+	} while (--looks);
+	if (unlikely(!sp_page_has_stayed(&page)))
 		return false;
 	result->end = STACKPULSE_READ_WHOLE;
 	result->size = length;
