@@ -5,7 +5,7 @@
 Compares every sample with the chains in ./PROGRAM.chains, one a line, from the root to the leaf.
 The functions that a program's chains name must appear in a stack exactly as in the start of one
 chain. Other functions may come before, after, and where the chain has "*". Each chain must also
-be seen whole, except for a last function that ends in "?".
+be seen whole, except for one function at its end for each "?" that follows it.
 """
 import collections
 import pathlib
@@ -34,9 +34,8 @@ class Program:
         chains = [line.rstrip("?").split(";") for line in lines]
         self.known = {frame for chain in chains for frame in chain} - {"*"}
         self.chains = [links(chain, self.known) for chain in chains]
-        self.unseen = {
-            line: len(chain) - line.endswith("?") for line, chain in zip(lines, self.chains)
-        }
+        needed = {line: len(chain) - line.count("?") for line, chain in zip(lines, self.chains)}
+        self.unseen = {line: count for line, count in needed.items() if count}
         self.lines = lines
 
     def agrees(self, frames):

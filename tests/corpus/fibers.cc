@@ -36,6 +36,6 @@ int main(int argc, char **argv)
 	} };
 
 	milliseconds = argc > 1 ? strtoull(argv[1], nullptr, 10) : 0;
-	puts("make_fcontext;*;in_fiber;spin\nmain;schedule\nmain;make_fcontext?");
+	puts("make_fcontext;*;in_fiber;spin\nmain;schedule\nmain;make_fcontext??");
 	schedule(&next);
 }
