@@ -19,12 +19,17 @@ c_programs() {
 	done
 }
 
-# record_corpus module|perf HZ MILLISECONDS PROGRAM...
-record_corpus() {
+# record_command module|perf HZ COMMAND...
+record_command() {
 	local options
 	read -ra options <<<"${STACKPULSE_RECORD_OPTIONS-}"
 	"$STACKPULSE_BUILD/spctl" record --source "$1" -e cpu-clock -F "$2" --ring-size 64M \
-		"${options[@]}" -- "$CORPUS_SOURCE/run" "$3" "$1" "${@:4}"
+		"${options[@]}" -- "${@:3}"
+}
+
+# record_corpus module|perf HZ MILLISECONDS PROGRAM...
+record_corpus() {
+	record_command "$1" "$2" "$CORPUS_SOURCE/run" "$3" "$1" "${@:4}"
 }
 
 # check_corpus [INCOMPLETE-PERCENT]

@@ -33,18 +33,23 @@ walks_agree() {
 	check_corpus 60
 }
 
-@test "Boost fibers, and calls between Go and C" {
+@test "Boost fibers and Rust" {
 	[[ $STACKPULSE_ARCH == x86_64 ]] || skip "they are built only for x86-64"
-	record_corpus module 2000 60 fibers go-cgo
+	record_corpus module 2000 80 fibers rust
 	check_corpus 1
 	walks_agree
 }
 
-@test "Rust, and Go across its stack switches" {
+# The module copies a goroutine's stack from a system stack only once spctl has read the program.
+# A command waits for that, and a script's child does not.
+@test "Go across its stack switches, and calls between Go and C" {
 	[[ $STACKPULSE_ARCH == x86_64 ]] || skip "they are built only for x86-64"
-	record_corpus module 2000 100 rust go go-stripped
-	check_corpus 1
-	walks_agree
+	for program in go go-stripped go-cgo; do
+		record_command module 2000 "$CORPUS/$program" 80 >"$program.chains"
+		check_corpus 1
+		walks_agree
+		rm "$program.chains"
+	done
 }
 
 @test "a new thread does not get the callers of the one that made it" {
