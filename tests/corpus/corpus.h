@@ -7,6 +7,7 @@
 #include "../workloads/work.h"
 
 #define STEPS 5000
+#define LONGEST_GAP_NS 500000
 
 static uint64_t time_left_ns, last_ns;
 
@@ -20,7 +21,7 @@ static inline void allow(uint64_t milliseconds)
 static DISTINCT bool busy(void)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	uint64_t spent = now - last_ns < 1000000 ? now - last_ns : 1000000;
+	uint64_t spent = now - last_ns < LONGEST_GAP_NS ? now - last_ns : LONGEST_GAP_NS;
 
 	last_ns = now;
 	time_left_ns -= spent < time_left_ns ? spent : time_left_ns;

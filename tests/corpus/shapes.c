@@ -38,6 +38,9 @@ static DISTINCT void run_recursion(void)
 	KEEP_FRAME();
 }
 
+/* Only some of the samples fall in the inner ones of these, so they get more time. */
+#define BRIEF_TURNS 3
+
 /* These three are nearly all prologue and epilogue. */
 static DISTINCT long brief_leaf(long a)
 {
@@ -62,6 +65,7 @@ static DISTINCT long brief_realigned(long a)
 static DISTINCT void run_prologues(void)
 {
 	USE(alloca(size));
+	time_left_ns *= BRIEF_TURNS;
 	while (busy())
 		for (int i = 0; i < STEPS / 10; i++)
 			USE(brief_saver(i, 1));
@@ -70,6 +74,7 @@ static DISTINCT void run_prologues(void)
 static DISTINCT void run_realigned(void)
 {
 	USE(alloca(size));
+	time_left_ns *= BRIEF_TURNS;
 	while (busy())
 		for (int i = 0; i < STEPS / 10; i++)
 			USE(brief_realigned(i));
