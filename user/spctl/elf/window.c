@@ -5,8 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define BLOCK_SIZE (16 << 10)
-#define MAX_READ_AT_ONCE (4 * BLOCK_SIZE)
+#define MAX_READ_AT_ONCE (64 << 10)
 /* Address space and page tables are not free either. */
 #define RESERVED_PER_CHARGED 32
 
@@ -36,7 +35,7 @@ bool elf_window_open(struct elf_window *window, int fd, uint64_t offset, uint64_
 	}
 	madvise(bytes, size, MADV_NOHUGEPAGE);
 	window->bytes = bytes;
-	window->loaded = g_malloc0(size / BLOCK_SIZE / 8 + 1);
+	window->loaded = g_new0(bool, size / ELF_WINDOW_BLOCK + 1);
 	window->memory = size / RESERVED_PER_CHARGED;
 	return true;
 }
@@ -56,17 +55,14 @@ void elf_window_close(struct elf_window *window)
 	*window = (struct elf_window){ 0 };
 }
 
-const uint8_t *elf_window_at(struct elf_window *window, uint64_t at, uint64_t size)
+void elf_window_load(struct elf_window *window, uint64_t at, uint64_t size)
 {
-	if (at >= window->size || size > window->size - at)
-		return NULL;
-	for (uint64_t block = at / BLOCK_SIZE; window->loaded && block * BLOCK_SIZE < at + size;
-	     block++) {
-		if (window->loaded[block / 8] >> block % 8 & 1)
-			continue;
-		window->loaded[block / 8] |= 1 << block % 8;
-		load(window, block * BLOCK_SIZE,
-		     MIN(BLOCK_SIZE, window->size - block * BLOCK_SIZE));
+	for (uint64_t block = at / ELF_WINDOW_BLOCK; block * ELF_WINDOW_BLOCK < at + size; block++) {
+		uint64_t start = block * ELF_WINDOW_BLOCK;
+
+		while (block * ELF_WINDOW_BLOCK < at + size && !window->loaded[block])
+			window->loaded[block++] = true;
+		if (start < block * ELF_WINDOW_BLOCK)
+			load(window, start, MIN(block * ELF_WINDOW_BLOCK, window->size) - start);
 	}
-	return window->bytes + at;
 }

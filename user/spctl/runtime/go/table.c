@@ -12,9 +12,10 @@
 #define PCDATA_INLINE_INDEX 2
 #define FUNCDATA_INLINE_TREE 3
 #define TREES_TO_TRY 16
+#define STEP_SIZE_MAX 10
 #define STEPS_MAX (1 << 20)
 #define STRING_SIZE_MAX (256 << 10)
-#define STRING_PIECE 1024
+#define STRING_PIECE 128
 #define CALL_SIZE_MAX 20
 
 /* Where the versions differ. */
@@ -80,7 +81,7 @@ struct run {
 	uint64_t end;
 };
 
-static const uint8_t *bytes_at(struct span span, uint64_t at, uint64_t size)
+static inline const uint8_t *bytes_at(struct span span, uint64_t at, uint64_t size)
 {
 	return at < span.size && size <= span.size - at
 		       ? elf_window_at(span.window, span.start + at, size)
@@ -88,7 +89,7 @@ static const uint8_t *bytes_at(struct span span, uint64_t at, uint64_t size)
 }
 
 /* Zero beyond the span, which every table takes for "none". */
-static uint64_t number_at(struct span span, uint64_t at, size_t size)
+static inline uint64_t number_at(struct span span, uint64_t at, size_t size)
 {
 	const uint8_t *bytes = bytes_at(span, at, size);
 	uint64_t number = 0;
@@ -113,7 +114,7 @@ static const char *string_at(struct span span, uint64_t at)
 	return "";
 }
 
-static uint64_t function_number(const struct go_table *table, uint64_t at, size_t size)
+static inline uint64_t function_number(const struct go_table *table, uint64_t at, size_t size)
 {
 	return number_at(table->parts[PART_FUNCTIONS], at, size);
 }
@@ -161,17 +162,28 @@ static uint32_t field(const struct go_table *table, const struct function *funct
 	return function_number(table, function->at + table->layout->entry_size + which * 4ull, 4);
 }
 
-static bool take_varint(struct span span, uint64_t *at, uint32_t *number)
+/* Returns the bytes after it, or NULL. */
+static inline const uint8_t *take_varint(const uint8_t *next, const uint8_t *end, uint32_t *number)
 {
 	*number = 0;
-	for (int shift = 0; shift < 32 && *at < span.size; shift += 7) {
-		uint8_t byte = *bytes_at(span, (*at)++, 1);
-
-		*number |= (uint32_t)(byte & 0x7f) << shift;
-		if (byte < 0x80)
-			return true;
+	for (int shift = 0; shift < 32 && next < end; shift += 7) {
+		*number |= (uint32_t)(*next & 0x7f) << shift;
+		if (*next++ < 0x80)
+			return next;
 	}
-	return false;
+	return NULL;
+}
+
+static inline bool take_step(struct span values, uint64_t *at, uint32_t *change, uint32_t *length)
+{
+	size_t size = MIN(values.size - *at, STEP_SIZE_MAX);
+	const uint8_t *start = bytes_at(values, *at, size);
+	const uint8_t *next = start ? take_varint(start, start + size, change) : NULL;
+
+	next = next ? take_varint(next, start + size, length) : NULL;
+	if (next)
+		*at += next - start;
+	return next;
 }
 
 /* The table at @at is a list of steps: a zigzag change of value, then a count of instructions. */
@@ -183,8 +195,8 @@ static bool find_run(const struct go_table *table, const struct function *functi
 	uint64_t start = function->entry;
 	int steps = 0;
 
-	while (at && steps++ < STEPS_MAX && take_varint(values, &at, &change) &&
-	       (change || start == function->entry) && take_varint(values, &at, &length)) {
+	while (at && steps++ < STEPS_MAX && take_step(values, &at, &change, &length) &&
+	       (change || start == function->entry)) {
 		uint64_t size = (uint64_t)length * table->instruction_size;
 
 		value += (change >> 1) ^ -(change & 1);
