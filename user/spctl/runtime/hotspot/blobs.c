@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/tree.h"
+
 #define FREE_SEGMENT 0xff
 #define MAX_HOPS 16384
 #define MAX_TITLE 64
@@ -135,25 +137,16 @@ bool jvm_blob_is_there(struct jvm *jvm, struct jvm_blob *blob)
 	       (!jvm_tenure_is_due(&blob->tenure, &jvm->turnover) || jvm_blob_check(jvm, blob));
 }
 
-/* The last one that starts below @address, or NULL. */
-static struct jvm_blob *known_before(const struct jvm *jvm, uint64_t address)
-{
-	GTreeNode *next = g_tree_lower_bound(jvm->blobs, GSIZE_TO_POINTER(address));
-	GTreeNode *node = next ? g_tree_node_previous(next) : g_tree_node_last(jvm->blobs);
-
-	return node ? g_tree_node_value(node) : NULL;
-}
-
 static void keep(struct jvm *jvm, struct jvm_blob *blob)
 {
 	struct jvm_blob *old;
 
-	while ((old = known_before(jvm, blob->header.end)) &&
-	       old->header.end > blob->header.start) {
+	while ((old = tree_first_after(jvm->blobs, blob->header.start)) &&
+	       old->header.start < blob->header.end) {
 		old->tenure.is_over = true;
-		g_tree_remove(jvm->blobs, GSIZE_TO_POINTER(old->header.start));
+		g_tree_remove(jvm->blobs, &old->header.end);
 	}
-	g_tree_insert(jvm->blobs, GSIZE_TO_POINTER(blob->header.start), blob);
+	g_tree_insert(jvm->blobs, &blob->header.end, blob);
 }
 
 static struct jvm_blob *read_blob(struct jvm *jvm, uint64_t address)
@@ -188,9 +181,9 @@ static struct jvm_blob *read_blob(struct jvm *jvm, uint64_t address)
 
 struct jvm_blob *jvm_blob_at(struct jvm *jvm, uint64_t address)
 {
-	struct jvm_blob *known = known_before(jvm, address);
+	struct jvm_blob *known = tree_first_after(jvm->blobs, address);
 
-	if (known && address < known->header.end && jvm_blob_is_there(jvm, known))
+	if (known && address > known->header.start && jvm_blob_is_there(jvm, known))
 		return address >= known->header.code ? known : NULL;
 	return jvm->turnover.has_ended ? NULL : read_blob(jvm, address);
 }

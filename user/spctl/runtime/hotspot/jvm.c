@@ -4,10 +4,10 @@
 #include <errno.h>
 
 #include "base/hash.h"
-#include "base/sort.h"
 #include "common/clock.h"
 #include "common/host/fd.h"
 #include "common/host/procfs.h"
+#include "common/search.h"
 #include "interpreter.h"
 
 /* Past this, most of what is kept is probably cold. What is not can be read again. */
@@ -30,14 +30,9 @@ static guint hash_address(const void *address)
 	return hash_fold(hash_step(seed, ~seed, GPOINTER_TO_SIZE(address), 0));
 }
 
-static int compare_addresses(const void *a, const void *b)
-{
-	return COMPARE(GPOINTER_TO_SIZE(a), GPOINTER_TO_SIZE(b));
-}
-
 static void make_tables(struct jvm *jvm)
 {
-	jvm->blobs = g_tree_new(compare_addresses);
+	jvm->blobs = g_tree_new(sp_compare_u64);
 	jvm->methods = g_hash_table_new(hash_address, NULL);
 	for (size_t i = 0; i < JVM_SITE_KINDS; i++)
 		jvm->sites[i] = g_hash_table_new(hash_address, NULL);

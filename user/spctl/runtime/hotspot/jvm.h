@@ -41,7 +41,7 @@ struct jvm {
 		unwinding_size; /* where the interpreter has left a frame for an exception */
 
 	/* These only grow, and are emptied together. */
-	GTree *blobs;
+	GTree *blobs; /* by their ends */
 	GHashTable *methods;
 	GHashTable *sites[JVM_SITE_KINDS];
 	GPtrArray *allocated;
