@@ -31,7 +31,8 @@ teardown() {
 # settings make it one translation unit here; host.bats runs the usual build.
 compile_as_one_unit() {
 	cat >"/etc/dkms/stackpulse-$VERSION.conf" <<-'END'
-		MAKE[0]="(cd kmod && printf '#include <%s>\n' *.c [!ap]*/*.c arch/x86_64.c >all.c) &&
+		MAKE[0]="(cd kmod && find . -name '*.c' -printf '#include <%P>\n' |
+			grep -vE 'features/|arm64|test_|<all' | sort >all.c) &&
 			${MAKE[0]} stackpulse-y=all.o KCFLAGS=-g0"
 	END
 }
