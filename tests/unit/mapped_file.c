@@ -94,9 +94,29 @@ static void a_scan_takes_no_copy_for_the_next_program_of_its_inode(void **state)
 	close(fd);
 }
 
+static void a_loaders_first_mapping_stays_code_only_where_its_segment_is(void **state)
+{
+	const uint64_t page = getpagesize();
+	struct sp_load_segments segments = {
+		.count = 2,
+		.segment = { { .p_flags = PF_R | PF_X, .p_filesz = 2 * page + 1 },
+			     { .p_flags = PF_R | PF_W, .p_offset = 5 * page, .p_filesz = page } },
+	};
+
+	(void)state;
+	assert_int_equal(sp_load_segments_code_size(&segments, 0, 9 * page), 3 * page);
+	assert_int_equal(sp_load_segments_code_size(&segments, page, 9 * page), 2 * page);
+	assert_int_equal(sp_load_segments_code_size(&segments, 0, page), page);
+	/* The program itself has made its data executable. */
+	assert_int_equal(sp_load_segments_code_size(&segments, 5 * page, page), page);
+	segments.segment[1].p_flags |= PF_X;
+	assert_int_equal(sp_load_segments_code_size(&segments, 0, 9 * page), 9 * page);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_loaders_first_mapping_stays_code_only_where_its_segment_is),
 		cmocka_unit_test(a_path_and_an_inode_number_prove_nothing),
 		cmocka_unit_test(a_block_is_read_once_and_never_from_a_changed_file),
 		cmocka_unit_test(a_scan_takes_no_copy_for_the_next_program_of_its_inode),

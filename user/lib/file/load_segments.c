@@ -52,3 +52,18 @@ const Elf64_Phdr *sp_load_segments_code(const struct sp_load_segments *segments,
 	}
 	return NULL;
 }
+
+uint64_t sp_load_segments_code_size(const struct sp_load_segments *segments, uint64_t offset,
+				    uint64_t size)
+{
+	const Elf64_Phdr *first = sp_load_segments_code(segments, offset, 1);
+	uint64_t own_size;
+
+	if (!first)
+		return size;
+	own_size = roundup(first->p_offset + first->p_filesz, (uint64_t)getpagesize()) - offset;
+	if (own_size - 1 >= size ||
+	    sp_load_segments_code(segments, offset + own_size, size - own_size))
+		return size;
+	return own_size;
+}

@@ -21,6 +21,13 @@ bool sp_load_segments_read(int fd, struct sp_load_segments *segments);
 const Elf64_Phdr *sp_load_segments_code(const struct sp_load_segments *segments, uint64_t offset,
 					uint64_t size);
 
+/*
+ * How many of the @size bytes that were mapped at @offset stay code. If a file begins with its
+ * code, as on arm64, a loader maps all of it so, and nothing reports that the rest is replaced.
+ */
+uint64_t sp_load_segments_code_size(const struct sp_load_segments *segments, uint64_t offset,
+				    uint64_t size);
+
 /* What the loader added to the file's addresses, if @segment has @offset at @address. */
 static inline uint64_t sp_load_bias(const Elf64_Phdr *segment, uint64_t address, uint64_t offset)
 {

@@ -189,6 +189,21 @@ static struct sp_process *find_or_add(struct sp_processes *processes, uint32_t p
 	return process;
 }
 
+/* Cuts @mapping to the part that stays code. */
+static bool insert_loaded(struct sp_process *process, struct stackpulse_mapping *mapping)
+{
+	uint64_t end = mapping->end;
+
+	mapping->end =
+		mapping->start + sp_load_segments_code_size(&sp_file_of(mapping)->segments,
+							    mapping->offset, end - mapping->start);
+	if (mapping->end < end && (!sp_space_remove(&process->space, mapping->end, end) ||
+				   !sp_space_remove(&process->loaded, mapping->end, end)))
+		return false;
+	return sp_space_insert(&process->space, mapping) &&
+	       sp_space_insert(&process->loaded, mapping);
+}
+
 static void apply_map(struct sp_processes *processes, struct sp_process *process,
 		      const struct sp_change *change)
 {
@@ -208,8 +223,8 @@ static void apply_map(struct sp_processes *processes, struct sp_process *process
 	sp_space_remove(&process->linked, area.start, area.end);
 	if (file)
 		mapping = sp_mapping_of(&area, file);
-	if (!file || !sp_space_insert(&process->space, &mapping) ||
-	    (!file->may_be_copy && !sp_space_insert(&process->loaded, &mapping))) {
+	if (!file || !(file->may_be_copy ? sp_space_insert(&process->space, &mapping)
+					 : insert_loaded(process, &mapping))) {
 		sp_process_make_stale(processes, process);
 		return;
 	}
