@@ -178,6 +178,15 @@ uint32_t sp_procfs_status_id(uint32_t tid, const char *field, uint32_t otherwise
 	return line ? strtoul(line + strlen(field), NULL, 10) : otherwise;
 }
 
+bool sp_procfs_acts_as(uint32_t pid, uint32_t uid)
+{
+	struct stat status;
+
+	/* A set-user-ID program keeps the group of whoever runs it. */
+	return !stat(proc_path(pid, "").text, &status) && status.st_uid == uid &&
+	       (uid || !status.st_gid);
+}
+
 uint32_t sp_procfs_process_of(uint32_t tid)
 {
 	return sp_procfs_status_id(tid, "\nTgid:", 0);

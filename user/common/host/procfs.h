@@ -55,6 +55,8 @@ void sp_procfs_each_child(uint32_t tid, void (*visit)(void *data, uint32_t pid),
 
 /* From the first lines of its status, which unlike most files waits for none of its locks. */
 uint32_t sp_procfs_status_id(uint32_t tid, const char *field, uint32_t otherwise);
+/* Whether that is its effective user, and for root also its group. This reads no file. */
+bool sp_procfs_acts_as(uint32_t pid, uint32_t uid);
 /* 0 if there is no such thread. */
 uint32_t sp_procfs_process_of(uint32_t tid);
 bool sp_procfs_comm(uint32_t tid, char name[16]);

@@ -14,7 +14,13 @@
 
 void sp_memory_open(struct sp_memory *memory, uint32_t tid)
 {
-	*memory = (struct sp_memory){ sp_procfs_open(tid, "mem"), sp_procfs_open(tid, "pagemap") };
+	*memory = (struct sp_memory){ sp_procfs_open(tid, "mem"), -1 };
+}
+
+void sp_memory_open_with_pages(struct sp_memory *memory, uint32_t tid)
+{
+	sp_memory_open(memory, tid);
+	memory->pages = sp_procfs_open(tid, "pagemap");
 }
 
 void sp_memory_close(struct sp_memory *memory)

@@ -22,6 +22,8 @@ enum sp_page_state {
 
 /* If this fails, so does each read. */
 void sp_memory_open(struct sp_memory *memory, uint32_t tid);
+/* Likewise, and for sp_memory_page_state() too. */
+void sp_memory_open_with_pages(struct sp_memory *memory, uint32_t tid);
 void sp_memory_close(struct sp_memory *memory);
 
 /* This brings absent pages in. False unless all was read. */

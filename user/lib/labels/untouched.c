@@ -66,7 +66,7 @@ static enum sp_page_history bring_in(const struct sp_past_memory *past, uint32_t
 	struct sp_memory memory;
 	bool is_there;
 
-	sp_memory_open(&memory, sp_procfs_live_thread(pid));
+	sp_memory_open_with_pages(&memory, sp_procfs_live_thread(pid));
 	state = sp_memory_page_state(&memory, address);
 	is_there = sp_memory_read(&memory, &found, address, sizeof(found));
 	/* Memory that is shared can be written through another mapping. */

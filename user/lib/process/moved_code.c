@@ -406,6 +406,14 @@ static void on_map(struct stackpulse *capture, struct sp_process *process,
 	catch_up(capture, process, 0);
 }
 
+/* A shell forks all the time, and has no code to move. */
+static bool was_checked_lately(const struct sp_moved_code *moved, uint64_t time)
+{
+	return !may_move_code(moved) && !moved->needs_listing && !moved->is_covered &&
+	       !moved->listing.count && !moved->ambiguous.count &&
+	       time < moved->verified_at + WATCH_TIME;
+}
+
 /* A child may be too brief to be looked at, so it should inherit mappings that are right. */
 void sp_moved_code_before_change(struct stackpulse *capture, const struct sp_change *change)
 {
@@ -414,7 +422,8 @@ void sp_moved_code_before_change(struct stackpulse *capture, const struct sp_cha
 	if (change->kind != SP_CHANGE_FORK || change->pid != change->tid)
 		return;
 	parent = sp_processes_find(&capture->processes, change->parent);
-	if (parent && is_likely_target(&capture->processes, parent)) {
+	if (parent && is_likely_target(&capture->processes, parent) &&
+	    !was_checked_lately(&parent->moved, change->time)) {
 		catch_up(capture, parent, 0);
 		watch(&capture->processes, &parent->moved);
 	}

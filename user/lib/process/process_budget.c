@@ -4,6 +4,7 @@
 #include <malloc.h>
 
 #include "common/error.h"
+#include "common/host/procfs.h"
 #include "lib/capture.h"
 
 #define RETRY_INTERVAL (500 * NS_PER_MS)
@@ -13,8 +14,14 @@
 
 void sp_process_find_user(struct sp_processes *processes, struct sp_process *process)
 {
+	bool is_due = process->user_due && processes->replayed >= process->user_due;
 	struct sp_quota *quota = &process->quota;
 
+	/* A new process or image mostly keeps its user, and its status is dear to read. */
+	if (!is_due && sp_procfs_acts_as(quota->pid, quota->account->uid)) {
+		process->user_due = process->user_due ?: processes->replayed + USER_INTERVAL;
+		return;
+	}
 	quota->account = sp_accounts_of_process(&processes->accounts, quota->pid, quota->account);
 	sp_claim_move(&process->claim, quota->account);
 	process->user_due = processes->replayed + USER_INTERVAL;

@@ -106,7 +106,7 @@ bool sp_text_is_superseded(uint32_t tid, const struct sp_file *file, const struc
 
 	if (!file->on_overlayfs || !read_padded(file->public.fd, first, 0, sizeof(first)))
 		return false;
-	sp_memory_open(&memory, tid);
+	sp_memory_open_with_pages(&memory, tid);
 	differs = header && shared_block_differs(&memory, header, first);
 	if (!differs && !(header && has_build_id(first)))
 		differs = resident_text_differs(&memory, file->public.fd, area);
