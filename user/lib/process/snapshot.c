@@ -84,9 +84,12 @@ static void try_neighbour(struct scan *scan, const struct sp_area *area)
 	for (unsigned int i = 0; file && !file->may_be_copy && i < file->segments.count; i++) {
 		const Elf64_Phdr *segment = &file->segments.segment[i];
 
-		/* Segments may share a page of the file, so more than one can fit. */
-		if (area->offset + getpagesize() > segment->p_offset &&
-		    area->offset < segment->p_offset + segment->p_filesz)
+		/*
+		 * Segments may share a page of the file, so more than one can fit. A gap between
+		 * them is what is left of the first one's mapping.
+		 */
+		if (!i || (area->offset + getpagesize() > segment->p_offset &&
+			   area->offset < segment->p_offset + segment->p_filesz))
 			try_bias(scan, file, sp_load_bias(segment, area->start, area->offset));
 	}
 }
