@@ -75,10 +75,11 @@ $(WORKLOADS)/movable_%.so: tests/workloads/movable.c
 	@mkdir -p $(@D)
 	$(WORKLOAD_CC) -DNAME=movable_$* -shared -fPIC -Wl,-soname,$(@F) -o $@ $<
 
+# Where symbols lie in a library's text, as on arm64, none can be looked up once that has moved.
 $(WORKLOADS)/moves-raw: MOVES_FLAGS := -DRAW_MREMAP
 $(WORKLOADS)/moves-linked $(WORKLOADS)/moves-raw: tests/workloads/moves.c $(LABEL_WRITER) $(WORK) \
 		$(WORKLOADS)/movable_a.so $(WORKLOADS)/movable_b.so
-	$(WORKLOAD_CC) -DLABEL_ABI=1 $(MOVES_FLAGS) -o $@ -Wl,--no-as-needed,-rpath,'$$ORIGIN' \
+	$(WORKLOAD_CC) -DLABEL_ABI=1 $(MOVES_FLAGS) -o $@ -Wl,-z,now,--no-as-needed,-rpath,'$$ORIGIN' \
 		$(filter %.c %.so,$^)
 
 programs: $(addprefix $(WORKLOADS)/,moves moves-linked moves-raw)

@@ -33,6 +33,9 @@ BLOCK=$((32 << 20))
 	touch on
 	wait "$pid"
 	spools=(d/*)
+	# The last one may have begun after the program's end.
+	fold "${spools[-1]}" --metric live --to peak
+	[[ -s folded ]] || unset 'spools[-1]'
 	for input in d "${spools[-1]}"; do
 		fold "$input" --metric live --group-by tenant --to peak
 		holds "$(samples '^tenant=early;_start;.*;main;.*obtain ') >= 2 * $BLOCK"
