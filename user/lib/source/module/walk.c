@@ -112,6 +112,12 @@ static bool missed_a_file(const struct sp_process *process, const struct stackpu
 	return mapping && mapping->file->fd >= 0;
 }
 
+/* Its samples may all begin in generated code, yet only the module can spare it many listings. */
+static bool needs_vouching(const struct sp_process *process)
+{
+	return process->moved.imports_mremap && !process->shared.layout;
+}
+
 /* Tells the module again, once that has happened often enough to be worth it. */
 void sp_control_on_walk_miss(struct stackpulse *capture, struct sp_process *process)
 {
@@ -123,7 +129,8 @@ void sp_control_on_walk_miss(struct stackpulse *capture, struct sp_process *proc
 			  missed_a_file(process, sample);
 
 	if (process->stale || process->unreliable || capture->processes.replayed < shared->time ||
-	    !(has_missed || is_outdated) || ++shared->misses < MISSES_TO_SHARE)
+	    !(has_missed || is_outdated || needs_vouching(process)) ||
+	    ++shared->misses < MISSES_TO_SHARE)
 		return;
 	shared->misses = 0;
 	/* The process decides how long the module waits for its memory. */
