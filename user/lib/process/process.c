@@ -20,6 +20,8 @@
 #define CMDLINE_INTERVAL (100 * NS_PER_MS)
 /* Under a flood of changes, the processes that have no samples are scanned only so often. */
 #define RESCAN_INTERVAL NS_PER_SECOND
+/* Kernel threads look like processes that have exited, and are never reaped. */
+#define LINGERING_SWEEPS 8
 
 struct sp_process *sp_processes_find(struct sp_processes *processes, uint32_t pid)
 {
@@ -118,6 +120,7 @@ static void begin_image(struct sp_process *process)
 	set_exe(process, NULL);
 	set_cmdline(process, "", 0);
 	process->cmdline_due = process->unreliable_until = 0;
+	process->lingered = 0;
 	sp_labels_clear(&process->labels);
 	process->variables = (struct sp_process_variables){ 0 };
 	process->interpreter = (struct sp_process_interpreter){ 0 };
@@ -587,8 +590,14 @@ void sp_processes_mark_reaped(struct sp_processes *processes)
 	struct sp_process *process;
 	struct sp_thread *thread;
 
-	LIST_FOREACH(process, &processes->all, link)
-		process->reaped = process->leader_exited && is_reaped(process->public.pid);
+	LIST_FOREACH(process, &processes->all, link) {
+		const unsigned int sweeps = process->leader_exited ? process->lingered + 1 : 0;
+
+		process->lingered = sweeps;
+		process->reaped = sweeps &&
+				  (sweeps < LINGERING_SWEEPS || sweeps % LINGERING_SWEEPS == 0) &&
+				  is_reaped(process->public.pid);
+	}
 	LIST_FOREACH(thread, &processes->threads, link) {
 		thread->reaped |= thread->may_be_gone && is_reaped(thread->tid);
 		thread->may_be_gone = false;

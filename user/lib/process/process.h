@@ -68,8 +68,9 @@ struct sp_process {
 
 	struct sp_quota quota;
 	struct sp_claim claim;
-	uint64_t user_due; /* when to look again at who runs it */
-	bool evicted;	   /* see process_budget.h */
+	unsigned int lingered; /* sweeps since its leader exited */
+	uint64_t user_due;     /* when to look again at who runs it */
+	bool evicted;	       /* see process_budget.h */
 
 	/* For samples from a time whose changes were lost. */
 	uint64_t unreliable_until;

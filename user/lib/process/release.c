@@ -114,8 +114,8 @@ static void find_unloaded(struct stackpulse *capture, struct sp_process *process
 	struct sp_listing listing = { 0 };
 	size_t next = 0;
 
-	if (now < process->next_unload_check || !maps_any_costly(&process->space) ||
-	    !sp_budget_begin(budget, SP_OPTIONAL))
+	if (!process->moved.has_plugins || now < process->next_unload_check ||
+	    !maps_any_costly(&process->space) || !sp_budget_begin(budget, SP_OPTIONAL))
 		return;
 	process->next_unload_check = now + UNLOAD_INTERVAL;
 	if (sp_listing_take(&listing, capture, process->public.pid)) {
@@ -164,14 +164,21 @@ static void mark_files(struct sp_files *files, const struct sp_process *process,
 	}
 }
 
-static void note_deletions(struct sp_files *files)
+/* Only a process that has plugins can unload a file. Until the sweep, `mapped` is free to use. */
+static void note_deletions(struct sp_processes *processes)
 {
+	const struct sp_process *process;
 	struct stat status;
 
-	for (struct sp_file *file = files->newest; file; file = file->older)
-		if (file->inode && file->public.fd >= 0 && !file->deleted &&
+	LIST_FOREACH(process, &processes->all, link)
+		for (size_t i = 0; process->moved.has_plugins && i < process->space.count; i++)
+			sp_file_of(&process->space.mappings[i])->mapped = true;
+	for (struct sp_file *file = processes->files.newest; file; file = file->older) {
+		if (file->mapped && file->inode && file->public.fd >= 0 && !file->deleted &&
 		    !file->public.is_copy && !file->may_be_copy)
 			file->deleted = !fstat(file->public.fd, &status) && !status.st_nlink;
+		file->mapped = false;
+	}
 }
 
 /* For a file that nobody maps or holds. Returns whether what is known of it is worth keeping. */
@@ -223,7 +230,7 @@ void sp_release_after_batch(struct stackpulse *capture)
 	if (!capture->release.is_due || !(files->sweep_due || capture->sweeping))
 		return;
 	if (capture->sweeping)
-		note_deletions(files);
+		note_deletions(processes);
 	LIST_FOREACH(process, &processes->all, link) {
 		struct sp_work work;
 
