@@ -41,6 +41,16 @@ check_version() {
 	((failures == 0))
 }
 
+@test "code that was replaced before it was ever read does not pass for its successor" {
+	choose_node $NEWEST
+	spctl record --no-symbolize -- "$node" --allow-natives-syntax --expose-gc --single-threaded \
+		--no-sparkplug --no-maglev --no-use-osr --regexp-interpret-all "$SUBJECTS/recompiled.js"
+	without_native_names spctl report --format=folded --group-by @comm >folded
+	no_sample '^@comm=inner[0-2];.*;inner3' ';\[incomplete'
+	holds "$(samples '^@comm=inner[0-2];\[incomplete: code changed\];.*;outer;inner3') > 0"
+	holds "$(samples '^@comm=inner3;.*;outer;inner3' ';\[incomplete') > 0"
+}
+
 @test "a wait has its JavaScript frames" {
 	choose_node debian
 	spctl record --off-cpu --no-symbolize -- "$node" -e 'class Till {

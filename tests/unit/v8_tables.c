@@ -165,7 +165,7 @@ static void a_heap_of_random_pointers_is_read_in_bounded_time(G_GNUC_UNUSED void
 
 			found += !!v8_function_at(process, pointer);
 			v8_function_anchored(process, pointer, objects[i][1], &(bool){ false });
-			v8_code_at(process, &mapping, pointer + layout.header_size);
+			v8_find_code(process, &mapping, pointer + layout.header_size);
 		}
 		v8_process_free(process);
 	}

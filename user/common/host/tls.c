@@ -119,37 +119,6 @@ bool sp_read_target(uint32_t tid, void *to, uint64_t from, size_t size)
 	return true;
 }
 
-struct word_reading {
-	uint32_t tid;
-	size_t count;
-	bool done;
-	struct iovec from[SP_MAX_TARGET_WORDS];
-	uint64_t words[SP_MAX_TARGET_WORDS];
-};
-
-static void run_word_reading(void *job)
-{
-	struct word_reading *reading = job;
-	struct iovec local = { reading->words, reading->count * sizeof(*reading->words) };
-
-	reading->done = process_vm_readv(reading->tid, &local, 1, reading->from, reading->count,
-					 0) == (ssize_t)local.iov_len;
-}
-
-bool sp_read_target_words(uint32_t tid, uint64_t *to, const uint64_t *from, size_t count)
-{
-	struct word_reading reading = { .tid = tid, .count = count };
-
-	if (count > SP_MAX_TARGET_WORDS)
-		return false;
-	for (size_t i = 0; i < count; i++)
-		reading.from[i] = (struct iovec){ (void *)from[i], sizeof(*to) };
-	if (!sp_helper_run(run_word_reading, NULL, &reading, sizeof(reading)) || !reading.done)
-		return false;
-	memcpy(to, reading.words, count * sizeof(*to));
-	return true;
-}
-
 static bool set_static(struct sp_tls_place *place)
 {
 	place->offset = (int64_t)place->word;

@@ -55,7 +55,3 @@ bool sp_tls_read_place(uint32_t tid, uint64_t bias, const struct sp_tls_relocati
 
 /* False unless all of it was read. */
 bool sp_read_target(uint32_t tid, void *to, uint64_t from, size_t size);
-
-/* Likewise for a few words, each from its own address, at the cost of one system call. */
-#define SP_MAX_TARGET_WORDS 8
-bool sp_read_target_words(uint32_t tid, uint64_t *to, const uint64_t *from, size_t count);

@@ -39,6 +39,7 @@ struct runtime_tables {
 	void (*refine)(struct unwind_site *site, struct unwind_text *text, bool is_caller);
 	/* Leaves a frame whose rule is RULE_INJECTED, or of a kind from RULE_OF_RUNTIME on. */
 	enum unwind_end (*step)(struct walk *walk, struct unwind_cursor *cursor);
+	bool steps_quickly; /* as a plain rule does, so the budget is not asked */
 
 	/* Names the queries that have no name yet. @symbols has an element for each. */
 	void (*name)(void *tables, struct symbol_batch *batch, const struct elf_symbol *symbols);

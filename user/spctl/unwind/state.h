@@ -85,17 +85,24 @@ static inline void unwind_register_set(struct unwind_registers *registers, unsig
 	registers->value[number] = value;
 }
 
-static inline bool unwind_stack_read(const struct unwind_stack *stack, uint64_t address,
-				     uint64_t *word)
+/* For @size bytes that lie in one segment. */
+static inline bool unwind_stack_copy(const struct unwind_stack *stack, uint64_t address, void *to,
+				     size_t size)
 {
 	for (size_t i = 0; i < stack->count; i++) {
 		const struct stackpulse_segment *segment = &stack->segments[i];
 		uint64_t offset = address - segment->address;
 
-		if (segment->size >= sizeof(*word) && offset <= segment->size - sizeof(*word)) {
-			memcpy(word, segment->bytes + offset, sizeof(*word));
+		if (segment->size >= size && offset <= segment->size - size) {
+			memcpy(to, segment->bytes + offset, size);
 			return true;
 		}
 	}
 	return false;
+}
+
+static inline bool unwind_stack_read(const struct unwind_stack *stack, uint64_t address,
+				     uint64_t *word)
+{
+	return unwind_stack_copy(stack, address, word, sizeof(*word));
 }

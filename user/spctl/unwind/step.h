@@ -20,6 +20,7 @@ static inline bool stackpulse_read_stack(const struct unwind_stack *stack, __u64
 struct walk {
 	struct unwind_input *input;
 	struct unwind_site **sites;
+	uint32_t *frames;
 	size_t count;	    /* the last of these is the frame to step from */
 	size_t replayed;    /* the frame that input->registers belong to */
 	size_t first_guess; /* frames up to there are certain; 0 while all are */
@@ -42,6 +43,32 @@ static inline enum unwind_end follow_offsets(const struct stackpulse_rule *rule,
 		return result == STACKPULSE_STEP_BACKWARDS ? UNWIND_BAD_INFO : UNWIND_NOT_COPIED;
 	*cursor = (struct unwind_cursor){ caller.pc, caller.sp, caller.fp };
 	return UNWIND_STEPPED;
+}
+
+static inline void walk_note_trail(const struct unwind_trail *trail, size_t index,
+				   struct unwind_cursor cursor)
+{
+	trail->pcs[index] = cursor.pc;
+	trail->sps[index] = cursor.sp;
+	trail->fps[index] = cursor.fp;
+}
+
+/*
+ * For a step that has come to a caller with the same site and frame, and goes on from that at once.
+ * Adds the frame at @cursor, or returns false if there is no room.
+ */
+static inline bool walk_repeat_site(struct walk *walk, struct unwind_cursor cursor)
+{
+	const size_t count = walk->count;
+
+	if (count == UNWIND_MAX_FRAMES)
+		return false;
+	if (walk->input->trail.pcs)
+		walk_note_trail(&walk->input->trail, count, cursor);
+	walk->sites[count] = walk->sites[count - 1];
+	walk->frames[count] = walk->frames[count - 1];
+	walk->count = count + 1;
+	return true;
 }
 
 /* As follow_offsets(), and takes the link register where the rule asks for it. */

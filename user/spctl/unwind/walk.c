@@ -12,6 +12,7 @@
 
 #define CONVINCING_FRAMES 5
 #define MAX_DESCENTS 256
+#define ALWAYS_INLINE inline __attribute__((always_inline))
 
 static struct unwind_cursor cursor_of(const struct unwind_registers *registers)
 {
@@ -31,9 +32,9 @@ static void set_registers(struct unwind_registers *registers, const struct unwin
 	unwind_register_set(registers, REGISTER_FP, cursor->fp);
 }
 
-static inline enum unwind_end follow_rule(const struct stackpulse_rule *rule,
-					  const struct unwind_stack *stack,
-					  struct unwind_cursor *cursor)
+static ALWAYS_INLINE enum unwind_end follow_rule(const struct stackpulse_rule *rule,
+						 const struct unwind_stack *stack,
+						 struct unwind_cursor *cursor)
 {
 	bool from_fp = rule->kind == RULE_FROM_FP || rule->kind == RULE_DEDUCED_FROM_FP;
 
@@ -163,6 +164,8 @@ static enum unwind_end step_unusual(struct walk *walk, struct unwind_cursor *cur
 
 	if (site->rule.kind == RULE_ROOT)
 		return UNWIND_ROOT;
+	if (site->rule.kind >= RULE_OF_RUNTIME && site->row->runtime->steps_quickly)
+		return site->row->runtime->step(walk, cursor);
 	if (!sp_work_allowed())
 		return UNWIND_OVER_BUDGET;
 	switch (site->rule.kind) {
@@ -202,10 +205,10 @@ static inline bool is_plain(const struct unwind_site *site)
  * Takes the callers that lie in @mapping, have been met before and have plain rules, from a copy
  * that is in one piece. This loop calls nothing, so it needs little more than the CPU's registers.
  */
-static G_GNUC_NO_INLINE size_t walk_plain_callers(const struct walk *walk,
-						  const struct unwind_mapping *mapping,
-						  struct unwind_cursor *from, uint32_t *frames,
-						  size_t count)
+static ALWAYS_INLINE size_t take_plain_callers(const struct walk *walk,
+					       const struct unwind_mapping *mapping,
+					       struct unwind_cursor *from, uint32_t *frames,
+					       size_t count, bool has_trail)
 {
 	const struct stackpulse_segment segment = *walk->input->stack.segments;
 	const struct unwind_stack stack = { &segment, 1 };
@@ -213,6 +216,7 @@ static G_GNUC_NO_INLINE size_t walk_plain_callers(const struct walk *walk,
 					  .mask = mapping->file->mask };
 	const uint64_t first = mapping->start + 1, size = mapping->size, offset = mapping->offset;
 	const uint64_t code_mask = walk->input->code_mask;
+	const struct unwind_trail trail = walk->input->trail;
 	struct unwind_site **sites = walk->sites;
 	struct unwind_cursor cursor = *from;
 
@@ -222,6 +226,8 @@ static G_GNUC_NO_INLINE size_t walk_plain_callers(const struct walk *walk,
 	for (; count < UNWIND_MAX_FRAMES && cursor.pc - first < size; count++) {
 		struct unwind_site *site = *unwind_file_slot(&file, cursor.pc - first + offset);
 
+		if (has_trail)
+			walk_note_trail(&trail, count, cursor);
 		if (G_UNLIKELY(!site || !is_plain(site) ||
 			       follow_rule(&site->rule, &stack, &cursor) != UNWIND_STEPPED))
 			break;
@@ -233,8 +239,25 @@ static G_GNUC_NO_INLINE size_t walk_plain_callers(const struct walk *walk,
 	return count;
 }
 
-static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
+static G_GNUC_NO_INLINE size_t walk_plain_callers(const struct walk *walk,
+						  const struct unwind_mapping *mapping,
+						  struct unwind_cursor *from, uint32_t *frames,
+						  size_t count)
 {
+	return take_plain_callers(walk, mapping, from, frames, count, false);
+}
+
+static G_GNUC_NO_INLINE size_t trail_plain_callers(const struct walk *walk,
+						   const struct unwind_mapping *mapping,
+						   struct unwind_cursor *from, uint32_t *frames,
+						   size_t count)
+{
+	return take_plain_callers(walk, mapping, from, frames, count, true);
+}
+
+static enum unwind_end walk_frames(struct walk *walk)
+{
+	uint32_t *frames = walk->frames;
 	const struct unwind_input *input = walk->input;
 	struct unwind_cursor cursor = cursor_of(&input->registers);
 	struct unwind_mapping mapping = { 0 };
@@ -274,11 +297,8 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 			break;
 		}
 		callee_address = address;
-		if (input->trail.pcs) {
-			input->trail.pcs[count] = cursor.pc;
-			input->trail.sps[count] = cursor.sp;
-			input->trail.fps[count] = cursor.fp;
-		}
+		if (input->trail.pcs)
+			walk_note_trail(&input->trail, count, cursor);
 		walk->sites[count] = site;
 		frames[count++] = site->frame;
 
@@ -286,11 +306,14 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 		if (G_LIKELY(is_plain(site) &&
 			     follow_rule(&site->rule, &input->stack, &cursor) == UNWIND_STEPPED)) {
 			cursor.pc &= input->code_mask;
-			if (cursor.pc - mapping.start < mapping.size && input->stack.count == 1 &&
-			    !input->trail.pcs) {
+			if (cursor.pc - mapping.start < mapping.size && input->stack.count == 1) {
 				struct unwind_cursor stepped = cursor;
 
-				count = walk_plain_callers(walk, &mapping, &stepped, frames, count);
+				count = input->trail.pcs
+						? trail_plain_callers(walk, &mapping, &stepped,
+								      frames, count)
+						: walk_plain_callers(walk, &mapping, &stepped,
+								     frames, count);
 				cursor = stepped;
 				callee_address = walk->sites[count - 1]->offset - mapping.offset +
 						 mapping.start;
@@ -304,9 +327,10 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 			if (site->rule.kind == RULE_OF_SOURCE) {
 				end = site->file->source.step(site->file->source.data, walk,
 							      &stepped, &frames[count - 1]);
-				count -= !frames[count - 1];
+				count = walk->count - !frames[count - 1];
 			} else {
 				end = step_unusual(walk, &stepped);
+				count = walk->count;
 			}
 			/* It may have passed over a caller that it could not look at. */
 			if (end != UNWIND_ROOT && sp_work_was_refused())
@@ -323,9 +347,9 @@ static enum unwind_end walk_frames(struct walk *walk, uint32_t *frames)
 static enum unwind_end walk_and_judge(struct unwind_input *input, struct unwind_site **sites,
 				      uint32_t *frames, size_t *count)
 {
-	struct walk walk = { .input = input, .sites = sites };
+	struct walk walk = { .input = input, .sites = sites, .frames = frames };
 	bool result_is_zero = !input->in_call && !input->registers.value[0];
-	enum unwind_end end = walk_frames(&walk, frames);
+	enum unwind_end end = walk_frames(&walk);
 
 	*count = walk.count;
 	if (end == UNWIND_ROOT && !walk.first_guess)

@@ -124,7 +124,7 @@ static enum unwind_end step(struct walk *walk, struct unwind_cursor *cursor)
 	if (leaf.state > V8_LEAF_FRAMED && walk_at_leaf(walk) &&
 	    v8_step_frameless(walk, leaf, cursor))
 		return UNWIND_STEPPED;
-	return v8_step_framed(walk, cursor);
+	return v8_step_builtin(walk, cursor);
 }
 
 /* For a stripped binary. */
@@ -145,5 +145,6 @@ const struct runtime_tables v8_builtin_tables = {
 	.read_row = read_row,
 	.refine = refine,
 	.step = step,
+	.steps_quickly = true,
 	.name = name,
 };

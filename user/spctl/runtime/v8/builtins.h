@@ -10,6 +10,11 @@ struct v8_range {
 	uint64_t start, size;
 };
 
+static inline bool v8_range_holds(struct v8_range range, uint64_t address)
+{
+	return address - range.start < range.size;
+}
+
 /* In addresses, and empty if they were not found. */
 struct v8_range v8_find_builtins(const struct elf_image *image);
 

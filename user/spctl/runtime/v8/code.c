@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "code.h"
 
-#include "base/hash.h"
 #include "base/tree.h"
 #include "common/clock.h"
-#include "common/host/tls.h"
 #include "optimized.h"
+#include "seals.h"
 
 #define ALIGNMENT 32
 #define FIRST_SEARCH 4096
@@ -17,6 +16,8 @@
 #define FOREIGN_BLOCK_BITS 16
 #define FOREIGN_MISSES 4
 #define FOREIGN_PATIENCE_NS (10 * NS_PER_SECOND)
+/* For code that has gone since, as with its process. */
+#define RECENT_NS (2 * NS_PER_SECOND)
 
 #define KIND_MASK 15
 #define STREAM_CODE 8
@@ -67,15 +68,6 @@ static void seal(struct v8_code *code, size_t index, const struct v8_object *obj
 {
 	code->seal_addresses[index] = object->pointer - 1 + offset;
 	code->seals[index] = v8_word(object, offset);
-}
-
-static bool seals_hold(const struct v8_heap *heap, const struct v8_code *code)
-{
-	uint64_t words[V8_SEALS];
-
-	return sp_work_allowed() &&
-	       sp_read_target_words(heap->tid, words, code->seal_addresses, V8_SEALS) &&
-	       !memcmp(words, code->seals, sizeof(words));
 }
 
 static bool read_baseline(struct v8_heap *heap, struct v8_code *code, uint64_t data, GBytes *table)
@@ -163,7 +155,7 @@ static struct v8_code *read_code(struct v8_process *process, uint64_t lowest, ui
 		.inlinings = g_array_new(FALSE, FALSE, sizeof(struct v8_inlining)),
 		.lazy_returns = g_array_new(FALSE, FALSE, sizeof(int32_t)),
 	};
-	if (!read_contents(process, code, &object) || !seals_hold(&process->heap, code)) {
+	if (!read_contents(process, code, &object) || !v8_seals_hold(&process->heap, code)) {
 		v8_code_free(code);
 		return NULL;
 	}
@@ -195,17 +187,18 @@ static struct v8_code *insert(struct v8_process *process, struct v8_code *code)
 {
 	struct v8_code *old;
 
-	while ((old = tree_first_after(process->codes, code->start)) && old->start < code->end) {
-		code->has_rival |= old->kind == code->kind &&
-				   (!code->function || old->function == code->function);
+	while ((old = tree_first_after(process->codes, code->start)) && old->start < code->end)
 		v8_code_discard(process, old);
-	}
 	if (!v8_process_claim(process, code->memory)) {
 		v8_code_free(code);
 		return NULL;
 	}
 	code->serial = v8_new_serial();
+	code->quiet_ns = v8_quiet_since(process, code->start);
 	code->sighting.first_ns = v8_process_now(process);
+	/* While new code and collections both come, each may spoil the other's batch. */
+	if (code->quiet_ns && code->sighting.first_ns - code->quiet_ns < NS_PER_SECOND)
+		process->missed_ns = code->sighting.first_ns;
 	g_tree_insert(process->codes, code, code);
 	return code;
 }
@@ -215,6 +208,17 @@ static void note_miss(struct v8_foreign_block *foreign, uint64_t block, uint64_t
 	foreign->misses = foreign->number == block ? foreign->misses + 1 : 1;
 	foreign->number = block;
 	foreign->until_ns = now_ns + (foreign->misses > FOREIGN_MISSES ? FOREIGN_PATIENCE_NS : 0);
+}
+
+/* After one collection, any code that took its place would be found, if the heap can be read. */
+static void note_absence(struct v8_process *process, struct v8_code *code, uint64_t now_ns)
+{
+	struct v8_collector *collector = v8_collector(process);
+	const bool is_readable = collector && v8_collector_read(process, collector);
+
+	code->looked_ns = now_ns;
+	code->is_lost = !collector || !collector->count_address ||
+			collector->count - code->collections > is_readable;
 }
 
 static struct v8_code *look(struct v8_process *process, struct v8_code *known, uint64_t lowest,
@@ -227,7 +231,7 @@ static struct v8_code *look(struct v8_process *process, struct v8_code *known, u
 
 	if (!known && foreign->number == block && process->sampled_ns < foreign->until_ns)
 		return NULL;
-	if (!known || !seals_hold(&process->heap, known))
+	if (!known || !v8_seals_hold(&process->heap, known))
 		code = read_code(process, lowest, address, &is_foreign);
 	if (code && known && code != known && code->digest == known->digest) {
 		memcpy(known->seal_addresses, code->seal_addresses, sizeof(code->seal_addresses));
@@ -241,28 +245,73 @@ static struct v8_code *look(struct v8_process *process, struct v8_code *known, u
 		process->missed_ns = now_ns;
 	if (!code) {
 		if (known && !sp_work_was_refused())
-			known->looked_ns = now_ns;
+			note_absence(process, known, now_ns);
 		return known;
 	}
 	if (foreign->number == block)
 		foreign->misses = 0;
-	code->looked_ns = code->sighting.last_ns = now_ns;
+	v8_code_note_sighting(code, v8_collector(process), now_ns);
 	return code == known ? code : insert(process, code);
 }
 
-struct v8_code *v8_code_at(struct v8_process *process, const struct stackpulse_mapping *mapping,
-			   uint64_t address)
+struct v8_code *v8_known_code(struct v8_process *process, uint64_t address)
 {
-	struct v8_code **recent = &process->recent_code[hash_fold(address >> 4) % V8_RECENT_CODE];
-	struct v8_code *code = *recent;
+	struct v8_code *code = v8_recent_code(process, address);
 
-	if (!code || address - code->start >= code->end - code->start)
-		code = tree_first_after(process->codes, address);
-	if (code && address < code->start)
-		code = NULL;
-	if (mapping && (!code || code->looked_ns < process->sampled_ns))
-		code = look(process, code, mapping->start, address);
-	return *recent = code;
+	if (G_LIKELY(code))
+		return code;
+	code = tree_first_after(process->codes, address);
+	if (!code || address < code->start)
+		return NULL;
+	return *v8_recent_slot(process, address) = code;
+}
+
+struct v8_code *v8_find_code(struct v8_process *process, const struct stackpulse_mapping *mapping,
+			     uint64_t address)
+{
+	struct v8_code *code = v8_known_code(process, address);
+
+	return code && !v8_code_is_stale(process, code)
+		       ? code
+		       : look(process, code, mapping->start, address);
+}
+
+bool v8_code_is_baseline_of(struct v8_process *process, struct v8_code *code,
+			    const struct v8_witness *witness)
+{
+	const struct v8_layout *layout = process->heap.layout;
+	const uint64_t object =
+		layout->has_streams ? code->seals[0] : code->start - layout->header_size + 1;
+
+	if (code->kind != V8_CODE_BASELINE || witness->data != object)
+		return false;
+	if (!code->function && !code->was_traced) {
+		const struct v8_function *function = v8_function_at(process, witness->shared);
+
+		if (function && function->data == object && v8_seals_hold(&process->heap, code))
+			code->function = function;
+		code->was_traced = true;
+	}
+	return code->function && v8_function_is_witnessed(process, code->function, witness);
+}
+
+/* A collection is counted as it begins, so the last one must also be seen to have ended. */
+static bool has_been_quiet(struct v8_process *process, const struct v8_code *code)
+{
+	const struct v8_collector *collector = v8_collector(process);
+
+	return collector && code->quiet_ns <= collector->running_ns &&
+	       collector->running_ns <= process->sampled_ns;
+}
+
+bool v8_code_is_certain(struct v8_process *process, const struct v8_code *code, bool is_witnessed)
+{
+	const uint64_t sampled_ns = process->sampled_ns;
+
+	if (sampled_ns < code->sighting.first_ns)
+		return has_been_quiet(process, code);
+	return sampled_ns <= code->sighting.last_ns ||
+	       (is_witnessed && !code->is_lost && sampled_ns - code->sighting.last_ns < RECENT_NS);
 }
 
 static ssize_t read_instructions(void *data, void *bytes, size_t size, uint64_t address)
@@ -285,7 +334,7 @@ bool v8_code_text(struct v8_process *process, struct v8_code *code, struct unwin
 		g_autofree uint8_t *copy = g_malloc(size);
 
 		if (!v8_read(&process->heap, copy, code->start, size) ||
-		    !seals_hold(&process->heap, code) || !v8_process_claim(process, size))
+		    !v8_seals_hold(&process->heap, code) || !v8_process_claim(process, size))
 			return false;
 		code->instructions = g_steal_pointer(&copy);
 		code->memory += size;

@@ -4,6 +4,8 @@
 
 #include <stackpulse/stackpulse.h>
 
+#include "base/hash.h"
+#include "collector.h"
 #include "function.h"
 #include "unwind/instructions/text.h"
 
@@ -33,10 +35,14 @@ struct v8_code {
 	uint64_t digest; /* of what stays when its other objects move */
 	struct v8_sighting sighting;
 	uint64_t looked_ns;
-	bool has_rival; /* it took the place of code that may have been of the same function */
+	uint64_t renewed_ns;  /* when v8_renew_sightings() last tried it */
+	uint64_t quiet_ns;    /* from then until it was first seen, no collection began */
+	uint32_t collections; /* so many had begun when it was last seen */
+	bool is_lost;	      /* other code may have been in its place since then, unseen */
 
 	/* Baseline code does not say whose it is, so it has none until a frame has shown that. */
 	const struct v8_function *function;
+	bool was_traced; /* from a function, to see whether it is that one's */
 	GArray *spans;
 	GArray *inlinings;
 	/* A frame that is to be deoptimised has one of these exits as its return address. */
@@ -46,16 +52,50 @@ struct v8_code {
 	uint8_t *instructions; /* NULL until they are asked for */
 };
 
-/*
- * The code that is at @address, or else was there last. NULL if none is known. The result lasts
- * until the next call. Without @mapping, which holds the address, nothing is read.
- */
-struct v8_code *v8_code_at(struct v8_process *process, const struct stackpulse_mapping *mapping,
-			   uint64_t address);
+/* These give the code that is at @address, or else was there last. NULL if none is known. */
+struct v8_code *v8_known_code(struct v8_process *process, uint64_t address);
+/* Reads what is new or stale. That may free code that was given earlier. */
+struct v8_code *v8_find_code(struct v8_process *process, const struct stackpulse_mapping *mapping,
+			     uint64_t address);
 void v8_code_free(struct v8_code *code);
 
 /* Has it read again for the next sample. */
 void v8_code_discard(struct v8_process *process, struct v8_code *code);
 
+/* Whether the frame ran this very code. @is_witnessed if the module saw the frame's function. */
+bool v8_code_is_certain(struct v8_process *process, const struct v8_code *code, bool is_witnessed);
+
+/* Whether it was the witnessed function's baseline code at the sample, and has been so since. */
+bool v8_code_is_baseline_of(struct v8_process *process, struct v8_code *code,
+			    const struct v8_witness *witness);
+
 /* False if they cannot be read. */
 bool v8_code_text(struct v8_process *process, struct v8_code *code, struct unwind_text *text);
+
+static inline struct v8_code **v8_recent_slot(struct v8_process *process, uint64_t address)
+{
+	return &process->recent_code[hash_fold(address >> 4) % V8_RECENT_CODE];
+}
+
+/* As v8_known_code(), but it may miss. */
+static inline struct v8_code *v8_recent_code(struct v8_process *process, uint64_t address)
+{
+	struct v8_code *code = *v8_recent_slot(process, address);
+
+	return code && address >= code->start && address < code->end ? code : NULL;
+}
+
+/* Whether it has not been sought since the sample. */
+static inline bool v8_code_is_stale(const struct v8_process *process, const struct v8_code *code)
+{
+	return code->looked_ns < process->sampled_ns;
+}
+
+/* @collector may be NULL. */
+static inline void v8_code_note_sighting(struct v8_code *code, const struct v8_collector *collector,
+					 uint64_t now_ns)
+{
+	code->looked_ns = code->sighting.last_ns = now_ns;
+	code->collections = collector ? collector->count : 0;
+	code->is_lost = false;
+}

@@ -212,6 +212,7 @@ struct v8_function *v8_function_at(struct v8_process *process, uint64_t pointer)
 	if (sp_work_was_refused())
 		return NULL;
 	function->shared = pointer;
+	function->data = seen.data;
 	function->looked_ns = now_ns;
 	return function;
 }

@@ -28,6 +28,11 @@ enum {
 	V8_SCRIPT_ID = 64,
 };
 
+/* What a frame pointer points to. */
+struct v8_frame_record {
+	uint64_t caller_fp, return_address;
+};
+
 /* Instance types. */
 struct v8_types {
 	int32_t first_function, last_function;

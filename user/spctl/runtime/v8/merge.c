@@ -2,11 +2,8 @@
 #include "merge.h"
 
 #include "anchor.h"
-#include "common/clock.h"
 #include "optimized.h"
 
-/* For code that has gone since. Another of the same function would have had to come and go. */
-#define RECENT_NS (2 * NS_PER_SECOND)
 /* A frame that is shorter than this is still being made. */
 #define UNOPTIMIZED_FRAME_SIZE 48
 
@@ -15,19 +12,14 @@ struct merging {
 	struct v8_process *process;
 	const struct v8_build *build;
 	const struct stackpulse_sample *sample;
+	struct unwind_stack stack;
+	uint64_t thread_print;
 	const struct native_stack *native;
 	struct merged_stack *merged;
 	const struct v8_witness *witness, *witnesses_end;
-	const struct stackpulse_file *file;
-	const struct stackpulse_mapping *mapping; /* the last one that was met, or NULL */
-	size_t calls_seen;			  /* frames of JavaScript so far */
-};
-
-enum origin {
-	ORIGIN_NATIVE,
-	ORIGIN_BUILTINS,
-	ORIGIN_HEAP,
-	ORIGIN_UNREAD, /* generated code that was not found in the heap */
+	const struct v8_region *region; /* the last one that was met */
+	bool has_line;	   /* the last frame was named in full, by its place in its code */
+	size_t calls_seen; /* frames of JavaScript so far */
 };
 
 struct frame {
@@ -50,35 +42,38 @@ static bool leaf_register(const struct merging *merging, int32_t number, uint64_
 	return true;
 }
 
-static enum origin origin_of(struct merging *merging, size_t index)
+static inline enum v8_origin origin_of(struct merging *merging, const struct native_stack *native,
+				       size_t index)
 {
-	const uint64_t address = merging->native->addresses[index] - !!index;
-	const struct v8_range builtins = merging->build->builtins;
-	const struct stackpulse_mapping *mapping = merging->mapping;
+	const struct v8_region *region = merging->region;
+	uint64_t address;
 
-	if (merging->native->frames[index] == V8_GENERATED_FRAME)
-		return ORIGIN_HEAP;
-	if (!merging->native->fps[index])
-		return ORIGIN_NATIVE;
-	if (!mapping || address - mapping->start >= mapping->end - mapping->start)
-		mapping = merging->mapping =
-			stackpulse_find_mapping(merging->native->process, address);
-	if (mapping && mapping->file == merging->file)
-		return address - mapping->start + mapping->offset - builtins.start < builtins.size
-			       ? ORIGIN_BUILTINS
-			       : ORIGIN_NATIVE;
-	return mapping && mapping->file->anonymous ? ORIGIN_UNREAD : ORIGIN_NATIVE;
+	if (native->frames[index] == V8_GENERATED_FRAME)
+		return V8_ORIGIN_HEAP;
+	if (!native->fps[index])
+		return V8_ORIGIN_NATIVE;
+	address = native->addresses[index] - !!index;
+	if (!v8_range_holds(region->whole, address))
+		region = merging->region =
+			v8_find_region(&merging->process->regions, merging->sample, address);
+	return v8_range_holds(region->builtins, address) ? V8_ORIGIN_BUILTINS : region->origin;
 }
 
-static const struct v8_witness *find_witness(struct merging *merging, uint64_t fp, uint64_t closure)
+static inline const struct v8_witness *witness_at(struct merging *merging, uint64_t fp)
 {
 	const struct v8_witness *witness = merging->witness;
 
 	while (witness != merging->witnesses_end && witness->frame < fp)
 		witness++;
 	merging->witness = witness;
-	if (witness == merging->witnesses_end || witness->frame != fp ||
-	    witness->closure != closure || !v8_is_pointer(witness->script))
+	return witness != merging->witnesses_end && witness->frame == fp ? witness : NULL;
+}
+
+static const struct v8_witness *find_witness(struct merging *merging, uint64_t fp, uint64_t closure)
+{
+	const struct v8_witness *witness = witness_at(merging, fp);
+
+	if (!witness || witness->closure != closure || !v8_is_pointer(witness->script))
 		return NULL;
 	/* A debugger's record in the script's place has no id there. */
 	return v8_number(witness->flags) < 0 || (v8_is_number(witness->script_id) &&
@@ -90,8 +85,7 @@ static const struct v8_witness *find_witness(struct merging *merging, uint64_t f
 static struct frame read_frame(struct merging *merging, size_t index)
 {
 	const struct native_stack *native = merging->native;
-	const struct unwind_stack stack = { merging->sample->stack,
-					    merging->sample->segment_count };
+	const struct unwind_stack stack = merging->stack;
 	const uint64_t fp = native->fps[index];
 	struct frame frame = { .index = index, .pc = native->addresses[index] };
 	uint64_t sp = 0, context, closure;
@@ -209,27 +203,14 @@ static uint32_t name_by_function(struct merging *merging, const struct frame *fr
 	/* Optimised code gets here as it is deoptimised, and hides what was inlined into it. */
 	if (function->script && !is_placed)
 		merging->merged->is_whole &= !merging->calls_seen;
-	else if (is_placed && find_bytecode_offset(merging, frame, function, &offset))
-		return v8_frame_in_bytecode(merging->names, merging->process, function,
-					    (int32_t)offset);
-	return v8_frame_of_function(merging->names, merging->process, function);
-}
-
-/* For code that is known to be of the frame's function. */
-static bool is_certain(const struct v8_process *process, const struct v8_code *code,
-		       const struct frame *frame)
-{
-	if (v8_sighting_covers(process, code->sighting))
-		return true;
-	if (!frame->witness)
-		return false;
-	return process->sampled_ns < code->sighting.first_ns
-		       ? !code->has_rival
-		       : process->sampled_ns - code->sighting.last_ns < RECENT_NS;
+	if (!is_placed || !find_bytecode_offset(merging, frame, function, &offset))
+		return v8_frame_of_function(merging->names, merging->process, function);
+	merging->has_line = function->spans->len;
+	return v8_frame_in_bytecode(merging->names, merging->process, function, (int32_t)offset);
 }
 
 static uint32_t name_baseline(struct merging *merging, const struct frame *frame,
-			      struct v8_code *code)
+			      struct v8_code *code, bool is_certain)
 {
 	struct v8_process *process = merging->process;
 	const bool was_in_doubt = merging->merged->is_in_doubt;
@@ -243,17 +224,26 @@ static uint32_t name_baseline(struct merging *merging, const struct frame *frame
 		return unknown_frame(merging);
 	if (frame->witness)
 		v8_anchor_witnessed(process, function, frame->bytecode);
-	if (!code->function && is_certain(process, code, frame) &&
+	if (!code->function && is_certain &&
 	    (frame->witness || (!was_in_doubt && !merging->merged->is_in_doubt)))
 		code->function = function;
 	if (code->function && code->function != function &&
 	    process->sampled_ns > code->sighting.first_ns)
 		v8_code_discard(process, code);
-	/* Nothing is inlined into it, so all that may be wrong is the line. */
-	else if (code->function == function && is_certain(process, code, frame))
+	else if (code->function == function && is_certain)
 		id = v8_frame_in_code(merging->names, process, code,
 				      frame->pc - !!frame->index - code->start);
+	merging->has_line = id;
 	return id ?: v8_frame_of_function(merging->names, process, function);
+}
+
+static uint32_t name_by_witness(struct merging *merging, const struct frame *frame)
+{
+	const struct v8_function *function =
+		v8_function_witnessed(merging->process, frame->witness);
+
+	return function ? v8_frame_of_function(merging->names, merging->process, function)
+			: unknown_frame(merging);
 }
 
 static uint32_t name_optimized(struct merging *merging, const struct frame *frame,
@@ -267,34 +257,52 @@ static uint32_t name_optimized(struct merging *merging, const struct frame *fram
 
 	if (frame->witness && !v8_function_is_witnessed(process, function, frame->witness)) {
 		merging->merged->is_in_doubt = true;
-		function = v8_function_witnessed(process, frame->witness);
-		return function ? v8_frame_of_function(merging->names, process, function)
-				: unknown_frame(merging);
+		return name_by_witness(merging, frame);
 	}
-	merging->merged->is_in_doubt |= !is_certain(process, code, frame);
 	if (offset >= 0)
 		id = v8_frame_in_code(merging->names, process, code, offset);
 	/* The innermost frame lacks no caller for want of what is inlined into it. */
 	if (!id && code->inlinings->len && merging->calls_seen)
 		merging->merged->is_whole = false;
+	merging->has_line = id;
 	return id ?: v8_frame_of_function(merging->names, process, function);
+}
+
+/*
+ * Whether the frame's function will do, without a line. Nothing is inlined into baseline code, and
+ * the innermost frame lacks no caller for want of what is. What seems inlined is worth a mark.
+ */
+static bool can_do_without_code(const struct merging *merging, const struct frame *frame,
+				struct v8_code *code)
+{
+	if (!frame->witness || code->inlinings->len || code->kind == V8_CODE_STUB ||
+	    code->kind == V8_CODE_REGEXP)
+		return false;
+	return !merging->calls_seen ||
+	       (frame->bytecode && v8_code_is_baseline_of(merging->process, code, frame->witness));
 }
 
 static uint32_t name_generated(struct merging *merging, const struct frame *frame)
 {
 	struct v8_process *process = merging->process;
-	struct v8_code *code = v8_code_at(process, NULL, frame->pc - !!frame->index);
+	struct v8_code *code = v8_known_code(process, frame->pc - !!frame->index);
+	bool is_certain;
 
 	if (!code)
 		return unknown_frame(merging);
+	is_certain = v8_code_is_certain(process, code, frame->witness);
+	if (!is_certain) {
+		process->missed_ns = MAX(process->missed_ns, process->sampled_ns);
+		if (can_do_without_code(merging, frame, code))
+			return name_by_witness(merging, frame);
+		merging->merged->is_in_doubt = true;
+	}
 	if (code->kind == V8_CODE_OPTIMIZED)
 		return name_optimized(merging, frame, code);
 	if (code->kind == V8_CODE_BASELINE)
-		return name_baseline(merging, frame, code);
+		return name_baseline(merging, frame, code, is_certain);
 	if (code->kind == V8_CODE_STUB)
 		return name_by_function(merging, frame);
-	merging->merged->is_in_doubt |=
-		!v8_sighting_covers(process, code->sighting) && (code->has_rival || frame->witness);
 	return v8_frame_named(merging->names, process, "[regular expression]");
 }
 
@@ -310,41 +318,99 @@ static uint32_t name_unread(struct merging *merging, const struct frame *frame)
 	return v8_frame_of_function(merging->names, merging->process, function);
 }
 
-static uint32_t name_frame(struct merging *merging, size_t index, enum origin origin)
+/* Remembers a caller's name under @print, unless that is 0 or the name may yet be improved. */
+static G_GNUC_NO_INLINE uint32_t name_frame(struct merging *merging, size_t index,
+					    enum v8_origin origin, uint64_t print)
 {
 	const struct frame frame = read_frame(merging, index);
+	uint32_t id;
 
-	if (origin == ORIGIN_UNREAD)
+	if (origin == V8_ORIGIN_UNREAD)
 		return name_unread(merging, &frame);
-	return origin == ORIGIN_HEAP ? name_generated(merging, &frame)
-				     : name_by_function(merging, &frame);
+	merging->has_line = false;
+	id = origin == V8_ORIGIN_HEAP ? name_generated(merging, &frame)
+				      : name_by_function(merging, &frame);
+	if (print && id && frame.witness && merging->has_line && !merging->merged->is_in_doubt)
+		memo_note(&merging->names->callers, print, id);
+	return id;
+}
+
+/*
+ * A fingerprint of all that a caller's name depends on, or 0 unless that is certain: its code must
+ * be the interpreter, or have been seen both before and after the sample.
+ */
+static inline uint64_t print_caller(struct merging *merging, size_t index, enum v8_origin origin)
+{
+	struct v8_process *process = merging->process;
+	const uint64_t pc = merging->native->addresses[index], fp = merging->native->fps[index];
+	const struct v8_witness *witness = witness_at(merging, fp);
+	const uint64_t seed = merging->names->callers.seed;
+	uint64_t print = merging->thread_print, place[2];
+	const struct v8_code *code;
+
+	if (!witness)
+		return 0;
+	if (origin == V8_ORIGIN_HEAP) {
+		code = v8_recent_code(process, pc - 1);
+		if (!code || code->kind == V8_CODE_STUB ||
+		    !v8_sighting_covers(process, code->sighting))
+			return 0;
+		print = hash_step(seed, print, pc, code->serial);
+	} else {
+		if (pc != process->interpreter_return ||
+		    !unwind_stack_copy(&merging->stack, fp + V8_FRAME_BYTECODE_OFFSET, place,
+				       sizeof(place)))
+			return 0;
+		/* The offset, and then the bytecode. */
+		print = hash_step(seed, print, place[1], place[0]);
+	}
+	print = hash_step(seed, print, witness->shared, witness->flags);
+	return hash_step(seed, print, witness->data, witness->script_id);
+}
+
+static inline uint32_t recall_or_name(struct merging *merging, size_t index, enum v8_origin origin)
+{
+	const uint64_t print = merging->calls_seen ? print_caller(merging, index, origin) : 0;
+
+	return (print ? memo_recall(&merging->names->callers, print) : 0)
+		       ?: name_frame(merging, index, origin, print);
 }
 
 void v8_merge(struct v8_names *names, struct v8_process *process,
 	      const struct stackpulse_sample *sample, const struct native_stack *native,
 	      struct merged_stack *merged)
 {
+	static const struct v8_region nowhere;
 	const struct sp_interpreter *interpreter = sp_sample_interpreter(sample);
 	struct merging merging = { .names = names,
 				   .process = process,
-				   .file = interpreter->file,
+				   .region = &nowhere,
 				   .build = interpreter->build,
 				   .sample = sample,
+				   .stack = { sample->stack, sample->segment_count },
+				   .thread_print = v8_key(process->serial, process->heap.tid),
 				   .native = native,
 				   .merged = merged };
+	/* Copies, which the loop can keep in registers. */
+	const struct native_stack frames = *native;
+	uint32_t *next = merged->frames + merged->count;
 	size_t witness_count;
 
 	merging.witness = v8_witnesses(interpreter, &witness_count);
 	merging.witnesses_end = witness_count ? merging.witness + witness_count : NULL;
 	merged->is_whole = true;
-	for (size_t i = 0; i < native->count; i++) {
-		const enum origin origin = origin_of(&merging, i);
-		const uint32_t id = origin == ORIGIN_NATIVE ? 0 : name_frame(&merging, i, origin);
+	if (native->count && origin_of(&merging, native, 0) != V8_ORIGIN_NATIVE)
+		v8_collector_note_running(process);
+	for (size_t i = 0; i < frames.count; i++) {
+		const enum v8_origin origin = origin_of(&merging, &frames, i);
+		const uint32_t id =
+			origin == V8_ORIGIN_NATIVE ? 0 : recall_or_name(&merging, i, origin);
 
 		merging.calls_seen += !!id;
-		if (id || origin != ORIGIN_HEAP)
-			merged->frames[merged->count++] = id ?: native->frames[i];
+		if (id || origin != V8_ORIGIN_HEAP)
+			*next++ = id ?: frames.frames[i];
 	}
+	merged->count = next - merged->frames;
 	merged->is_whole &= !sp_work_was_refused();
 	if (merged->is_in_doubt && !interpreter->can_be_read)
 		process->missed_ns = process->sampled_ns;

@@ -10,12 +10,14 @@ void v8_names_init(struct v8_names *names, struct spool_writer *writer)
 {
 	frame_names_init(&names->stored, &runtime_v8, writer);
 	memo_init(&names->by_offset);
+	memo_init(&names->callers);
 }
 
 void v8_names_clear(struct v8_names *names)
 {
 	frame_names_clear(&names->stored);
 	memo_release(&names->by_offset);
+	memo_release(&names->callers);
 }
 
 static uint32_t intern(struct v8_names *names, struct v8_process *process,

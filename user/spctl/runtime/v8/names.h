@@ -8,6 +8,7 @@
 struct v8_names {
 	struct frame_names stored;
 	struct memo by_offset;
+	struct memo callers; /* see print_caller() */
 };
 
 void v8_names_init(struct v8_names *names, struct spool_writer *writer);

@@ -21,16 +21,20 @@ static void start(struct v8_process *process)
 	process->scripts = g_hash_table_new(g_int64_hash, g_int64_equal);
 	process->functions = g_hash_table_new(g_int64_hash, g_int64_equal);
 	process->anchors = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	process->collectors = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
+	process->last_collector = NULL;
 	process->all_scripts = g_ptr_array_new_with_free_func((GDestroyNotify)v8_script_free);
 	process->all_functions = g_ptr_array_new_with_free_func((GDestroyNotify)v8_function_free);
 	process->codes = g_tree_new_full(compare_ends, NULL, NULL, (GDestroyNotify)v8_code_free);
 	memset(process->recent_code, 0, sizeof(process->recent_code));
+	process->serial = v8_new_serial();
 	process->is_full = false;
 }
 
 static void forget(struct v8_process *process)
 {
 	g_tree_unref(process->codes);
+	g_hash_table_unref(process->collectors);
 	g_hash_table_unref(process->anchors);
 	g_hash_table_unref(process->functions);
 	g_hash_table_unref(process->scripts);

@@ -4,11 +4,13 @@
 
 #include "common/limits/quota.h"
 #include "heap.h"
+#include "regions.h"
 
 #define V8_RECENT_CODE 1024
 #define V8_FOREIGN_BLOCKS 64
 
 struct v8_code;
+struct v8_collector;
 
 /* When something was seen in its place. The collector moves things, and reuses their places. */
 struct v8_sighting {
@@ -27,6 +29,7 @@ struct v8_process {
 	uint32_t pid;
 	uint64_t image;
 	bool has_ended;
+	uint64_t serial; /* a new one whenever all is forgotten */
 
 	/* Of the sample at hand. Each thread that runs JavaScript has a heap of its own. */
 	struct v8_heap heap;
@@ -34,13 +37,15 @@ struct v8_process {
 	int64_t clock_offset;
 
 	/* Sets of things that begin with a 64-bit key. The arrays own all that was ever in them. */
-	GHashTable *scripts, *functions, *anchors;
+	GHashTable *scripts, *functions, *anchors, *collectors;
 	GPtrArray *all_scripts, *all_functions;
+	struct v8_collector *last_collector;
 
+	struct v8_regions regions;
 	GTree *codes; /* by end */
 	struct v8_code *recent_code[V8_RECENT_CODE];
 	struct v8_foreign_block foreign[V8_FOREIGN_BLOCKS];
-	uint64_t missed_ns; /* when something was last found to have gone before it was read */
+	uint64_t missed_ns;	     /* when something was last read too late, or nearly so */
 	uint64_t interpreter_return; /* where bytecode handlers return to; 0 until it is seen */
 
 	struct sp_claim claim;

@@ -3,10 +3,16 @@
 #pragma once
 
 #include "leaf.h"
+#include "process.h"
 #include "unwind/step.h"
 
-/* For a frame that has called another, and so is certain to have its frame pointer. */
-enum unwind_end v8_step_framed(struct walk *walk, struct unwind_cursor *cursor);
+/*
+ * For a frame that has its frame pointer, as each caller does. The first also takes the callers
+ * that return to the same place, as interpreted ones do. The second takes those in known code.
+ */
+enum unwind_end v8_step_builtin(struct walk *walk, struct unwind_cursor *cursor);
+enum unwind_end v8_step_generated(struct walk *walk, struct v8_process *process,
+				  struct unwind_cursor *cursor);
 
 /* False unless @leaf leads to a place that a call returns to. */
 bool v8_step_frameless(struct walk *walk, struct v8_leaf leaf, struct unwind_cursor *cursor);

@@ -4,6 +4,7 @@
 #include <signal.h>
 
 #include "merge.h"
+#include "seals.h"
 #include "step.h"
 
 /* What a crash may cost of the names, as of the samples. */
@@ -14,6 +15,7 @@ struct engines {
 	GHashTable *processes; /* by pid */
 	struct v8_process *last;
 	struct v8_process *sampled; /* NULL unless the sample at hand is of a V8 that can be read */
+	const struct stackpulse_sample *sample;
 	struct unwind_file *generated;
 	struct memo leaves; /* see pack_leaf() */
 	struct v8_names names;
@@ -66,15 +68,15 @@ static enum unwind_end step(void *recorder, struct walk *walk, struct unwind_cur
 
 	*frame = V8_GENERATED_FRAME;
 	if (!walk_at_leaf(walk))
-		return v8_step_framed(walk, cursor);
-	code = v8_code_at(engines->sampled, NULL, cursor->pc);
+		return v8_step_generated(walk, engines->sampled, cursor);
+	code = v8_known_code(engines->sampled, cursor->pc);
 	if (code)
 		leaf = examine_leaf(engines, code, cursor->pc);
 	if (leaf.state == V8_LEAF_FRAMELESS && v8_step_frameless(walk, leaf, cursor))
 		return UNWIND_STEPPED;
 	if (leaf.state != V8_LEAF_FRAMED)
 		walk_guess(walk);
-	return v8_step_framed(walk, cursor);
+	return v8_step_generated(walk, engines->sampled, cursor);
 }
 
 static void *create(struct spool_writer *writer, G_GNUC_UNUSED struct spans *spans)
@@ -126,10 +128,21 @@ static uint32_t begin_sample(void *recorder, const struct stackpulse_sample *sam
 	if (G_LIKELY(!build) || build->base.runtime != &runtime_v8 || *build->base.problem ||
 	    !sample->process->image)
 		return 0;
+	engines->sample = sample;
 	engines->sampled = process_of(engines, sample->process);
 	v8_process_begin_sample(engines->sampled, &build->layout, sample->record->tid,
 				sample->record->header.time);
 	return 0;
+}
+
+static void renew_sightings(const struct engines *engines, struct v8_code *code)
+{
+	const struct stackpulse_sample *sample = engines->sample;
+	const bool has_registers = sample->registers && sample->registers->count >= REGISTER_COUNT;
+
+	v8_renew_sightings(engines->sampled, code,
+			   &(struct unwind_stack){ sample->stack, sample->segment_count },
+			   has_registers ? sample->register_values[REGISTER_FP] : 0);
 }
 
 /* WebAssembly, and whatever an add-on generates, is left to perf maps. */
@@ -137,9 +150,14 @@ static bool find(void *recorder, const struct stackpulse_mapping *mapping, uint6
 		 struct unwind_mapping *found)
 {
 	const struct engines *engines = recorder;
-	const struct v8_code *code =
-		engines->sampled ? v8_code_at(engines->sampled, mapping, address) : NULL;
+	struct v8_code *code;
 
+	if (!engines->sampled)
+		return false;
+	code = v8_known_code(engines->sampled, address);
+	if (code && v8_code_needs_renewal(engines->sampled, code))
+		renew_sightings(engines, code);
+	code = v8_find_code(engines->sampled, mapping, address);
 	if (code)
 		*found = (struct unwind_mapping){ code->start, code->end - code->start, code->start,
 						  engines->generated };
