@@ -57,7 +57,8 @@ void elf_window_close(struct elf_window *window)
 
 void elf_window_load(struct elf_window *window, uint64_t at, uint64_t size)
 {
-	for (uint64_t block = at / ELF_WINDOW_BLOCK; block * ELF_WINDOW_BLOCK < at + size; block++) {
+	for (uint64_t block = at / ELF_WINDOW_BLOCK; block * ELF_WINDOW_BLOCK < at + size;
+	     block++) {
 		uint64_t start = block * ELF_WINDOW_BLOCK;
 
 		while (block * ELF_WINDOW_BLOCK < at + size && !window->loaded[block])
