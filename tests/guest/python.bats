@@ -25,7 +25,9 @@ busy()'
 	spctl record -F 5k -- $PYTHON -S 'größe 1/a.py'
 	fold
 	holds "$(samples ';<module>[^;]*;brief[; ]') > 5"
-	no_sample 'unknown Python|_PyEval_EvalFrameDefault.*;brief'
+	# A frozen module's code cannot be read while the kernel copies its page for a write.
+	no_sample 'unknown Python' '^\[incomplete.*;handle_mm_fault'
+	no_sample '_PyEval_EvalFrameDefault.*;brief'
 	fold --show-interpreter
 	holds "$(samples ';_PyEval_EvalFrameDefault;<module>[^;]*;brief;') > 5"
 	spctl report --format lines | grep -F 'größe 1/a.py:2'
