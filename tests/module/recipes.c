@@ -222,6 +222,9 @@ TEST(fork_inherits_recipes_and_exec_or_an_empty_list_drops_them)
 			has_execed = true;
 		} else if (sample->record->pid != (uint32_t)parent) {
 			assert_int_equal(sample->result_count, 1);
+			/* A page is absent while the kernel copies it for the child. */
+			if (sample->record->flags & STACKPULSE_SAMPLE_KERNEL)
+				continue;
 			assert_result(sample->results[0], STACKPULSE_READ_WHOLE, &board, 8);
 			child = (pid_t)sample->record->pid;
 		}
