@@ -8,6 +8,8 @@ load ../node/helpers
 
 NEWEST=26
 recording=(--no-symbolize)
+recompiled=(--allow-natives-syntax --expose-gc --single-threaded --no-sparkplug --no-maglev --no-use-osr
+	--regexp-interpret-all "$SUBJECTS/recompiled.js")
 
 check_version() {
 	choose_node "$1"
@@ -43,12 +45,23 @@ check_version() {
 
 @test "code that was replaced before it was ever read does not pass for its successor" {
 	choose_node $NEWEST
-	spctl record --no-symbolize -- "$node" --allow-natives-syntax --expose-gc --single-threaded \
-		--no-sparkplug --no-maglev --no-use-osr --regexp-interpret-all "$SUBJECTS/recompiled.js"
+	spctl record --no-symbolize -- "$node" "${recompiled[@]}"
 	without_native_names spctl report --format=folded --group-by @comm >folded
 	no_sample '^@comm=inner[0-2];.*;inner3' ';\[incomplete'
 	holds "$(samples '^@comm=inner[0-2];\[incomplete: code changed\];.*;outer;inner3') > 0"
 	holds "$(samples '^@comm=inner3;.*;outer;inner3' ';\[incomplete') > 0"
+}
+
+@test "code that was replaced just before its process ended does not pass for its predecessor" {
+	choose_node $NEWEST
+	background spctl record --no-symbolize -- "$node" "${recompiled[@]}" exit
+	eventually pgrep --parent "$pid" --runstates Z
+	kill -CONT "$pid"
+	wait "$pid"
+	without_native_names spctl report --format=folded --group-by @comm >folded
+	no_sample '^@comm=inner1;.*;inner0' ';\[incomplete'
+	holds "$(samples '^@comm=inner1;\[incomplete: code changed\];.*;outer;inner0') > 0"
+	holds "$(samples '^@comm=unchanged;.*;outer;inner0' ';\[incomplete') > 10"
 }
 
 @test "a wait has its JavaScript frames" {

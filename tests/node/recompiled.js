@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
-// Usage: recompiled.js, as spctl's child and with the options that interop/node.bats gives it
+// Usage: recompiled.js [exit], as spctl's child and with the options that interop/node.bats gives it
 // Stops spctl, and meanwhile has one function compiled over and over, each time with another
 // inlined into it. V8 has no other machine code, so each takes the place of the one before. The
-// thread is named after the function that is inlined.
+// thread is named after the function that is inlined. With `exit`, spctl has read the first code,
+// and is left stopped.
 'use strict';
 const fs = require('fs');
 const vm = require('vm');
@@ -41,24 +42,38 @@ function compile(caller, inner) {
 	caller(inner, 10);
 }
 
-function run(caller, inner, ms) {
+function run(caller, inner, ms, name = inner.name) {
 	const end = process.cpuUsage().user + 1000 * ms;
-	fs.writeSync(nameFile, inner.name);
+	fs.writeSync(nameFile, name);
 	while (process.cpuUsage().user < end) caller(inner, 2000000);
 	fs.writeSync(nameFile, 'between');
 }
 
-exempt(run);
-// So that spctl knows the heap, but not the function.
-compile(earlier, inners[0]);
-run(earlier, inners[0], 1000);
-process.kill(process.ppid, 'SIGSTOP');
-try {
-	for (const inner of inners) {
-		compile(outer, inner);
-		run(outer, inner, 200);
+function recompileUnread() {
+	// So that spctl knows the heap, but not the function.
+	compile(earlier, inners[0]);
+	run(earlier, inners[0], 1000);
+	process.kill(process.ppid, 'SIGSTOP');
+	try {
+		for (const inner of inners) {
+			compile(outer, inner);
+			run(outer, inner, 200);
+		}
+	} finally {
+		process.kill(process.ppid, 'SIGCONT');
 	}
-} finally {
-	process.kill(process.ppid, 'SIGCONT');
+	run(outer, inners[ROUNDS - 1], 1000);
 }
-run(outer, inners[ROUNDS - 1], 1000);
+
+function recompileAndExit() {
+	compile(outer, inners[0]);
+	run(outer, inners[0], 1000);
+	process.kill(process.ppid, 'SIGSTOP');
+	run(outer, inners[0], 100, 'unchanged');
+	compile(outer, inners[1]);
+	run(outer, inners[1], 100);
+}
+
+exempt(run);
+if (process.argv[2] === 'exit') recompileAndExit();
+else recompileUnread();

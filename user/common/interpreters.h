@@ -42,5 +42,11 @@ struct sp_interpreter {
 /* NULL if the process has none. */
 const struct sp_interpreter *sp_sample_interpreter(const struct stackpulse_sample *sample);
 
+/*
+ * Gives the 32-bit word that the module read at @address with this stack. If it read none, it is
+ * asked to for later stacks. Only a few words are watched: a process's first, and its latest.
+ */
+bool sp_sample_watch_word(const struct stackpulse_sample *sample, uint64_t address, uint32_t *word);
+
 /* The results do not fit the sample's stack, so the recipes are to be found again. */
 void sp_sample_doubt_interpreter(const struct stackpulse_sample *sample);

@@ -91,6 +91,7 @@ struct sp_processes {
 	const struct stackpulse_options *options;
 	const struct sp_variable_client *variables;	  /* NULL unless some are wanted */
 	const struct sp_interpreter_client *interpreters; /* likewise */
+	uint32_t watch_count;				  /* of words, in all processes so far */
 	sp_ending_handler *on_ending;			  /* or NULL */
 	void *ending_data;
 	int64_t clock_offset;

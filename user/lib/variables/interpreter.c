@@ -10,6 +10,8 @@
 
 /* About a quarter of a second. After that, samples prompt the search. */
 #define STARTING_ATTEMPTS 28
+/* The client's own recipes have lower ids. */
+#define FIRST_WATCH_ID (1U << 16)
 
 void sp_capture_want_interpreters(struct stackpulse *capture,
 				  const struct sp_interpreter_client *client)
@@ -99,6 +101,20 @@ static bool find_recipes(const struct sp_processes *processes, const struct sp_s
 	return processes->interpreters->find_recipes(file->interpreter, &site, recipes);
 }
 
+static void add_watches(const struct sp_process_interpreter *interpreter,
+			struct sp_recipes *recipes)
+{
+	for (size_t i = 0; i < SP_WATCHED_WORDS && recipes->count < STACKPULSE_MAX_RECIPES; i++)
+		if (interpreter->watched[i].id)
+			recipes->recipe[recipes->count++] = (struct stackpulse_recipe){
+				.root = { .access = STACKPULSE_ACCESS_ADDRESS,
+					  .offset = (int64_t)interpreter->watched[i].address },
+				.id = interpreter->watched[i].id,
+				.shape = STACKPULSE_SHAPE_BYTES,
+				.size = sizeof(uint32_t),
+			};
+}
+
 /* The replayed mappings lag behind the process, which may have exec'd since; so look afresh. */
 int sp_interpreter_register(struct sp_processes *processes, struct sp_process *process)
 {
@@ -115,11 +131,13 @@ int sp_interpreter_register(struct sp_processes *processes, struct sp_process *p
 	if (err)
 		return err;
 	mapping = mapping_in(&snapshot.loaded, process);
-	if (mapping && find_recipes(processes, &snapshot, mapping, &recipes))
+	if (mapping && find_recipes(processes, &snapshot, mapping, &recipes)) {
+		add_watches(interpreter, &recipes);
 		err = processes->source->ops->set_stack_recipes(processes->source->state,
 								&snapshot.identity, &recipes);
-	else if (mapping && interpreter->is_starting && process->attempts < STARTING_ATTEMPTS)
+	} else if (mapping && interpreter->is_starting && process->attempts < STARTING_ATTEMPTS) {
 		err = -EAGAIN;
+	}
 	sp_snapshot_clear(&snapshot);
 	interpreter->looked_at = sp_processes_now(processes);
 	interpreter->is_due = err;
@@ -162,12 +180,67 @@ const struct sp_interpreter *sp_sample_interpreter(const struct stackpulse_sampl
 	return interpreter->build ? interpreter : NULL;
 }
 
-void sp_sample_doubt_interpreter(const struct stackpulse_sample *sample)
+static struct sp_processes *processes_of(const struct stackpulse_sample *sample)
 {
 	struct stackpulse *capture =
 		(struct stackpulse *)((const char *)sample - offsetof(struct stackpulse, sample));
+
+	return &capture->processes;
+}
+
+static bool ask_again(const struct stackpulse_sample *sample)
+{
 	struct sp_process *process = (struct sp_process *)sample->process;
 
-	if (recheck(&process->interpreter, sample->record->header.time) && !process->pending)
-		sp_process_make_pending(&capture->processes, process);
+	if (!recheck(&process->interpreter, sample->record->header.time))
+		return false;
+	if (!process->pending)
+		sp_process_make_pending(processes_of(sample), process);
+	return true;
+}
+
+void sp_sample_doubt_interpreter(const struct stackpulse_sample *sample)
+{
+	ask_again(sample);
+}
+
+static bool find_word(const struct sp_interpreter *interpreter, uint32_t id, uint32_t *word)
+{
+	const struct stackpulse_result *result;
+	size_t at = 0;
+
+	do
+		result = sp_next_result(interpreter->results, interpreter->results_size, &at);
+	while (result && result->id != id);
+	if (!result || result->end != STACKPULSE_READ_WHOLE || result->size != sizeof(*word))
+		return false;
+	memcpy(word, result + 1, sizeof(*word));
+	return true;
+}
+
+/* No id comes twice, since samples may still have the results of an earlier recipe or a parent's.
+ */
+static void watch(struct sp_processes *processes, struct sp_watched_word *watched, uint64_t address)
+{
+	const bool is_first = !watched[0].id;
+
+	memmove(watched + 2, watched + 1, (SP_WATCHED_WORDS - 2) * sizeof(*watched));
+	watched[!is_first] =
+		(struct sp_watched_word){ address, FIRST_WATCH_ID + processes->watch_count++ };
+}
+
+bool sp_sample_watch_word(const struct stackpulse_sample *sample, uint64_t address, uint32_t *word)
+{
+	const struct sp_interpreter *interpreter = &((const struct sp_sample *)sample)->interpreter;
+	struct sp_watched_word *watched =
+		((struct sp_process *)sample->process)->interpreter.watched;
+
+	if (!interpreter->results)
+		return false;
+	for (size_t i = 0; i < SP_WATCHED_WORDS; i++)
+		if (watched[i].id && watched[i].address == address)
+			return find_word(interpreter, watched[i].id, word);
+	if (ask_again(sample))
+		watch(processes_of(sample), watched, address);
+	return false;
 }

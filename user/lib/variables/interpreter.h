@@ -11,6 +11,13 @@ struct sp_processes;
 struct sp_sample;
 struct stackpulse_mapping;
 
+#define SP_WATCHED_WORDS 4
+
+struct sp_watched_word {
+	uint64_t address;
+	uint32_t id; /* of its recipe; 0 if there is none */
+};
+
 /* Of one image, as far as the replay has come. All zeros is a new image. */
 struct sp_process_interpreter {
 	uint64_t address; /* in its loaded code; 0 if it has none */
@@ -18,6 +25,7 @@ struct sp_process_interpreter {
 	unsigned int rechecks;
 	bool is_due;
 	bool is_starting; /* so it is worth asking again and again */
+	struct sp_watched_word watched[SP_WATCHED_WORDS];
 };
 
 /* These follow the replay. Each returns whether sp_interpreter_register() is now due. */

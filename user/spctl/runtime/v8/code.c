@@ -16,8 +16,6 @@
 #define FOREIGN_BLOCK_BITS 16
 #define FOREIGN_MISSES 4
 #define FOREIGN_PATIENCE_NS (10 * NS_PER_SECOND)
-/* For code that has gone since, as with its process. */
-#define RECENT_NS (2 * NS_PER_SECOND)
 
 #define KIND_MASK 15
 #define STREAM_CODE 8
@@ -185,6 +183,7 @@ void v8_code_discard(struct v8_process *process, struct v8_code *code)
 /* Takes @code, and returns it or NULL. */
 static struct v8_code *insert(struct v8_process *process, struct v8_code *code)
 {
+	const struct v8_collector *collector;
 	struct v8_code *old;
 
 	while ((old = tree_first_after(process->codes, code->start)) && old->start < code->end)
@@ -194,10 +193,12 @@ static struct v8_code *insert(struct v8_process *process, struct v8_code *code)
 		return NULL;
 	}
 	code->serial = v8_new_serial();
-	code->quiet_ns = v8_quiet_since(process, code->start);
+	collector = v8_collector_read(process, code->start);
+	code->first_count = collector ? collector->count : V8_NO_COUNT;
 	code->sighting.first_ns = v8_process_now(process);
 	/* While new code and collections both come, each may spoil the other's batch. */
-	if (code->quiet_ns && code->sighting.first_ns - code->quiet_ns < NS_PER_SECOND)
+	if (collector && collector->count &&
+	    code->sighting.first_ns - collector->since_ns < NS_PER_SECOND)
 		process->missed_ns = code->sighting.first_ns;
 	g_tree_insert(process->codes, code, code);
 	return code;
@@ -208,17 +209,6 @@ static void note_miss(struct v8_foreign_block *foreign, uint64_t block, uint64_t
 	foreign->misses = foreign->number == block ? foreign->misses + 1 : 1;
 	foreign->number = block;
 	foreign->until_ns = now_ns + (foreign->misses > FOREIGN_MISSES ? FOREIGN_PATIENCE_NS : 0);
-}
-
-/* After one collection, any code that took its place would be found, if the heap can be read. */
-static void note_absence(struct v8_process *process, struct v8_code *code, uint64_t now_ns)
-{
-	struct v8_collector *collector = v8_collector(process);
-	const bool is_readable = collector && v8_collector_read(process, collector);
-
-	code->looked_ns = now_ns;
-	code->is_lost = !collector || !collector->count_address ||
-			collector->count - code->collections > is_readable;
 }
 
 static struct v8_code *look(struct v8_process *process, struct v8_code *known, uint64_t lowest,
@@ -245,12 +235,13 @@ static struct v8_code *look(struct v8_process *process, struct v8_code *known, u
 		process->missed_ns = now_ns;
 	if (!code) {
 		if (known && !sp_work_was_refused())
-			note_absence(process, known, now_ns);
+			known->looked_ns = now_ns;
 		return known;
 	}
 	if (foreign->number == block)
 		foreign->misses = 0;
-	v8_code_note_sighting(code, v8_collector(process), now_ns);
+	v8_code_note_sighting(
+		code, v8_collector_settled(v8_collector(process), process->sampled_ns), now_ns);
 	return code == known ? code : insert(process, code);
 }
 
@@ -276,42 +267,14 @@ struct v8_code *v8_find_code(struct v8_process *process, const struct stackpulse
 		       : look(process, code, mapping->start, address);
 }
 
-bool v8_code_is_baseline_of(struct v8_process *process, struct v8_code *code,
-			    const struct v8_witness *witness)
-{
-	const struct v8_layout *layout = process->heap.layout;
-	const uint64_t object =
-		layout->has_streams ? code->seals[0] : code->start - layout->header_size + 1;
-
-	if (code->kind != V8_CODE_BASELINE || witness->data != object)
-		return false;
-	if (!code->function && !code->was_traced) {
-		const struct v8_function *function = v8_function_at(process, witness->shared);
-
-		if (function && function->data == object && v8_seals_hold(&process->heap, code))
-			code->function = function;
-		code->was_traced = true;
-	}
-	return code->function && v8_function_is_witnessed(process, code->function, witness);
-}
-
-/* A collection is counted as it begins, so the last one must also be seen to have ended. */
-static bool has_been_quiet(struct v8_process *process, const struct v8_code *code)
-{
-	const struct v8_collector *collector = v8_collector(process);
-
-	return collector && code->quiet_ns <= collector->running_ns &&
-	       collector->running_ns <= process->sampled_ns;
-}
-
 bool v8_code_is_certain(struct v8_process *process, const struct v8_code *code, bool is_witnessed)
 {
 	const uint64_t sampled_ns = process->sampled_ns;
 
 	if (sampled_ns < code->sighting.first_ns)
-		return has_been_quiet(process, code);
+		return code->first_count == v8_collector_settled(v8_collector(process), sampled_ns);
 	return sampled_ns <= code->sighting.last_ns ||
-	       (is_witnessed && !code->is_lost && sampled_ns - code->sighting.last_ns < RECENT_NS);
+	       (is_witnessed && process->sampled_count == code->last_count);
 }
 
 static ssize_t read_instructions(void *data, void *bytes, size_t size, uint64_t address)

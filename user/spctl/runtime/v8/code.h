@@ -36,13 +36,11 @@ struct v8_code {
 	struct v8_sighting sighting;
 	uint64_t looked_ns;
 	uint64_t renewed_ns;  /* when v8_renew_sightings() last tried it */
-	uint64_t quiet_ns;    /* from then until it was first seen, no collection began */
-	uint32_t collections; /* so many had begun when it was last seen */
-	bool is_lost;	      /* other code may have been in its place since then, unseen */
+	uint32_t first_count; /* no more collections had begun when it was first seen */
+	uint32_t last_count;  /* so many had ended before the last sample that it was seen for */
 
 	/* Baseline code does not say whose it is, so it has none until a frame has shown that. */
 	const struct v8_function *function;
-	bool was_traced; /* from a function, to see whether it is that one's */
 	GArray *spans;
 	GArray *inlinings;
 	/* A frame that is to be deoptimised has one of these exits as its return address. */
@@ -64,10 +62,6 @@ void v8_code_discard(struct v8_process *process, struct v8_code *code);
 
 /* Whether the frame ran this very code. @is_witnessed if the module saw the frame's function. */
 bool v8_code_is_certain(struct v8_process *process, const struct v8_code *code, bool is_witnessed);
-
-/* Whether it was the witnessed function's baseline code at the sample, and has been so since. */
-bool v8_code_is_baseline_of(struct v8_process *process, struct v8_code *code,
-			    const struct v8_witness *witness);
 
 /* False if they cannot be read. */
 bool v8_code_text(struct v8_process *process, struct v8_code *code, struct unwind_text *text);
@@ -91,11 +85,8 @@ static inline bool v8_code_is_stale(const struct v8_process *process, const stru
 	return code->looked_ns < process->sampled_ns;
 }
 
-/* @collector may be NULL. */
-static inline void v8_code_note_sighting(struct v8_code *code, const struct v8_collector *collector,
-					 uint64_t now_ns)
+static inline void v8_code_note_sighting(struct v8_code *code, uint32_t settled, uint64_t now_ns)
 {
 	code->looked_ns = code->sighting.last_ns = now_ns;
-	code->collections = collector ? collector->count : 0;
-	code->is_lost = false;
+	code->last_count = settled;
 }

@@ -2,6 +2,7 @@
 /* No constant says where the count is, but it lies just before a list that is marked for dumps. */
 #include "collector.h"
 
+#include "common/interpreters.h"
 #include "process.h"
 
 #define OVERHEAD 128
@@ -41,6 +42,21 @@ struct v8_collector *v8_collector(struct v8_process *process)
 	return process->last_collector = collector;
 }
 
+static void settle(struct v8_collector *collector, uint32_t count)
+{
+	if (count == collector->settled)
+		return;
+	collector->settled = count;
+	collector->settled_ns = collector->running_ns;
+}
+
+static void settle_by_readings(struct v8_collector *collector)
+{
+	if (collector->since_ns <= collector->running_ns &&
+	    collector->running_ns <= collector->read_ns)
+		settle(collector, collector->count);
+}
+
 void v8_collector_note(const struct v8_process *process, struct v8_collector *collector,
 		       uint64_t word)
 {
@@ -51,25 +67,26 @@ void v8_collector_note(const struct v8_process *process, struct v8_collector *co
 		collector->since_ns = count ? now_ns : 0;
 	collector->count = count;
 	collector->read_ns = now_ns;
+	settle_by_readings(collector);
 }
 
-bool v8_collector_read(const struct v8_process *process, struct v8_collector *collector)
-{
-	uint64_t word;
-
-	if (!collector->count_address ||
-	    !v8_read(&process->heap, &word, collector->count_address, sizeof(word)))
-		return false;
-	v8_collector_note(process, collector, word);
-	return true;
-}
-
-void v8_collector_note_running(struct v8_process *process)
+void v8_collector_note_sample(struct v8_process *process, const struct stackpulse_sample *sample,
+			      bool is_running)
 {
 	struct v8_collector *collector = v8_collector(process);
 
-	if (collector)
-		collector->running_ns = process->sampled_ns;
+	process->sampled_count = V8_NO_COUNT;
+	if (!collector)
+		return;
+	if (collector->count_address)
+		sp_sample_watch_word(sample, collector->count_address, &process->sampled_count);
+	if (!is_running)
+		return;
+	collector->running_ns = process->sampled_ns;
+	if (process->sampled_count == V8_NO_COUNT)
+		settle_by_readings(collector);
+	else
+		settle(collector, process->sampled_count);
 }
 
 static bool are_counts(const struct stored_counts *counts)
@@ -126,19 +143,21 @@ static bool find_heap(const struct v8_heap *heap, struct v8_collector *collector
 		if (count_address) {
 			collector->heap = words[i];
 			collector->count_address = count_address;
-			collector->read_ns = 0;
+			collector->read_ns = collector->settled_ns = collector->settled = 0;
 			return true;
 		}
 	}
 	return false;
 }
 
-uint64_t v8_quiet_since(struct v8_process *process, uint64_t address)
+const struct v8_collector *v8_collector_read(struct v8_process *process, uint64_t address)
 {
 	struct v8_collector *collector = v8_collector(process);
+	uint64_t word;
 
 	if (!collector || !find_heap(&process->heap, collector, address) ||
-	    !v8_collector_read(process, collector))
-		return UINT64_MAX;
-	return collector->since_ns;
+	    !v8_read(&process->heap, &word, collector->count_address, sizeof(word)))
+		return NULL;
+	v8_collector_note(process, collector, word);
+	return collector;
 }

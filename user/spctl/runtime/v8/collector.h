@@ -8,6 +8,9 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#define V8_NO_COUNT UINT32_MAX
+
+struct stackpulse_sample;
 struct v8_process;
 
 struct v8_collector {
@@ -18,6 +21,10 @@ struct v8_collector {
 	uint64_t since_ns;   /* when @count was first read; 0 if that is 0 */
 	uint64_t read_ns;    /* when it was last read */
 	uint64_t running_ns; /* the latest sample that came outside any collection */
+	/* A collection is counted as it begins. So many had begun by that time, and had all ended.
+	 */
+	uint32_t settled;
+	uint64_t settled_ns;
 };
 
 /* That of the sample's thread. NULL if the work is refused. */
@@ -27,11 +34,19 @@ struct v8_collector *v8_collector(struct v8_process *process);
 void v8_collector_note(const struct v8_process *process, struct v8_collector *collector,
 		       uint64_t word);
 
-/* False if its count cannot be read. */
-bool v8_collector_read(const struct v8_process *process, struct v8_collector *collector);
+/*
+ * Takes the count that the module read with @sample, as the process's sampled_count. @is_running if
+ * the innermost frame is V8's own code, which never runs in a collection.
+ */
+void v8_collector_note_sample(struct v8_process *process, const struct stackpulse_sample *sample,
+			      bool is_running);
 
-/* For a sample whose innermost frame is V8's own code, which never runs in a collection. */
-void v8_collector_note_running(struct v8_process *process);
+/* Reads the count of the heap that holds @address, or else returns NULL. */
+const struct v8_collector *v8_collector_read(struct v8_process *process, uint64_t address);
 
-/* Since when the heap that holds @address has begun no collection, or else UINT64_MAX. */
-uint64_t v8_quiet_since(struct v8_process *process, uint64_t address);
+/* So many collections are known to have ended before a sample at @time_ns. @collector may be NULL.
+ */
+static inline uint32_t v8_collector_settled(const struct v8_collector *collector, uint64_t time_ns)
+{
+	return collector && collector->settled_ns <= time_ns ? collector->settled : 0;
+}

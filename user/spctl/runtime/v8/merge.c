@@ -269,17 +269,14 @@ static uint32_t name_optimized(struct merging *merging, const struct frame *fram
 }
 
 /*
- * Whether the frame's function will do, without a line. Nothing is inlined into baseline code, and
- * the innermost frame lacks no caller for want of what is. What seems inlined is worth a mark.
+ * Whether the frame's function will do, without a line. The innermost frame lacks no caller for
+ * want of what is inlined into it. What seems inlined is worth a mark.
  */
 static bool can_do_without_code(const struct merging *merging, const struct frame *frame,
-				struct v8_code *code)
+				const struct v8_code *code)
 {
-	if (!frame->witness || code->inlinings->len || code->kind == V8_CODE_STUB ||
-	    code->kind == V8_CODE_REGEXP)
-		return false;
-	return !merging->calls_seen ||
-	       (frame->bytecode && v8_code_is_baseline_of(merging->process, code, frame->witness));
+	return frame->witness && !merging->calls_seen && !code->inlinings->len &&
+	       (code->kind == V8_CODE_BASELINE || code->kind == V8_CODE_OPTIMIZED);
 }
 
 static uint32_t name_generated(struct merging *merging, const struct frame *frame)
@@ -399,8 +396,9 @@ void v8_merge(struct v8_names *names, struct v8_process *process,
 	merging.witness = v8_witnesses(interpreter, &witness_count);
 	merging.witnesses_end = witness_count ? merging.witness + witness_count : NULL;
 	merged->is_whole = true;
-	if (native->count && origin_of(&merging, native, 0) != V8_ORIGIN_NATIVE)
-		v8_collector_note_running(process);
+	v8_collector_note_sample(process, sample,
+				 native->count &&
+					 origin_of(&merging, native, 0) != V8_ORIGIN_NATIVE);
 	for (size_t i = 0; i < frames.count; i++) {
 		const enum v8_origin origin = origin_of(&merging, &frames, i);
 		const uint32_t id =

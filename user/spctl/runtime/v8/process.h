@@ -34,6 +34,7 @@ struct v8_process {
 	/* Of the sample at hand. Each thread that runs JavaScript has a heap of its own. */
 	struct v8_heap heap;
 	uint64_t sampled_ns;
+	uint32_t sampled_count; /* of its heap's full collections, or V8_NO_COUNT */
 	int64_t clock_offset;
 
 	/* Sets of things that begin with a 64-bit key. The arrays own all that was ever in them. */

@@ -54,9 +54,9 @@ void v8_renew_sightings(struct v8_process *process, struct v8_code *code,
 	const uint64_t now_ns = v8_process_now(process);
 	uint64_t words[SP_MAX_TARGET_WORDS];
 	struct renewal renewal;
+	uint32_t settled;
 
 	renewal.code_count = renewal.address_count = 0;
-	/* First, so that no code is taken to have outlasted a collection that came after it. */
 	if (counts)
 		renewal.addresses[renewal.address_count++] = collector->count_address;
 	add(&renewal, code, now_ns);
@@ -66,8 +66,9 @@ void v8_renew_sightings(struct v8_process *process, struct v8_code *code,
 		return;
 	if (counts)
 		v8_collector_note(process, collector, words[0]);
+	settled = v8_collector_settled(collector, process->sampled_ns);
 	for (size_t i = 0; i < renewal.code_count; i++)
 		if (!memcmp(words + counts + i * V8_SEALS, renewal.codes[i]->seals,
 			    sizeof(code->seals)))
-			v8_code_note_sighting(renewal.codes[i], collector, now_ns);
+			v8_code_note_sighting(renewal.codes[i], settled, now_ns);
 }
