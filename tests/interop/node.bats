@@ -12,8 +12,11 @@ recompiled=(--allow-natives-syntax --expose-gc --single-threaded --no-sparkplug 
 	--regexp-interpret-all "$SUBJECTS/recompiled.js")
 
 check_version() {
+	local percent=99
+	# V8 discards some code before it can be read. In a short run, one late batch of that is 1%.
+	[[ ${STACKPULSE_SPOT_SECONDS-} ]] || percent=97
 	choose_node "$1"
-	check_subject 99 "$NODES/addon.node" "$node" "${@:2}"
+	check_subject $percent "$NODES/addon.node" "$node" "${@:2}"
 }
 
 @test "Debian's Node 18: every sample has the stack of the program's own Error.stack" {
