@@ -34,14 +34,30 @@ bool sp_memory_read(const struct sp_memory *memory, void *to, uint64_t address, 
 	return sp_helper_pread(memory->bytes, to, size, (off_t)address) == (ssize_t)size;
 }
 
-enum sp_page_state sp_memory_page_state(const struct sp_memory *memory, uint64_t address)
+static enum sp_page_state state_of(uint64_t entry)
 {
-	uint64_t entry;
-
-	if (sp_helper_pread(memory->pages, &entry, sizeof(entry),
-			    (off_t)(address / getpagesize() * sizeof(entry))) != sizeof(entry))
-		return SP_PAGE_UNKNOWN;
 	if (!(entry & (PRESENT | SWAPPED)))
 		return SP_PAGE_ABSENT;
 	return entry & FILE_PAGE ? SP_PAGE_OF_FILE : SP_PAGE_PRIVATE;
+}
+
+void sp_memory_page_states(const struct sp_memory *memory, uint64_t address,
+			   enum sp_page_state *states, size_t count)
+{
+	uint64_t entries[SP_MAX_PAGE_STATES];
+	const ssize_t size = (ssize_t)(count * sizeof(*entries));
+	const bool is_read =
+		sp_helper_pread(memory->pages, entries, size,
+				(off_t)(address / getpagesize() * sizeof(*entries))) == size;
+
+	for (size_t i = 0; i < count; i++)
+		states[i] = is_read ? state_of(entries[i]) : SP_PAGE_UNKNOWN;
+}
+
+enum sp_page_state sp_memory_page_state(const struct sp_memory *memory, uint64_t address)
+{
+	enum sp_page_state state;
+
+	sp_memory_page_states(memory, address, &state, 1);
+	return state;
 }

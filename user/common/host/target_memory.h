@@ -13,6 +13,8 @@ struct sp_memory {
 	int pages;
 };
 
+#define SP_MAX_PAGE_STATES 1024
+
 enum sp_page_state {
 	SP_PAGE_UNKNOWN,
 	SP_PAGE_ABSENT,	 /* neither in memory nor in swap */
@@ -29,3 +31,6 @@ void sp_memory_close(struct sp_memory *memory);
 /* This brings absent pages in. False unless all was read. */
 bool sp_memory_read(const struct sp_memory *memory, void *to, uint64_t address, size_t size);
 enum sp_page_state sp_memory_page_state(const struct sp_memory *memory, uint64_t address);
+/* For up to SP_MAX_PAGE_STATES pages in a row. The kernel walks hundreds even to answer for one. */
+void sp_memory_page_states(const struct sp_memory *memory, uint64_t address,
+			   enum sp_page_state *states, size_t count);

@@ -8,7 +8,7 @@
 #define CHUNK (8 * SP_TEXT_BLOCK)
 #define MAX_RUN (4 << 20)
 /* Of a file without a build ID. */
-#define MAX_SUPERSEDED_TEXT (4 << 20)
+#define MAX_SUPERSEDED_TEXT (SP_MAX_PAGE_STATES * SP_TEXT_BLOCK)
 
 /* A copy need not have what shares the first and last page with the code. */
 static bool is_same_block(const struct sp_file *file, uint64_t offset, const uint8_t *found,
@@ -76,10 +76,13 @@ static bool resident_text_differs(const struct sp_memory *memory, int fd,
 				  const struct sp_area *area)
 {
 	uint64_t size = MIN(area->end - area->start, MAX_SUPERSEDED_TEXT);
+	const size_t page = getpagesize();
+	enum sp_page_state states[SP_MAX_PAGE_STATES];
 	uint8_t expected[SP_TEXT_BLOCK];
 
+	sp_memory_page_states(memory, area->start, states, howmany(size, page));
 	for (uint64_t at = 0; at < size; at += SP_TEXT_BLOCK)
-		if (sp_memory_page_state(memory, area->start + at) == SP_PAGE_OF_FILE &&
+		if (states[at / page] == SP_PAGE_OF_FILE &&
 		    read_padded(fd, expected, area->offset + at, sizeof(expected)) &&
 		    shared_block_differs(memory, area->start + at, expected))
 			return true;
