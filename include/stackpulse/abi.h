@@ -55,6 +55,7 @@
 #define STACKPULSE_MAX_READ_BYTES (16 << 10) /* the sizes of all its other recipes */
 #define STACKPULSE_MAX_NODE_OFFSET 248
 #define STACKPULSE_MAX_TEXT 256
+#define STACKPULSE_SHORT_TEXT 3
 #define STACKPULSE_MAX_NEW_OBJECTS 64	       /* that one event describes, or fewer... */
 #define STACKPULSE_MAX_OBJECT_BYTES (32 << 10) /* ...once their results are so long */
 #define STACKPULSE_MAX_PROBES 1024
@@ -410,6 +411,19 @@ enum stackpulse_shape {
 #define STACKPULSE_OBJECT_TEXTS 2
 
 /*
+ * A runtime may keep some strings in characters of 1, 2 or 4 bytes, at another place. That is
+ * looked into only where the C string has fewer than STACKPULSE_SHORT_TEXT bytes. Offsets are from
+ * a text's pointer.
+ */
+struct stackpulse_wide_text {
+	__u16 start;	     /* of the characters; 0 if there are no such strings */
+	__u16 length_offset; /* of a word with their number */
+	__u16 form_offset;   /* of a word that describes them */
+	__u8 narrow_bit;     /* of that: it is set if the C string is all there is */
+	__u8 width_bit;	     /* the first of three, which are a character's size */
+};
+
+/*
  * Each node may point to an object that outlives it, as a call does to its function. The memory of
  * an object can be reused, so it is known by a fingerprint: see <stackpulse/fingerprint.h>.
  *
@@ -431,6 +445,7 @@ struct stackpulse_list {
 	__u8 text_count;
 	__u8 has_objects; /* 0 or 1 */
 	__u16 reserved;
+	struct stackpulse_wide_text wide;
 };
 
 /* Without has_objects, it ends before @object. */

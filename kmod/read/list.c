@@ -11,6 +11,7 @@
 #include "thread.h"
 
 #define OBJECT_TAG_BITS 7ULL
+#define SHORT_TEXT_BITS ((STACKPULSE_SHORT_TEXT - 1) * BITS_PER_BYTE)
 
 /* The words that are read of a node, and of an object. */
 enum {
@@ -102,47 +103,82 @@ slowly:
 	return true;
 }
 
-/* Mixes in @size bytes of a page, or those up to a NUL. Returns 1 at a NUL, 0, or -EFAULT. */
-static __always_inline int digest_words(u64 *digest, const u8 *page, size_t at, size_t size)
+enum text_end {
+	TEXT_GOES_ON,
+	TEXT_ENDED,
+	TEXT_ENDED_SHORT, /* after fewer than STACKPULSE_SHORT_TEXT bytes */
+	TEXT_FAULT,
+};
+
+/* Mixes in @size bytes of a page, or those up to a NUL. */
+static __always_inline enum text_end digest_words(u64 *digest, const u8 *page, size_t at,
+						  size_t size)
 {
 	const struct word_at_a_time constants = WORD_AT_A_TIME_CONSTANTS;
-	const size_t end = at + size;
+	const size_t start = at, end = at + size;
 	unsigned long zeros;
 	u64 word;
 
 	do {
 		/* The mask keeps even a mispredicted branch inside the page. */
 		if (!sp_load_nofault(&word, page + (at & (PAGE_SIZE - sizeof(word))), sizeof(word)))
-			return -EFAULT;
+			return TEXT_FAULT;
 		if (has_zero(word, &zeros, &constants)) {
 			zeros = create_zero_mask(prep_zero_mask(word, zeros, &constants));
-			*digest = stackpulse_mix(*digest, word & zero_bytemask(zeros));
-			return 1;
+			word &= zero_bytemask(zeros);
+			*digest = stackpulse_mix(*digest, word);
+			if (word >> SHORT_TEXT_BITS || at != start)
+				return TEXT_ENDED;
+			return TEXT_ENDED_SHORT;
 		}
 		*digest = stackpulse_mix(*digest, word);
 		at += sizeof(word);
 	} while (at != end);
-	return 0;
+	return TEXT_GOES_ON;
 }
 
-static noinline u64 digest_text(struct sp_memory *memory, u64 digest, u64 from)
+static noinline u64 digest_wide_text(struct sp_memory *memory,
+				     const struct stackpulse_wide_text *wide, u64 digest, u64 text)
+{
+	u64 form, length, word, size, at;
+
+	if (!read_each(memory, &form, text, &wide->form_offset, 1) ||
+	    !read_each(memory, &length, text, &wide->length_offset, 1))
+		return 0;
+	size = stackpulse_wide_size(wide, form, length);
+	for (at = 0; at < size; at += sizeof(word)) {
+		if (!read_each(memory, &word, text + at, &wide->start, 1))
+			return 0;
+		digest = stackpulse_mix(digest, word);
+	}
+	return digest;
+}
+
+static noinline u64 digest_text(struct sp_memory *memory, const struct stackpulse_list *list,
+				u64 digest, u64 text)
 {
 	size_t left = STACKPULSE_MAX_TEXT, size;
+	u64 from = text + list->text_start;
 	struct sp_page *page;
-	int ended = 0;
+	enum text_end end;
 
 	if (!IS_ALIGNED(from, sizeof(u64)))
 		return 0;
-	for (; left && !ended; left -= size, from += size) {
+	for (;; from += size) {
 		size = min_t(size_t, left, PAGE_SIZE - offset_in_page(from));
 		if (!sp_memory_page(memory, from, &page))
 			return 0;
-		ended = digest_words(&digest, page->bytes, offset_in_page(from), size);
-		if (unlikely(ended < 0 ||
+		end = digest_words(&digest, page->bytes, offset_in_page(from), size);
+		if (unlikely(end == TEXT_FAULT ||
 			     (!sp_page_has_stayed(page) && !sp_memory_finds_again(memory, page))))
 			return 0;
+		if (unlikely(end == TEXT_ENDED_SHORT) && left == STACKPULSE_MAX_TEXT &&
+		    list->wide.start)
+			return digest_wide_text(memory, &list->wide, digest, text);
+		left -= size;
+		if (end != TEXT_GOES_ON || !left)
+			return digest;
 	}
-	return digest;
 }
 
 static __always_inline u64 take_fingerprint(struct sp_memory *memory, struct reader *objects,
@@ -164,9 +200,8 @@ static __always_inline u64 take_fingerprint(struct sp_memory *memory, struct rea
 		u64 pointer = words[OBJECT_TEXTS + i];
 
 		if (pointer != last[i].pointer && i < list->text_count)
-			last[i] = (struct last_text){
-				pointer, digest_text(memory, i + 1, pointer + list->text_start)
-			};
+			last[i] = (struct last_text){ pointer,
+						      digest_text(memory, list, i + 1, pointer) };
 		texts ^= last[i].digest;
 	}
 	return stackpulse_fingerprint(object, words + OBJECT_MARKS, texts);

@@ -76,16 +76,21 @@ static bool are_near(const u16 *offsets, size_t count)
 static const char *check_list(const struct stackpulse_recipe *recipe)
 {
 	const struct stackpulse_list *list = &recipe->list;
+	const struct stackpulse_wide_text *wide = &list->wide;
 
 	if (recipe->shape != STACKPULSE_SHAPE_LIST)
 		return memchr_inv(list, 0, sizeof(*list)) ? "only a list has nodes" : NULL;
 	if (max3(list->next_offset, list->object_offset, list->type_offset) >
 		    STACKPULSE_MAX_NODE_OFFSET ||
 	    list->text_start > STACKPULSE_MAX_NODE_OFFSET ||
+	    max3(wide->start, wide->length_offset, wide->form_offset) >
+		    STACKPULSE_MAX_NODE_OFFSET ||
 	    !are_near(list->word_offsets, STACKPULSE_NODE_WORDS) ||
 	    !are_near(list->mark_offsets, STACKPULSE_OBJECT_MARKS) ||
 	    !are_near(list->text_offsets, STACKPULSE_OBJECT_TEXTS))
 		return "an offset in a node or an object is at most 248";
+	if (wide->narrow_bit >= BITS_PER_TYPE(u64) || wide->width_bit >= BITS_PER_TYPE(u64))
+		return "a word has 64 bits";
 	if (list->reserved)
 		return "a reserved field is not 0";
 	if (list->has_objects > 1 || list->text_count > list->has_objects * STACKPULSE_OBJECT_TEXTS)

@@ -15,6 +15,10 @@ busy()'
 	check_subject $PYTHON
 }
 
+@test "a freed function lends neither its name nor its file to the next, in any alphabet" {
+	check_successors $PYTHON
+}
+
 @test "waiting for the GIL is told from sleeping, and its holder is the waker" {
 	check_gil $PYTHON
 }

@@ -21,6 +21,7 @@ check_version() {
 
 @test "the oldest version" {
 	check_version 3.9
+	check_successors "$python"
 }
 
 @test "the newest version" {

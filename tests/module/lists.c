@@ -167,6 +167,54 @@ TEST(an_object_is_described_once_and_again_when_its_mark_or_text_changes)
 	}
 }
 
+TEST(a_fingerprint_covers_the_wide_characters_of_a_short_text)
+{
+	enum {
+		NARROW = 1,
+		WIDTH_BIT = 1
+	};
+	static const struct text {
+		char narrow[8];
+		uint64_t form, length, words[40];
+	} texts[] = {
+		{ "", 2 << WIDTH_BIT, 5, { 11, 12, 13 } },
+		{ "ab", 4 << WIDTH_BIT, 1000, { 21 } },
+		{ "abc", 1 << WIDTH_BIT, 1, { 31 } },
+		{ "a", 1 << WIDTH_BIT | NARROW, 1, { 41 } },
+	};
+	const size_t covered[] = { 2, STACKPULSE_MAX_TEXT / sizeof(uint64_t), 0, 0 };
+	struct object objects[ARRAY_SIZE(texts)];
+	struct node nodes[ARRAY_SIZE(texts)];
+	struct stackpulse_recipe recipe = list_at(nodes, ARRAY_SIZE(nodes));
+	const struct stackpulse_node *copies;
+	struct text *resident = memcpy(fenced_pages(1), texts, sizeof(texts));
+
+	recipe.list.wide = (struct stackpulse_wide_text){
+		.start = offsetof(struct text, words),
+		.length_offset = offsetof(struct text, length),
+		.form_offset = offsetof(struct text, form),
+		.width_bit = WIDTH_BIT,
+	};
+	for (size_t i = 0; i < ARRAY_SIZE(nodes); i++) {
+		objects[i] = (struct object){ TYPE, i, resident[i].narrow };
+		nodes[i] = (struct node){ i, i + 1 < ARRAY_SIZE(nodes) ? &nodes[i + 1] : NULL,
+					  &objects[i] };
+	}
+	copies = nodes_of(next_with_results(capture_with(&recipe, 1))->results[0],
+			  STACKPULSE_READ_WHOLE, ARRAY_SIZE(nodes));
+	for (size_t i = 0; i < ARRAY_SIZE(nodes); i++) {
+		const __u64 marks[] = { i, TYPE };
+		uint64_t digest;
+
+		memcpy(&digest, texts[i].narrow, sizeof(digest));
+		digest = stackpulse_mix(1, digest);
+		for (size_t word = 0; word < covered[i]; word++)
+			digest = stackpulse_mix(digest, texts[i].words[word]);
+		assert_int_equal(copies[i].fingerprint & ~STACKPULSE_OBJECT_IS_NEW,
+				 stackpulse_fingerprint((uintptr_t)&objects[i], marks, digest));
+	}
+}
+
 TEST(objects_past_one_events_limit_are_described_by_the_next)
 {
 	static struct object objects[STACKPULSE_MAX_NEW_OBJECTS + 5];
@@ -214,6 +262,8 @@ TEST(malformed_and_excessive_lists_are_refused)
 		{ { AT(0), SHAPE(LIST, 40), .list.word_offsets[1] = 249 }, "248" },
 		{ { AT(0), SHAPE(LIST, 40), .list.mark_offsets[1] = 249 }, "248" },
 		{ { AT(0), SHAPE(LIST, 40), .list.text_offsets[1] = 249 }, "248" },
+		{ { AT(0), SHAPE(LIST, 40), .list.wide.form_offset = 249 }, "248" },
+		{ { AT(0), SHAPE(LIST, 40), .list.wide.width_bit = 64 }, "64 bits" },
 		{ { AT(0), SHAPE(LIST, 40), .list.text_count = 1 }, "two texts" },
 		{ { AT(0), SHAPE(BYTES, 40), .list.type = 1 }, "only a list" },
 		{ { AT(0), SHAPE(BYTES, 40), .flags = 4 }, "flag" },
@@ -241,10 +291,11 @@ static struct stackpulse_recipe random_list(struct maze *maze)
 		.list.text_count = random_next(generator) % 3,
 	};
 	struct stackpulse_list *list = &recipe.list;
-	__u16 *const offsets[] = { &list->next_offset,	   &list->word_offsets[0],
-				   &list->object_offset,   &list->mark_offsets[1],
-				   &list->text_offsets[0], &list->text_offsets[1],
-				   &list->text_start };
+	__u16 *const offsets[] = { &list->next_offset,	      &list->word_offsets[0],
+				   &list->object_offset,      &list->mark_offsets[1],
+				   &list->text_offsets[0],    &list->text_offsets[1],
+				   &list->text_start,	      &list->wide.start,
+				   &list->wide.length_offset, &list->wide.form_offset };
 
 	for (size_t i = 0; i < ARRAY_SIZE(offsets); i++)
 		*offsets[i] = random_next(generator) % (STACKPULSE_MAX_NODE_OFFSET + 1) &
@@ -382,6 +433,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		LISTED(a_list_ends_at_null_at_a_fault_or_at_its_size_wherever_its_nodes_lie),
 		LISTED(an_object_is_described_once_and_again_when_its_mark_or_text_changes),
+		LISTED(a_fingerprint_covers_the_wide_characters_of_a_short_text),
 		LISTED(objects_past_one_events_limit_are_described_by_the_next),
 		LISTED(flags_leave_a_recipe_to_waits_or_to_a_null_before_it),
 		LISTED(malformed_and_excessive_lists_are_refused),

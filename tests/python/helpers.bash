@@ -15,6 +15,13 @@ check_subject() {
 	((status == 0))
 }
 
+# check_successors PYTHON
+check_successors() {
+	spctl record --no-symbolize -- "$1" -S "$SUBJECTS/successors.py"
+	spctl report --group-by @comm -o successors.pb.gz
+	/usr/bin/python3 "$SUBJECTS/check_successors.py" successors.pb.gz
+}
+
 # check_gil PYTHON
 check_gil() {
 	local all

@@ -32,7 +32,7 @@ void disconnect(void)
 
 struct nl_msg *request_without_capture(uint8_t command, int flags)
 {
-	struct nl_msg *request = nlmsg_alloc();
+	struct nl_msg *request = nlmsg_alloc_size(16 * KIB);
 
 	connect_once();
 	genlmsg_put(request, NL_AUTO_PORT, NL_AUTO_SEQ, family, 0,

@@ -14,7 +14,7 @@
 /* The bits of a string's state, from its kind on. */
 #define KIND_MASK 7
 #define IS_COMPACT 8
-#define IS_ASCII 16
+#define IS_ASCII (1 << PYTHON_ASCII_BIT)
 
 /* In a free-threaded object. */
 #define LOCAL_REFERENCES 12
@@ -189,8 +189,27 @@ python_code_from_details(const struct python_layout *layout, const struct stackp
 	return read_code(layout, &memory, node, object);
 }
 
-static uint64_t digest_text(uint32_t tid, uint64_t digest, uint64_t from)
+static uint64_t digest_wide_text(uint32_t tid, const struct stackpulse_wide_text *wide,
+				 uint64_t digest, uint64_t address)
 {
+	uint64_t words[STACKPULSE_MAX_TEXT / sizeof(uint64_t)], form, length;
+	size_t count;
+
+	if (!sp_read_target(tid, &form, address + wide->form_offset, sizeof(form)) ||
+	    !sp_read_target(tid, &length, address + wide->length_offset, sizeof(length)))
+		return 0;
+	count = (stackpulse_wide_size(wide, form, length) + sizeof(*words) - 1) / sizeof(*words);
+	if (count && !sp_read_target(tid, words, address + wide->start, count * sizeof(*words)))
+		return 0;
+	for (size_t i = 0; i < count; i++)
+		digest = stackpulse_mix(digest, words[i]);
+	return digest;
+}
+
+static uint64_t digest_text(uint32_t tid, const struct stackpulse_list *list, uint64_t digest,
+			    uint64_t address)
+{
+	const uint64_t from = address + list->text_start;
 	char text[STACKPULSE_MAX_TEXT] = { 0 };
 	size_t size = 0, length;
 
@@ -206,7 +225,8 @@ static uint64_t digest_text(uint32_t tid, uint64_t digest, uint64_t from)
 	memset(text + length, 0, sizeof(text) - length);
 	for (size_t at = 0; at <= length && at < sizeof(text); at += sizeof(uint64_t))
 		digest = stackpulse_mix(digest, word_in(text, at));
-	return digest;
+	return length < STACKPULSE_SHORT_TEXT ? digest_wide_text(tid, &list->wide, digest, address)
+					      : digest;
 }
 
 /* Either string may have been on a page that the module could not read. */
@@ -220,8 +240,7 @@ static bool has_fingerprint(const struct python_layout *layout, const struct sta
 	for (size_t i = 0; i < STACKPULSE_OBJECT_MARKS; i++)
 		marks[i] = word_in(object, list.mark_offsets[i]);
 	for (size_t i = 0; i < list.text_count; i++)
-		digests[i] = digest_text(tid, i + 1,
-					 word_in(object, list.text_offsets[i]) + list.text_start);
+		digests[i] = digest_text(tid, &list, i + 1, word_in(object, list.text_offsets[i]));
 	for (unsigned int read = 0; read < 4; read++)
 		if (stackpulse_fingerprint(node->object, marks,
 					   (read & 1 ? digests[0] : 0) ^

@@ -15,6 +15,9 @@ struct python_threads {
 	uint32_t gil;	       /* in _PyRuntime; from 3.12 on, of a pointer in an interpreter */
 };
 
+/* Of a string's state, counted from its kind. */
+#define PYTHON_ASCII_BIT 4
+
 /*
  * The offsets are 0 where a version has no such field. A call is the record that 3.10 to 3.12 keep
  * on the C stack for each call of the evaluation function.

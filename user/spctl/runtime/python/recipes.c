@@ -79,6 +79,11 @@ struct stackpulse_list python_frame_list(const struct python_layout *layout)
 		.text_offsets = { layout->code_name, layout->code_file },
 		.text_start = layout->ascii_start,
 		.text_count = python_numbers_code(layout) ? 0 : STACKPULSE_OBJECT_TEXTS,
+		.wide = { .start = layout->wide_start,
+			  .length_offset = layout->object_length,
+			  .form_offset = layout->text_state,
+			  .narrow_bit = layout->text_kind_bit + PYTHON_ASCII_BIT,
+			  .width_bit = layout->text_kind_bit },
 	};
 }
 
