@@ -7,9 +7,9 @@
 
 #include <cmocka.h>
 
-#include "runtime/v8/anchor.h"
-#include "runtime/v8/code.h"
-#include "runtime/v8/translation.h"
+#include "runtime/v8/heap/anchor.h"
+#include "runtime/v8/code/code.h"
+#include "runtime/v8/code/translation.h"
 
 #define SEED 28
 #define MOST (1 << 20)
@@ -148,7 +148,7 @@ static void a_heap_of_random_pointers_is_read_in_bounded_time(G_GNUC_UNUSED void
 	for (size_t i = 0; i < G_N_ELEMENTS(types); i++)
 		maps[i][1] = types[i] << 32;
 	for (unsigned int round = 0; round < 1000; round++) {
-		struct v8_process *process = v8_process_new(getpid(), 1);
+		struct v8_process *process = v8_process_new();
 
 		for (size_t i = 0; i < OBJECTS; i++) {
 			objects[i][0] = (uintptr_t)maps[i % G_N_ELEMENTS(types)] + 1;

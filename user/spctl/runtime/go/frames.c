@@ -57,19 +57,11 @@ static const struct {
 
 static uint32_t kind_of(const struct go_frame *frame)
 {
-	static GHashTable *kinds;
-	void *kind;
-
-	if (!kinds) {
-		kinds = g_hash_table_new(g_str_hash, g_str_equal);
-		for (size_t i = 0; i < G_N_ELEMENTS(special); i++)
-			g_hash_table_insert(kinds, (void *)special[i].name,
-					    GUINT_TO_POINTER(special[i].kind));
-	}
 	/* Where time.now is written in Go, it is an ordinary function. */
-	if (g_hash_table_lookup_extended(kinds, frame->name, NULL, &kind) &&
-	    (GPOINTER_TO_UINT(kind) != RULE_GO_VDSO || frame->writes_sp))
-		return GPOINTER_TO_UINT(kind);
+	for (size_t i = 0; i < G_N_ELEMENTS(special); i++)
+		if (g_str_equal(frame->name, special[i].name) &&
+		    (special[i].kind != RULE_GO_VDSO || frame->writes_sp))
+			return special[i].kind;
 	if (frame->top_frame || g_str_has_prefix(frame->name, "_rt0_"))
 		return RULE_ROOT;
 	return frame->writes_sp ? RULE_GO_LOST : RULE_FROM_SP;

@@ -32,7 +32,7 @@ static G_GNUC_NO_INLINE uint32_t name_site(struct jvm_frames *frames, struct jvm
 			lines[i].function = estimates->pdata[i];
 		}
 	}
-	return frame_names_intern(&frames->names, &jvm->names_claim, lines,
+	return frame_names_intern(&frames->names, &jvm->base.names_claim, lines,
 				  MAX(site->place_count, 1));
 }
 

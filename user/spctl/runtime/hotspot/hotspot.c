@@ -1,8 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* Java's HotSpot. Its frames are in the copy of the stack, and all else is read from its memory. */
-#include <errno.h>
-#include <signal.h>
-
 #include "runtime/runtime.h"
 #include "spool/writer.h"
 #include "step.h"
@@ -11,8 +8,6 @@
 /* Each holds a descriptor. */
 #define MAX_OPEN 256
 #define RECENT_PIDS 256
-/* What a crash may cost of the names, as of the samples. */
-#define TIDY_INTERVAL_US G_USEC_PER_SEC
 
 #define ESTIMATES_ADVICE \
 	"inlined Java methods marked [estimate] are not certain; for that, run java with -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints"
@@ -24,14 +19,13 @@ struct recent_pid {
 };
 
 struct jvms {
-	GHashTable *open; /* by pid */
+	struct runtime_processes open;
 	struct jvm_frames frames;
 	struct jvm_stepper stepper;
 	struct unwind_file *code; /* of them all */
 	struct recent_pid recent[RECENT_PIDS];
 	char *advice;  /* about the first that could not be read; or NULL */
 	bool is_noted; /* in the present spool */
-	int64_t tidied_us;
 	/* Those that are left since a JVM was compiling, and since one was freeing code.
 	 */
 	unsigned int busy_intervals, churning_intervals;
@@ -43,7 +37,7 @@ static void *create(struct spool_writer *writer, G_GNUC_UNUSED struct spans *spa
 {
 	struct jvms *jvms = g_new0(struct jvms, 1);
 
-	jvms->open = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)jvm_free);
+	runtime_processes_init(&jvms->open, (GDestroyNotify)jvm_free);
 	jvm_frames_begin_spool(&jvms->frames, writer);
 	jvms->stepper.frames = &jvms->frames;
 	jvms->code = unwind_file_new(
@@ -55,7 +49,7 @@ static void destroy(void *recorder)
 {
 	struct jvms *jvms = recorder;
 
-	g_hash_table_unref(jvms->open);
+	runtime_processes_clear(&jvms->open);
 	frame_names_clear(&jvms->frames.names);
 	unwind_file_free(jvms->code);
 	g_free(jvms->advice);
@@ -104,26 +98,26 @@ static void close_idlest(struct jvms *jvms)
 	struct jvm *jvm, *idlest = NULL;
 	GHashTableIter open;
 
-	for (g_hash_table_iter_init(&open, jvms->open);
+	for (g_hash_table_iter_init(&open, jvms->open.by_pid);
 	     g_hash_table_iter_next(&open, NULL, (void **)&jvm);)
 		if (!idlest || jvm->turnover.sample_ns < idlest->turnover.sample_ns)
 			idlest = jvm;
 	if (idlest)
-		g_hash_table_remove(jvms->open, GUINT_TO_POINTER(idlest->pid));
+		runtime_processes_remove(&jvms->open, &idlest->base);
 }
 
 static struct jvm *open_jvm(struct jvms *jvms, const struct stackpulse_process *process)
 {
-	struct jvm *jvm = g_hash_table_lookup(jvms->open, GUINT_TO_POINTER(process->pid));
+	struct jvm *jvm = runtime_processes_find(&jvms->open, process);
 
-	if (jvm && jvm->image == process->image)
-		return jvm;
-	jvm = jvm_new(process);
-	if (jvm && g_hash_table_size(jvms->open) == MAX_OPEN)
-		close_idlest(jvms);
 	if (jvm)
-		g_hash_table_insert(jvms->open, GUINT_TO_POINTER(process->pid), jvm);
-	return jvm;
+		return jvm;
+	jvm = jvm_new(process->pid);
+	if (!jvm)
+		return NULL;
+	if (g_hash_table_size(jvms->open.by_pid) == MAX_OPEN)
+		close_idlest(jvms);
+	return runtime_processes_add(&jvms->open, &jvm->base, process);
 }
 
 static void note_problem(struct jvms *jvms, const struct stackpulse_mapping *library,
@@ -179,36 +173,25 @@ static bool find(void *recorder, G_GNUC_UNUSED const struct stackpulse_mapping *
 static bool write_names(void *recorder, GError **error)
 {
 	struct jvms *jvms = recorder;
-	GHashTableIter open;
-	struct jvm *jvm;
 
-	for (g_hash_table_iter_init(&open, jvms->open);
-	     g_hash_table_iter_next(&open, NULL, (void **)&jvm);)
-		sp_claim_release(&jvm->names_claim);
+	runtime_processes_release_names(&jvms->open);
 	return frame_names_write(&jvms->frames.names, error);
-}
-
-/* Its last samples come in the batch after it was seen to have ended. */
-static gboolean has_been_ended(G_GNUC_UNUSED void *pid, void *data, G_GNUC_UNUSED void *unused)
-{
-	struct jvm *jvm = data;
-	bool was_gone = jvm->is_gone;
-
-	jvm->is_gone = jvm->turnover.has_ended || (kill((pid_t)jvm->pid, 0) && errno == ESRCH);
-	return was_gone;
 }
 
 static bool release_ended(void *recorder, GError **error)
 {
 	struct jvms *jvms = recorder;
-	int64_t now_us = g_get_monotonic_time();
+	GHashTableIter open;
+	struct jvm *jvm;
 
-	if (now_us < jvms->tidied_us + TIDY_INTERVAL_US)
+	if (!runtime_processes_tidy(&jvms->open))
 		return true;
-	jvms->tidied_us = now_us;
+	/* After an exec, its pid lives on. */
+	for (g_hash_table_iter_init(&open, jvms->open.by_pid);
+	     g_hash_table_iter_next(&open, NULL, (void **)&jvm);)
+		jvm->base.has_ended |= jvm->turnover.has_ended;
 	jvms->churning_intervals -= !!jvms->churning_intervals;
 	jvms->busy_intervals -= !!jvms->busy_intervals;
-	g_hash_table_foreach_remove(jvms->open, has_been_ended, NULL);
 	return write_names(jvms, error);
 }
 

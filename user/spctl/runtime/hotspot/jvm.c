@@ -49,19 +49,16 @@ static void free_tables(struct jvm *jvm)
 	g_ptr_array_unref(jvm->allocated);
 }
 
-struct jvm *jvm_new(const struct stackpulse_process *process)
+struct jvm *jvm_new(uint32_t pid)
 {
 	struct jvm *jvm = g_new(struct jvm, 1);
 
 	*jvm = (struct jvm){
-		.pid = process->pid,
-		.image = process->image,
 		.turnover.clock_offset_ns = sp_clock_offset(),
 		.claim = sp_work_claim(SP_SHARE_GENERATED),
-		.names_claim = sp_work_claim(SP_SHARE_GENERATED),
 	};
-	jvm->memory = sp_procfs_open(sp_procfs_live_thread(jvm->pid), "mem");
-	if (jvm->memory < 0 && errno == EACCES && !sp_procfs_has_ended(jvm->pid))
+	jvm->memory = sp_procfs_open(sp_procfs_live_thread(pid), "mem");
+	if (jvm->memory < 0 && errno == EACCES && !sp_procfs_has_ended(pid))
 		jvm->problem = g_strdup("only root may read its memory");
 	jvm->turnover.layout = &jvm->layout;
 	jvm->turnover.memory = jvm->memory;
@@ -78,7 +75,6 @@ void jvm_free(struct jvm *jvm)
 	free_tables(jvm);
 	g_clear_pointer(&jvm->codelets, g_array_unref);
 	sp_claim_release(&jvm->claim);
-	sp_claim_release(&jvm->names_claim);
 	sp_close(jvm->memory);
 	g_free(jvm->problem);
 	g_free(jvm);

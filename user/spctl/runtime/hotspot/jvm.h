@@ -5,6 +5,7 @@
 #include <glib.h>
 
 #include "common/limits/quota.h"
+#include "runtime/processes.h"
 #include "turnover.h"
 
 struct jvm_heap {
@@ -22,11 +23,9 @@ enum jvm_site_kind {
 };
 
 struct jvm {
-	uint32_t pid;
-	uint64_t image;
+	struct runtime_process base;
 	int memory;
 	char *problem; /* why it can never be read, or NULL */
-	bool is_gone;
 	bool is_ready;
 	uint64_t retry_ns; /* until it is */
 	unsigned int attempts;
@@ -47,10 +46,9 @@ struct jvm {
 	GPtrArray *allocated;
 	struct sp_claim claim;
 	bool is_full;
-	struct sp_claim names_claim; /* for those that wait to be written */
 };
 
-struct jvm *jvm_new(const struct stackpulse_process *process);
+struct jvm *jvm_new(uint32_t pid);
 void jvm_free(struct jvm *jvm);
 
 /* Before a sample's frames are read. @library maps libjvm.so. False if they cannot be. */

@@ -23,7 +23,7 @@ uint32_t python_frames_named(struct python_frames *frames, struct python_process
 			     const char *function, const char *file, uint32_t line)
 {
 	return frame_names_intern(
-		&frames->names, &process->names_claim,
+		&frames->names, &process->base.names_claim,
 		&(struct symbol_line){ .function = function, .file = file, .number = line }, 1);
 }
 
@@ -39,7 +39,8 @@ static bool find_index(const struct python_process *process, const struct python
 	if (copy)
 		start = sp_work_allowed()
 				? python_code_find_copy(layout, node,
-							sp_procfs_live_thread(process->pid), copy)
+							sp_procfs_live_thread(process->base.pid),
+							copy)
 				: 0;
 	if (layout->minor >= 11)
 		*index = (int64_t)(position - start) / INSTRUCTION_SIZE;

@@ -31,7 +31,7 @@ uint32_t python_frames_named(struct python_frames *frames, struct python_process
 static inline uint64_t python_frames_seed(const struct python_frames *frames,
 					  const struct python_process *process)
 {
-	return frames->by_position.seed + process->image * GOLDEN_RATIO;
+	return frames->by_position.seed + process->base.image * GOLDEN_RATIO;
 }
 
 /* A pointer's low half is enough for its position, and before 3.11 is all of that. */

@@ -17,17 +17,14 @@ static guint hash_fingerprint(const void *key)
 	return hash_fold(hash_step(seed, ~seed, *(const uint64_t *)key, 0));
 }
 
-struct python_process *python_process_new(const struct stackpulse_process *process)
+struct python_process *python_process_new(void)
 {
 	struct python_process *python = g_new(struct python_process, 1);
 
 	*python = (struct python_process){
-		.pid = process->pid,
-		.image = process->image,
 		.codes = g_hash_table_new_full(hash_fingerprint, g_int64_equal,
 					       (GDestroyNotify)python_code_free, NULL),
 		.claim = sp_work_claim(SP_SHARE_GENERATED),
-		.names_claim = sp_work_claim(SP_SHARE_GENERATED),
 		.threads = g_hash_table_new(NULL, NULL),
 	};
 	return python;
@@ -38,7 +35,6 @@ void python_process_free(struct python_process *process)
 	g_hash_table_unref(process->codes);
 	g_hash_table_unref(process->threads);
 	sp_claim_release(&process->claim);
-	sp_claim_release(&process->names_claim);
 	g_free(process);
 }
 
@@ -70,9 +66,9 @@ static struct python_code *read_live(const struct python_process *process,
 				     const struct python_layout *layout,
 				     const struct stackpulse_node *node)
 {
-	return sp_work_allowed()
-		       ? python_code_from_process(layout, node, sp_procfs_live_thread(process->pid))
-		       : NULL;
+	return sp_work_allowed() ? python_code_from_process(
+					   layout, node, sp_procfs_live_thread(process->base.pid))
+				 : NULL;
 }
 
 static void take_described(struct python_process *process, const struct python_layout *layout,

@@ -3,19 +3,16 @@
 #pragma once
 
 #include "code.h"
-#include "common/limits/quota.h"
+#include "runtime/processes.h"
 
 struct python_process {
-	uint32_t pid;
-	uint64_t image;
+	struct runtime_process base;
 	GHashTable *codes; /* a set, by fingerprint. One with no name could not be read */
 	struct sp_claim claim;
-	struct sp_claim names_claim; /* for those that wait to be written */
-	GHashTable *threads;	     /* the tid for the id of each thread state that has waited */
-	bool has_ended;
+	GHashTable *threads; /* the tid for the id of each thread state that has waited */
 };
 
-struct python_process *python_process_new(const struct stackpulse_process *process);
+struct python_process *python_process_new(void);
 void python_process_free(struct python_process *process);
 
 /* Keeps the code objects that the module has described. */

@@ -1,28 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* CPython. Its own frames are read by the module, and merged here with the native ones. */
-#include <errno.h>
-#include <signal.h>
-
 #include "frames.h"
 #include "placing.h"
 
-/* What a crash may cost of the names, as of the samples. */
-#define TIDY_INTERVAL_US G_USEC_PER_SEC
-
 struct pythons {
-	GHashTable *processes; /* by pid */
-	struct python_process *last;
+	struct runtime_processes processes;
+	struct python_process *sampled;
 	struct python_frames frames;
 	struct python_placing placing;
-	int64_t tidied_us;
 };
 
 static void *create(struct spool_writer *writer, G_GNUC_UNUSED struct spans *spans)
 {
 	struct pythons *pythons = g_new0(struct pythons, 1);
 
-	pythons->processes =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)python_process_free);
+	runtime_processes_init(&pythons->processes, (GDestroyNotify)python_process_free);
 	python_frames_init(&pythons->frames, writer);
 	return pythons;
 }
@@ -31,7 +23,7 @@ static void destroy(void *recorder)
 {
 	struct pythons *pythons = recorder;
 
-	g_hash_table_unref(pythons->processes);
+	runtime_processes_clear(&pythons->processes);
 	python_frames_clear(&pythons->frames);
 	g_free(pythons);
 }
@@ -39,15 +31,9 @@ static void destroy(void *recorder)
 static struct python_process *process_of(struct pythons *pythons,
 					 const struct stackpulse_process *sampled)
 {
-	void *key = GUINT_TO_POINTER(sampled->pid);
-
-	if (!pythons->last || pythons->last->image != sampled->image)
-		pythons->last = g_hash_table_lookup(pythons->processes, key);
-	if (!pythons->last || pythons->last->image != sampled->image) {
-		pythons->last = python_process_new(sampled);
-		g_hash_table_insert(pythons->processes, key, pythons->last);
-	}
-	return pythons->last;
+	return runtime_processes_find(&pythons->processes, sampled)
+		       ?: runtime_processes_add(&pythons->processes, &python_process_new()->base,
+						sampled);
 }
 
 /* The GIL's are the only futexes in _PyRuntime. Returns the frame that says so, or 0. */
@@ -56,13 +42,14 @@ static uint32_t note_wait(struct pythons *pythons, const struct sp_interpreter *
 {
 	const struct python_build *build = interpreter->build;
 
-	python_process_note_thread(pythons->last, reading->own_id, tid);
+	python_process_note_thread(pythons->sampled, reading->own_id, tid);
 	if (!python_range_has(build->runtime, reading->first_argument - interpreter->bias))
 		return 0;
 	if (reading->holder_id != reading->own_id)
-		*holder =
-			python_process_thread(pythons->last, reading->holder_id) ?: UNKNOWN_HOLDER;
-	return python_frames_named(&pythons->frames, pythons->last, "[waiting for the GIL]", "", 0);
+		*holder = python_process_thread(pythons->sampled, reading->holder_id)
+				  ?: UNKNOWN_HOLDER;
+	return python_frames_named(&pythons->frames, pythons->sampled, "[waiting for the GIL]", "",
+				   0);
 }
 
 static uint32_t *add_run(struct pythons *pythons, const struct python_layout *layout,
@@ -73,17 +60,17 @@ static uint32_t *add_run(struct pythons *pythons, const struct python_layout *la
 				     *end = reading->frames + run->end;
 	struct python_frames *frames = &pythons->frames;
 	struct python_recent_frame *recent = frames->recent + reading->frame_count - run->first;
-	const uint64_t seed = python_frames_seed(frames, pythons->last);
+	const uint64_t seed = python_frames_seed(frames, pythons->sampled);
 
 	for (; node < end; node++, recent--) {
 		if (G_LIKELY(python_frame_is_recent(recent, seed, node))) {
 			*next++ = recent->id;
 			continue;
 		}
-		*next = python_frames_find(frames, pythons->last, layout, node, recent);
+		*next = python_frames_find(frames, pythons->sampled, layout, node, recent);
 		if (!*next) {
 			merged->is_whole = false;
-			*next = python_frames_named(frames, pythons->last,
+			*next = python_frames_named(frames, pythons->sampled,
 						    "[unknown Python function]", "", 0);
 		}
 		next += *next && *next != PYTHON_FRAME_NOT_BEGUN;
@@ -104,7 +91,8 @@ static void merge(void *recorder, const struct stackpulse_sample *sample,
 	size_t done = 0;
 
 	python_parse_results(interpreter, &reading);
-	python_process_take_details(process_of(pythons, sample->process), layout, &reading);
+	pythons->sampled = process_of(pythons, sample->process);
+	python_process_take_details(pythons->sampled, layout, &reading);
 	merged->is_whole = python_place(&pythons->placing, interpreter, &reading, native);
 	if (!merged->is_whole) {
 		sp_sample_doubt_interpreter(sample);
@@ -135,39 +123,19 @@ static void merge(void *recorder, const struct stackpulse_sample *sample,
 	merged->count = next - merged->frames;
 }
 
-/* Its last samples come in the batch after it was seen to have ended. */
-static gboolean has_been_ended(G_GNUC_UNUSED void *pid, void *data, G_GNUC_UNUSED void *unused)
-{
-	struct python_process *process = data;
-	bool had_ended = process->has_ended;
-
-	process->has_ended = kill((pid_t)process->pid, 0) && errno == ESRCH;
-	return had_ended;
-}
-
 static bool write_names(void *recorder, GError **error)
 {
 	struct pythons *pythons = recorder;
-	struct python_process *process;
-	GHashTableIter processes;
 
-	for (g_hash_table_iter_init(&processes, pythons->processes);
-	     g_hash_table_iter_next(&processes, NULL, (void **)&process);)
-		sp_claim_release(&process->names_claim);
+	runtime_processes_release_names(&pythons->processes);
 	return frame_names_write(&pythons->frames.names, error);
 }
 
 static bool release_ended(void *recorder, GError **error)
 {
 	struct pythons *pythons = recorder;
-	int64_t now_us = g_get_monotonic_time();
 
-	if (now_us < pythons->tidied_us + TIDY_INTERVAL_US)
-		return true;
-	pythons->tidied_us = now_us;
-	pythons->last = NULL;
-	g_hash_table_foreach_remove(pythons->processes, has_been_ended, NULL);
-	return write_names(pythons, error);
+	return !runtime_processes_tidy(&pythons->processes) || write_names(pythons, error);
 }
 
 static void next_spool(void *recorder, struct spool_writer *writer)

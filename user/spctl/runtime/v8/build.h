@@ -2,8 +2,8 @@
 /* What a file says of the V8 in it, and what the module is to read for that. */
 #pragma once
 
-#include "builtins.h"
-#include "function.h"
+#include "runtime/v8/walk/builtins.h"
+#include "runtime/v8/heap/function.h"
 
 struct v8_build {
 	struct interpreter_build base;

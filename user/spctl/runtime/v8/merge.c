@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "merge.h"
 
-#include "anchor.h"
-#include "optimized.h"
+#include "runtime/v8/heap/anchor.h"
+#include "runtime/v8/code/optimized.h"
 
 /* A frame that is shorter than this is still being made. */
 #define UNOPTIMIZED_FRAME_SIZE 48

@@ -23,7 +23,7 @@ void v8_names_clear(struct v8_names *names)
 static uint32_t intern(struct v8_names *names, struct v8_process *process,
 		       const struct symbol_line *lines, size_t count)
 {
-	return frame_names_intern(&names->stored, &process->names_claim, lines, count);
+	return frame_names_intern(&names->stored, &process->base.names_claim, lines, count);
 }
 
 uint32_t v8_frame_named(struct v8_names *names, struct v8_process *process, const char *name)

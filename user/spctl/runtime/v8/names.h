@@ -2,7 +2,7 @@
 /* Gives JavaScript's frames their ids in the spool. */
 #pragma once
 
-#include "code.h"
+#include "runtime/v8/code/code.h"
 #include "runtime/frame_names.h"
 
 struct v8_names {

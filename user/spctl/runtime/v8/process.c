@@ -2,9 +2,9 @@
 #include "process.h"
 
 #include "base/hash.h"
-#include "code.h"
+#include "runtime/v8/code/code.h"
 #include "common/clock.h"
-#include "function.h"
+#include "runtime/v8/heap/function.h"
 
 /* Past this, most of what is kept is probably gone. */
 #define MAX_BYTES (24 << 20)
@@ -43,14 +43,12 @@ static void forget(struct v8_process *process)
 	sp_claim_release(&process->claim);
 }
 
-struct v8_process *v8_process_new(uint32_t pid, uint64_t image)
+struct v8_process *v8_process_new(void)
 {
 	struct v8_process *process = g_new0(struct v8_process, 1);
 
-	process->pid = pid;
-	process->image = image;
 	process->clock_offset = sp_clock_offset();
-	process->claim = process->names_claim = sp_work_claim(SP_SHARE_GENERATED);
+	process->claim = sp_work_claim(SP_SHARE_GENERATED);
 	start(process);
 	return process;
 }
@@ -58,7 +56,6 @@ struct v8_process *v8_process_new(uint32_t pid, uint64_t image)
 void v8_process_free(struct v8_process *process)
 {
 	forget(process);
-	sp_claim_release(&process->names_claim);
 	g_free(process);
 }
 

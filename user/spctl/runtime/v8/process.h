@@ -2,9 +2,9 @@
 /* What has been read of one process's heaps. All of it can be read again. */
 #pragma once
 
-#include "common/limits/quota.h"
-#include "heap.h"
-#include "regions.h"
+#include "runtime/v8/heap/heap.h"
+#include "runtime/v8/walk/regions.h"
+#include "runtime/processes.h"
 
 #define V8_RECENT_CODE 1024
 #define V8_FOREIGN_BLOCKS 64
@@ -26,9 +26,7 @@ struct v8_foreign_block {
 };
 
 struct v8_process {
-	uint32_t pid;
-	uint64_t image;
-	bool has_ended;
+	struct runtime_process base;
 	uint64_t serial; /* a new one whenever all is forgotten */
 
 	/* Of the sample at hand. Each thread that runs JavaScript has a heap of its own. */
@@ -50,11 +48,10 @@ struct v8_process {
 	uint64_t interpreter_return; /* where bytecode handlers return to; 0 until it is seen */
 
 	struct sp_claim claim;
-	struct sp_claim names_claim; /* for those that wait to be written */
-	bool is_full;		     /* so all is forgotten before the next sample */
+	bool is_full; /* so all is forgotten before the next sample */
 };
 
-struct v8_process *v8_process_new(uint32_t pid, uint64_t image);
+struct v8_process *v8_process_new(void);
 void v8_process_free(struct v8_process *process);
 
 void v8_process_begin_sample(struct v8_process *process, const struct v8_layout *layout,

@@ -1,26 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 /* V8, as in Node.js. Its frames are on the native stack, and are named from its heap. */
-#include <errno.h>
-#include <signal.h>
-
 #include "merge.h"
-#include "seals.h"
-#include "step.h"
+#include "runtime/v8/code/seals.h"
+#include "runtime/v8/walk/step.h"
 
-/* What a crash may cost of the names, as of the samples. */
-#define TIDY_INTERVAL_US G_USEC_PER_SEC
 #define HURRY_US G_USEC_PER_SEC
 
 struct engines {
-	GHashTable *processes; /* by pid */
-	struct v8_process *last;
+	struct runtime_processes processes;
 	struct v8_process *sampled; /* NULL unless the sample at hand is of a V8 that can be read */
 	const struct stackpulse_sample *sample;
 	struct unwind_file *generated;
 	struct memo leaves; /* see pack_leaf() */
 	struct v8_names names;
 	uint64_t missed_ns; /* the latest of any process */
-	int64_t tidied_us, hurry_until_us;
+	int64_t hurry_until_us;
 };
 
 static uint32_t pack_leaf(struct v8_leaf leaf)
@@ -83,8 +77,7 @@ static void *create(struct spool_writer *writer, G_GNUC_UNUSED struct spans *spa
 {
 	struct engines *engines = g_new0(struct engines, 1);
 
-	engines->processes =
-		g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)v8_process_free);
+	runtime_processes_init(&engines->processes, (GDestroyNotify)v8_process_free);
 	engines->generated =
 		unwind_file_new(&(struct unwind_source){ .step = step, .data = engines });
 	engines->generated->only_site.frame = V8_GENERATED_FRAME;
@@ -97,7 +90,7 @@ static void destroy(void *recorder)
 {
 	struct engines *engines = recorder;
 
-	g_hash_table_unref(engines->processes);
+	runtime_processes_clear(&engines->processes);
 	unwind_file_free(engines->generated);
 	memo_release(&engines->leaves);
 	v8_names_clear(&engines->names);
@@ -107,15 +100,9 @@ static void destroy(void *recorder)
 static struct v8_process *process_of(struct engines *engines,
 				     const struct stackpulse_process *sampled)
 {
-	void *key = GUINT_TO_POINTER(sampled->pid);
-
-	if (!engines->last || engines->last->image != sampled->image)
-		engines->last = g_hash_table_lookup(engines->processes, key);
-	if (!engines->last || engines->last->image != sampled->image) {
-		engines->last = v8_process_new(sampled->pid, sampled->image);
-		g_hash_table_insert(engines->processes, key, engines->last);
-	}
-	return engines->last;
+	return runtime_processes_find(&engines->processes, sampled)
+		       ?: runtime_processes_add(&engines->processes, &v8_process_new()->base,
+						sampled);
 }
 
 static uint32_t begin_sample(void *recorder, const struct stackpulse_sample *sample)
@@ -176,39 +163,20 @@ static void merge(void *recorder, const struct stackpulse_sample *sample,
 	}
 }
 
-/* Its last samples come in the batch after it was seen to have ended. */
-static gboolean has_been_ended(G_GNUC_UNUSED void *pid, void *data, G_GNUC_UNUSED void *unused)
-{
-	struct v8_process *process = data;
-	bool had_ended = process->has_ended;
-
-	process->has_ended = kill((pid_t)process->pid, 0) && errno == ESRCH;
-	return had_ended;
-}
-
 static bool write_names(void *recorder, GError **error)
 {
 	struct engines *engines = recorder;
-	struct v8_process *process;
-	GHashTableIter processes;
 
-	for (g_hash_table_iter_init(&processes, engines->processes);
-	     g_hash_table_iter_next(&processes, NULL, (void **)&process);)
-		sp_claim_release(&process->names_claim);
+	runtime_processes_release_names(&engines->processes);
 	return frame_names_write(&engines->names.stored, error);
 }
 
 static bool release_ended(void *recorder, GError **error)
 {
 	struct engines *engines = recorder;
-	int64_t now_us = g_get_monotonic_time();
 
-	if (now_us < engines->tidied_us + TIDY_INTERVAL_US)
-		return true;
-	engines->tidied_us = now_us;
-	engines->last = engines->sampled = NULL;
-	g_hash_table_foreach_remove(engines->processes, has_been_ended, NULL);
-	return write_names(engines, error);
+	engines->sampled = NULL;
+	return !runtime_processes_tidy(&engines->processes) || write_names(engines, error);
 }
 
 static void next_spool(void *recorder, struct spool_writer *writer)
@@ -221,7 +189,7 @@ static void next_spool(void *recorder, struct spool_writer *writer)
 
 static bool is_impatient(const void *recorder)
 {
-	return g_hash_table_size(((const struct engines *)recorder)->processes);
+	return g_hash_table_size(((const struct engines *)recorder)->processes.by_pid);
 }
 
 static bool is_too_late(const void *recorder)

@@ -2,7 +2,7 @@
 /* Reads a function from its SharedFunctionInfo, which all its closures have in common. */
 #pragma once
 
-#include "positions.h"
+#include "runtime/v8/code/positions.h"
 #include "script.h"
 
 /* What the module copied of a frame and its function, at the moment of the sample. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "step.h"
 
-#include "code.h"
+#include "runtime/v8/code/code.h"
 
 /*
  * On arm64, the code through which C++ enters JavaScript saves registers above its frame record, so

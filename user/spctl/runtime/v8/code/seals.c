@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "seals.h"
 
-#include "collector.h"
+#include "runtime/v8/heap/collector.h"
 #include "common/host/words.h"
 
 #define MAX_CODES ((SP_MAX_TARGET_WORDS - 1) / V8_SEALS)

@@ -5,8 +5,8 @@
 #include <stackpulse/stackpulse.h>
 
 #include "base/hash.h"
-#include "collector.h"
-#include "function.h"
+#include "runtime/v8/heap/collector.h"
+#include "runtime/v8/heap/function.h"
 #include "unwind/instructions/text.h"
 
 #define V8_SEALS 3

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "leaf.h"
-#include "process.h"
+#include "runtime/v8/process.h"
 #include "unwind/step.h"
 
 /*

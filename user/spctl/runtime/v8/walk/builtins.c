@@ -2,7 +2,7 @@
 #include "builtins.h"
 
 #include "base/batch.h"
-#include "layout.h"
+#include "runtime/v8/heap/layout.h"
 #include "step.h"
 #include "symbol/internal.h"
 #include "unwind/cfi/frame_index.h"

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-#include "layout.h"
+#include "runtime/v8/heap/layout.h"
 
 #define V8_NO_POSITION (-1)
 #define V8_NOT_INLINED (-1)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only OR MIT
 #include "regions.h"
 
-#include "build.h"
+#include "runtime/v8/build.h"
 
 static G_GNUC_NO_INLINE const struct v8_region *
 add_region(struct v8_regions *regions, const struct stackpulse_sample *sample, uint64_t address)

@@ -3,7 +3,7 @@
 #include "collector.h"
 
 #include "common/interpreters.h"
-#include "process.h"
+#include "runtime/v8/process.h"
 
 #define OVERHEAD 128
 #define PAGE_SIZE_IN_HEAP (256 << 10)

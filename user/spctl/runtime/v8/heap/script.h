@@ -3,7 +3,7 @@
 #pragma once
 
 #include "outline.h"
-#include "process.h"
+#include "runtime/v8/process.h"
 
 struct v8_script {
 	uint64_t key;

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "layout.h"
+#include "runtime/v8/heap/layout.h"
 
 #define V8_MAX_INLINED 64
 
