@@ -411,7 +411,7 @@ enum stackpulse_shape {
 #define STACKPULSE_OBJECT_TEXTS 2
 
 /*
- * A runtime may keep some strings in characters of 1, 2 or 4 bytes, at another place. That is
+ * A runtime may keep some strings in characters of up to 7 bytes, at another place. That is
  * looked into only where the C string has fewer than STACKPULSE_SHORT_TEXT bytes. Offsets are from
  * a text's pointer.
  */

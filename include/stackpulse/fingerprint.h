@@ -4,9 +4,9 @@
  * later can tell by it whether the process still has the same object at that address.
  *
  * A text's digest starts as its index plus one. Each of its words is mixed in, up to the one with
- * the NUL, which is cleared from there on; or up to STACKPULSE_MAX_TEXT bytes. So is then each
- * whole word that has some of a wide text's characters. A text that cannot be read, as on a page of
- * a file that the process has never touched, has the digest 0.
+ * the NUL, which is cleared from there on; or up to STACKPULSE_MAX_TEXT bytes. If it has wide
+ * characters, the whole words that hold those are mixed in instead, up to the same limit. A text
+ * that cannot be read, as on a page of a file that the process has never touched, has the digest 0.
  */
 #ifndef STACKPULSE_FINGERPRINT_H
 #define STACKPULSE_FINGERPRINT_H
@@ -20,13 +20,13 @@ static inline __attribute__((__always_inline__)) __u64 stackpulse_mix(__u64 stat
 	return product << 32 | product >> 32;
 }
 
-/* How many bytes of wide characters a digest covers, by a text's @form and @length. */
-static inline __u64 stackpulse_wide_size(const struct stackpulse_wide_text *wide, __u64 form,
-					 __u64 length)
+/* How many words of wide characters a digest covers, by a text's @form and @length. */
+static inline __u64 stackpulse_wide_words(const struct stackpulse_wide_text *wide, __u64 form,
+					  __u64 length)
 {
 	__u64 size = form >> wide->narrow_bit & 1 ? 0 : length * (form >> wide->width_bit & 7);
 
-	return size < STACKPULSE_MAX_TEXT ? size : STACKPULSE_MAX_TEXT;
+	return ((size < STACKPULSE_MAX_TEXT ? size : STACKPULSE_MAX_TEXT) + 7) / 8;
 }
 
 /* @texts is the exclusive or of their digests. */

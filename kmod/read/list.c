@@ -137,28 +137,33 @@ static __always_inline enum text_end digest_words(u64 *digest, const u8 *page, s
 	return TEXT_GOES_ON;
 }
 
+/* Returns @narrow if the text has no wide characters. */
 static noinline u64 digest_wide_text(struct sp_memory *memory,
-				     const struct stackpulse_wide_text *wide, u64 digest, u64 text)
+				     const struct stackpulse_wide_text *wide, u64 digest,
+				     u64 narrow, u64 text)
 {
-	u64 form, length, word, size, at;
+	u64 words[STACKPULSE_MAX_TEXT / sizeof(u64)] __sp_uninitialized;
+	u64 form, length;
+	size_t i, count;
 
 	if (!read_each(memory, &form, text, &wide->form_offset, 1) ||
 	    !read_each(memory, &length, text, &wide->length_offset, 1))
 		return 0;
-	size = stackpulse_wide_size(wide, form, length);
-	for (at = 0; at < size; at += sizeof(word)) {
-		if (!read_each(memory, &word, text + at, &wide->start, 1))
-			return 0;
-		digest = stackpulse_mix(digest, word);
-	}
+	count = stackpulse_wide_words(wide, form, length);
+	if (!count)
+		return narrow;
+	if (!sp_memory_read(memory, words, text + wide->start, count * sizeof(*words)))
+		return 0;
+	for (i = 0; i < count; i++)
+		digest = stackpulse_mix(digest, words[i]);
 	return digest;
 }
 
 static noinline u64 digest_text(struct sp_memory *memory, const struct stackpulse_list *list,
-				u64 digest, u64 text)
+				u64 seed, u64 text)
 {
+	u64 from = text + list->text_start, digest = seed;
 	size_t left = STACKPULSE_MAX_TEXT, size;
-	u64 from = text + list->text_start;
 	struct sp_page *page;
 	enum text_end end;
 
@@ -174,7 +179,7 @@ static noinline u64 digest_text(struct sp_memory *memory, const struct stackpuls
 			return 0;
 		if (unlikely(end == TEXT_ENDED_SHORT) && left == STACKPULSE_MAX_TEXT &&
 		    list->wide.start)
-			return digest_wide_text(memory, &list->wide, digest, text);
+			return digest_wide_text(memory, &list->wide, seed, digest, text);
 		left -= size;
 		if (end != TEXT_GOES_ON || !left)
 			return digest;

@@ -207,7 +207,7 @@ TEST(a_fingerprint_covers_the_wide_characters_of_a_short_text)
 		uint64_t digest;
 
 		memcpy(&digest, texts[i].narrow, sizeof(digest));
-		digest = stackpulse_mix(1, digest);
+		digest = covered[i] ? 1 : stackpulse_mix(1, digest);
 		for (size_t word = 0; word < covered[i]; word++)
 			digest = stackpulse_mix(digest, texts[i].words[word]);
 		assert_int_equal(copies[i].fingerprint & ~STACKPULSE_OBJECT_IS_NEW,

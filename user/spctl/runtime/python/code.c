@@ -189,8 +189,9 @@ python_code_from_details(const struct python_layout *layout, const struct stackp
 	return read_code(layout, &memory, node, object);
 }
 
+/* Returns @narrow if the text has no wide characters. */
 static uint64_t digest_wide_text(uint32_t tid, const struct stackpulse_wide_text *wide,
-				 uint64_t digest, uint64_t address)
+				 uint64_t digest, uint64_t narrow, uint64_t address)
 {
 	uint64_t words[STACKPULSE_MAX_TEXT / sizeof(uint64_t)], form, length;
 	size_t count;
@@ -198,20 +199,23 @@ static uint64_t digest_wide_text(uint32_t tid, const struct stackpulse_wide_text
 	if (!sp_read_target(tid, &form, address + wide->form_offset, sizeof(form)) ||
 	    !sp_read_target(tid, &length, address + wide->length_offset, sizeof(length)))
 		return 0;
-	count = (stackpulse_wide_size(wide, form, length) + sizeof(*words) - 1) / sizeof(*words);
-	if (count && !sp_read_target(tid, words, address + wide->start, count * sizeof(*words)))
+	count = stackpulse_wide_words(wide, form, length);
+	if (!count)
+		return narrow;
+	if (!sp_read_target(tid, words, address + wide->start, count * sizeof(*words)))
 		return 0;
 	for (size_t i = 0; i < count; i++)
 		digest = stackpulse_mix(digest, words[i]);
 	return digest;
 }
 
-static uint64_t digest_text(uint32_t tid, const struct stackpulse_list *list, uint64_t digest,
+static uint64_t digest_text(uint32_t tid, const struct stackpulse_list *list, uint64_t seed,
 			    uint64_t address)
 {
 	const uint64_t from = address + list->text_start;
 	char text[STACKPULSE_MAX_TEXT] = { 0 };
 	size_t size = 0, length;
+	uint64_t digest = seed;
 
 	/* In steps that cross no page. */
 	while (size < sizeof(text) && !memchr(text, 0, size)) {
@@ -225,8 +229,9 @@ static uint64_t digest_text(uint32_t tid, const struct stackpulse_list *list, ui
 	memset(text + length, 0, sizeof(text) - length);
 	for (size_t at = 0; at <= length && at < sizeof(text); at += sizeof(uint64_t))
 		digest = stackpulse_mix(digest, word_in(text, at));
-	return length < STACKPULSE_SHORT_TEXT ? digest_wide_text(tid, &list->wide, digest, address)
-					      : digest;
+	return length < STACKPULSE_SHORT_TEXT
+		       ? digest_wide_text(tid, &list->wide, seed, digest, address)
+		       : digest;
 }
 
 /* Either string may have been on a page that the module could not read. */

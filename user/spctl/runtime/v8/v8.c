@@ -126,10 +126,12 @@ static void renew_sightings(const struct engines *engines, struct v8_code *code)
 {
 	const struct stackpulse_sample *sample = engines->sample;
 	const bool has_registers = sample->registers && sample->registers->count >= REGISTER_COUNT;
+	const uint64_t pc = has_registers ? sample->register_values[REGISTER_PC] : 0;
 
 	v8_renew_sightings(engines->sampled, code,
 			   &(struct unwind_stack){ sample->stack, sample->segment_count },
-			   has_registers ? sample->register_values[REGISTER_FP] : 0);
+			   has_registers ? sample->register_values[REGISTER_FP] : 0,
+			   pc >= code->start && pc < code->end);
 }
 
 /* WebAssembly, and whatever an add-on generates, is left to perf maps. */

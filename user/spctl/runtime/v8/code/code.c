@@ -240,8 +240,8 @@ static struct v8_code *look(struct v8_process *process, struct v8_code *known, u
 	}
 	if (foreign->number == block)
 		foreign->misses = 0;
-	v8_code_note_sighting(
-		code, v8_collector_settled(v8_collector(process), process->sampled_ns), now_ns);
+	v8_code_note_sighting(code, now_ns);
+	v8_code_note_alive(process, code);
 	return code == known ? code : insert(process, code);
 }
 
@@ -274,7 +274,8 @@ bool v8_code_is_certain(struct v8_process *process, const struct v8_code *code, 
 	if (sampled_ns < code->sighting.first_ns)
 		return code->first_count == v8_collector_settled(v8_collector(process), sampled_ns);
 	return sampled_ns <= code->sighting.last_ns ||
-	       (is_witnessed && process->sampled_count == code->last_count);
+	       (is_witnessed && process->heap.tid == code->last_tid &&
+		process->sampled_count == code->last_count);
 }
 
 static ssize_t read_instructions(void *data, void *bytes, size_t size, uint64_t address)

@@ -37,7 +37,8 @@ struct v8_code {
 	uint64_t looked_ns;
 	uint64_t renewed_ns;  /* when v8_renew_sightings() last tried it */
 	uint32_t first_count; /* no more collections had begun when it was first seen */
-	uint32_t last_count;  /* so many had ended before the last sample that it was seen for */
+	/* So many had ended before a sample that ran it, in the heap of that thread. */
+	uint32_t last_count, last_tid;
 
 	/* Baseline code does not say whose it is, so it has none until a frame has shown that. */
 	const struct v8_function *function;
@@ -85,8 +86,14 @@ static inline bool v8_code_is_stale(const struct v8_process *process, const stru
 	return code->looked_ns < process->sampled_ns;
 }
 
-static inline void v8_code_note_sighting(struct v8_code *code, uint32_t settled, uint64_t now_ns)
+static inline void v8_code_note_sighting(struct v8_code *code, uint64_t now_ns)
 {
 	code->looked_ns = code->sighting.last_ns = now_ns;
-	code->last_count = settled;
+}
+
+/* For code that has just been seen, and is surely on the sample's stack. Dead code looks alike. */
+static inline void v8_code_note_alive(struct v8_process *process, struct v8_code *code)
+{
+	code->last_count = v8_collector_settled(v8_collector(process), process->sampled_ns);
+	code->last_tid = process->heap.tid;
 }

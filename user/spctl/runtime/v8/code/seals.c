@@ -46,7 +46,7 @@ static void add_callers(struct renewal *renewal, struct v8_process *process,
 }
 
 void v8_renew_sightings(struct v8_process *process, struct v8_code *code,
-			const struct unwind_stack *stack, uint64_t fp)
+			const struct unwind_stack *stack, uint64_t fp, bool is_leaf)
 {
 	struct v8_collector *collector = v8_collector(process);
 	const bool counts =
@@ -54,7 +54,6 @@ void v8_renew_sightings(struct v8_process *process, struct v8_code *code,
 	const uint64_t now_ns = v8_process_now(process);
 	uint64_t words[SP_MAX_TARGET_WORDS];
 	struct renewal renewal;
-	uint32_t settled;
 
 	renewal.code_count = renewal.address_count = 0;
 	if (counts)
@@ -66,9 +65,12 @@ void v8_renew_sightings(struct v8_process *process, struct v8_code *code,
 		return;
 	if (counts)
 		v8_collector_note(process, collector, words[0]);
-	settled = v8_collector_settled(collector, process->sampled_ns);
-	for (size_t i = 0; i < renewal.code_count; i++)
-		if (!memcmp(words + counts + i * V8_SEALS, renewal.codes[i]->seals,
-			    sizeof(code->seals)))
-			v8_code_note_sighting(renewal.codes[i], settled, now_ns);
+	for (size_t i = 0; i < renewal.code_count; i++) {
+		if (memcmp(words + counts + i * V8_SEALS, renewal.codes[i]->seals,
+			   sizeof(code->seals)) != 0)
+			continue;
+		v8_code_note_sighting(renewal.codes[i], now_ns);
+		if (!i || is_leaf)
+			v8_code_note_alive(process, renewal.codes[i]);
+	}
 }

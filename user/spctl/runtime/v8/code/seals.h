@@ -10,9 +10,10 @@ bool v8_seals_hold(const struct v8_heap *heap, const struct v8_code *code);
 /*
  * Gives a new sighting to @code and to the other stale code that has a frame from @fp on, wherever
  * the seals hold. One system call serves them all, and reads the count of collections too.
+ * Unless @code @is_leaf, @fp may be anything.
  */
 void v8_renew_sightings(struct v8_process *process, struct v8_code *code,
-			const struct unwind_stack *stack, uint64_t fp);
+			const struct unwind_stack *stack, uint64_t fp, bool is_leaf);
 
 /* Code that one renewal has failed for is left to v8_find_code(). */
 static inline bool v8_code_needs_renewal(const struct v8_process *process,
