@@ -160,10 +160,13 @@ TEST(an_object_is_described_once_and_again_when_its_mark_or_text_changes)
 		assert_int_equal(nodes[2].fingerprint, 0);
 		assert_memory_equal(sample->results[1] + 1, shared->name, 5);
 		assert_int_equal(next_with_results(capture)->result_count, 1);
+		/* Or the change could come between the object's two nodes. */
+		stop(capture);
 		if (change)
 			shared->name[4]++;
 		else
 			shared->object.version++;
+		start(capture);
 	}
 }
 

@@ -130,7 +130,7 @@ static int walking_capture(enum stackpulse_unwind unwind, uint32_t rule_memory)
 
 static int submit_array(struct nl_msg *request, int type, const void *bytes, size_t size)
 {
-	assert_int_equal(nlmsg_expand(request, size + 2 * PAGE), 0);
+	assert_int_equal(nlmsg_expand(request, nlmsg_get_max_size(request) + size), 0);
 	assert_int_equal(nla_put(request, type, size, bytes), 0);
 	return submit(request);
 }

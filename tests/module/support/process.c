@@ -14,6 +14,7 @@ volatile struct board *board;
 
 static pid_t children[256];
 static size_t child_count;
+static pid_t ended[8];
 
 pid_t fork_child(void)
 {
@@ -29,6 +30,7 @@ pid_t fork_child(void)
 	signal(SIGILL, SIG_DFL);
 	abort_on_failure();
 	child_count = 0;
+	memset(ended, 0, sizeof(ended));
 	return 0;
 }
 
@@ -64,8 +66,18 @@ pid_t spawn_ready(void (*body)(void *), void *argument)
 	return child;
 }
 
+bool was_ended(pid_t child)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(ended); i++)
+		if (child && ended[i] == child)
+			return true;
+	return false;
+}
+
 static void forget(pid_t child)
 {
+	memmove(ended + 1, ended, sizeof(ended) - sizeof(*ended));
+	ended[0] = child;
 	for (size_t i = 0; i < child_count; i++)
 		if (children[i] == child)
 			children[i] = children[--child_count];

@@ -26,6 +26,8 @@ void run_in_child(void (*body)(void *), void *argument);
 void await_success(pid_t child);
 void end_child(pid_t child);
 void end_all_children(void);
+/* Whether it is among the last few that were reaped. */
+bool was_ended(pid_t child);
 
 /* Bodies. They set board->ready, and from then on change nothing in their memory. */
 _Noreturn void spin(void *unused);

@@ -5,6 +5,7 @@
 
 #include "capture.h"
 #include "machine.h"
+#include "process.h"
 
 #ifdef __x86_64__
 enum {
@@ -218,7 +219,10 @@ const struct sample *next_sample_after(int capture, uint64_t time)
 		for (ssize_t offset = 0; offset < size && !found;) {
 			const struct stackpulse_record *record = record_at(offset, size);
 
-			if (record->type == STACKPULSE_RECORD_SAMPLE && record->time > time)
+			/* A process still runs for a moment after it was reaped. */
+			if (record->type == STACKPULSE_RECORD_SAMPLE && record->time > time &&
+			    !was_ended(
+				    (pid_t)((const struct stackpulse_sample_record *)record)->pid))
 				found = parse_sample(record);
 			offset += record->size;
 		}

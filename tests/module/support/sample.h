@@ -51,7 +51,7 @@ struct tally {
 
 /* Each result lasts until the next call of any of these. */
 const struct sample *parse_sample(const struct stackpulse_record *record);
-/* Waits for a sample. It drops others that arrive with it, so it is not for counting. */
+/* Waits for a live process's sample. It drops others that arrive with it, so it cannot count. */
 const struct sample *next_sample(int capture);
 const struct sample *next_sample_after(int capture, uint64_t time);
 
