@@ -52,6 +52,14 @@ refused() {
 	[[ $(names_under first) =~ ^(-,)?old$ && $(names_under second) =~ ^(-,)?new$ ]]
 }
 
+@test "nor if the recorder is delayed as it turns to the map" {
+	local turn=(name=old first name=new second)
+	gcc -D_GNU_SOURCE -shared -fPIC -o slow_stat.so "$BATS_TEST_DIRNAME/../jit/slow_stat.c"
+	LD_PRELOAD=$PWD/slow_stat.so record -- env -u LD_PRELOAD "$GENERATED" 100 framed name=old first "$WAIT" \
+		"${turn[@]}" "${turn[@]}" "${turn[@]}" "${turn[@]}" "${turn[@]}" "$WAIT"
+	[[ $(names_under first) =~ ^(-,)?old$ && $(names_under second) != *old* ]]
+}
+
 @test "a map that is written at the end names what came before" {
 	generate framed first 'name=late one'
 	[[ $(names_under first) == 'late one' ]]

@@ -16,6 +16,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -67,14 +68,19 @@ static void generate(const void *bytes, size_t size)
 	__builtin___clear_cache(ADDRESS, ADDRESS + size);
 }
 
+/* Through a child, since a program that is seen with its map open is taken to buffer its lines. */
 static void add_name(const char *name)
 {
-	FILE *map = fopen(map_path, "a");
+	pid_t child = fork();
+	int status;
 
-	if (!map)
-		err(1, "%s", map_path);
-	fprintf(map, "%p 40 %s\n", ADDRESS, name);
-	fclose(map);
+	if (!child) {
+		FILE *map = fopen(map_path, "a");
+
+		_exit(!map || fprintf(map, "%p 40 %s\n", ADDRESS, name) < 0 || fclose(map));
+	}
+	if (waitpid(child, &status, 0) != child || status)
+		errx(1, "cannot write %s", map_path);
 }
 
 static void buffer_name(const char *name)

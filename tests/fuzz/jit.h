@@ -28,6 +28,11 @@ static inline bool fuzz_code(void *data, void *bytes, size_t size, G_GNUC_UNUSED
 	return true;
 }
 
+static inline uint64_t fuzz_now(void *data)
+{
+	return ((const struct subject *)data)->now;
+}
+
 static inline uint32_t fuzz_frame(void *data, G_GNUC_UNUSED uint64_t address)
 {
 	return ++((struct subject *)data)->frames;
@@ -59,6 +64,7 @@ static inline int fuzz_log(const struct jit_format *format, enum jit_source sour
 {
 	struct subject subject = { 0 };
 	struct jit_program program = { .read_code = fuzz_code,
+				       .read_clock = fuzz_now,
 				       .new_frame = fuzz_frame,
 				       .data = &subject };
 	struct jit_sites *sites = jit_sites_new(&program);
@@ -69,6 +75,8 @@ static inline int fuzz_log(const struct jit_format *format, enum jit_source sour
 	for (size_t done = 1; done < size; done += data[0] + 1) {
 		g_assert_true(write(fd, data + done, MIN(size - done, data[0] + 1U)) > 0);
 		subject.now += 2;
+		jit_log_measure(log);
+		jit_log_measure(program.logs[source]);
 		jit_log_read(log, subject.now, &(int64_t){ 1000 }, fuzz_record, &subject);
 		jit_sites_begin_round(sites, subject.now, &(int64_t){ 1000 });
 		for (size_t i = 0; i < MIN(subject.count, MAX_ADDRESSES); i++)

@@ -44,6 +44,7 @@ static int end(G_GNUC_UNUSED void **state)
 static void read_round(int64_t budget)
 {
 	fflush(file);
+	jit_log_measure(the_log);
 	jit_log_read(the_log, ++now, &budget, ignore, NULL);
 }
 

@@ -22,10 +22,15 @@ static bool has_ended;
 static FILE *file;
 static struct jit_program program;
 static struct jit_sites *sites;
-static uint64_t now;
+static uint64_t now, delay;
 static uint32_t frame_count;
 static GArray *samples;
 static char initials[1024]; /* of each frame's name */
+
+static uint64_t read_clock(G_GNUC_UNUSED void *data)
+{
+	return now + delay;
+}
 
 static bool read_code(G_GNUC_UNUSED void *data, void *bytes, size_t size, uint64_t address)
 {
@@ -51,6 +56,9 @@ static void note_name(G_GNUC_UNUSED void *data, uint32_t id, G_GNUC_UNUSED uint6
 
 static void read_round(void)
 {
+	for (size_t i = 0; i < JIT_SOURCE_COUNT; i++)
+		if (program.logs[i])
+			jit_log_measure(program.logs[i]);
 	jit_sites_begin_round(sites, now += 100 * MS, &(int64_t){ 100000 });
 }
 
@@ -93,13 +101,15 @@ static void take_step(char step, GString *names)
 		read_round();
 	else if (step == '|')
 		end_spool(names);
+	else if (step == '>')
+		delay = 60 * MS;
 	has_ended |= step == '$';
 }
 
 /*
  * In @steps, A writes a function's code and a its record, which ! flushes. A dot is a sample, and a
  * comma one further on. ~ patches the code, _ is a round with no sample here, | ends a spool and
- * $ the process. Returns the name of each sample.
+ * $ the process. After >, code is read late in each round. Returns the name of each sample.
  */
 static char *play(enum jit_source source, enum map_promptness promptness, const char *steps)
 {
@@ -109,6 +119,7 @@ static char *play(enum jit_source source, enum map_promptness promptness, const 
 	setvbuf(file, NULL, _IOFBF, 1 << 16);
 	program = (struct jit_program){ .map_promptness = promptness,
 					.read_code = read_code,
+					.read_clock = read_clock,
 					.new_frame = new_frame };
 	program.logs[source] = jit_log_new(dup(fileno(file)),
 					   source == JIT_SOURCE_DUMP ? &jit_dump : &jit_perf_map,
@@ -118,7 +129,7 @@ static char *play(enum jit_source source, enum map_promptness promptness, const 
 	sites = jit_sites_new(&program);
 	samples = g_array_new(FALSE, FALSE, sizeof(uint32_t));
 	has_ended = false;
-	now = frame_count = 0;
+	now = delay = frame_count = 0;
 
 	for (; *steps; steps++)
 		take_step(*steps, names);
@@ -152,6 +163,7 @@ static void a_late_line_never_leaves_the_old_name(G_GNUC_UNUSED void **state)
 {
 	check_map("Aa!... Bb... !..", "aaa?bb?b");
 	check_map("Aa!... Bb... !$", "aaa?bb");
+	check_map("Aa!... >Bb... !$", "aaa??b");
 	check_map("Aa!... Bb,,, !$", "aaabbb");
 	check_map("Aa!.. Bb... Cc... !$", "aa????cc");
 	check_map("Aa!.. Bb... $", "aa???");

@@ -41,7 +41,7 @@ struct jit_log {
 	struct jit_log_state state;
 	const struct jit_format *format;
 	int fd;
-	uint64_t size;
+	uint64_t size, measured_size;
 	struct jit_cursor cursor;
 	char tail[64]; /* what lay before the cursor */
 	GPtrArray *blocks;
@@ -192,25 +192,32 @@ static void read_tail(const struct jit_log *log, char *tail)
 		*tail = 0;
 }
 
+bool jit_log_measure(struct jit_log *log)
+{
+	struct stat status;
+
+	if (fstat(log->fd, &status) || (uint64_t)status.st_size == log->measured_size)
+		return false;
+	log->measured_size = status.st_size;
+	return true;
+}
+
 /* A JVM writes its whole map again each time that it is asked to. */
 static void notice_growth(struct jit_log *log, uint64_t now_ns)
 {
 	char tail[sizeof(log->tail)];
-	struct stat status;
 
-	if (fstat(log->fd, &status))
-		return;
 	read_tail(log, tail);
-	if ((uint64_t)status.st_size < log->size || memcmp(tail, log->tail, sizeof(tail)) != 0) {
+	if (log->measured_size < log->size || memcmp(tail, log->tail, sizeof(tail)) != 0) {
 		log->state = (struct jit_log_state){ .title = log->state.title };
 		log->cursor = (struct jit_cursor){ 0 };
 		log->size = 0;
 		g_ptr_array_set_size(log->blocks, 0);
 		g_array_set_size(log->sightings, 0);
 	}
-	if ((uint64_t)status.st_size == log->size)
+	if (log->measured_size == log->size)
 		return;
-	log->size = status.st_size;
+	log->size = log->measured_size;
 	if (log->sightings->len == MAX_SIGHTINGS)
 		g_array_remove_range(log->sightings, 0, MAX_SIGHTINGS / 2);
 	g_array_append_vals(log->sightings, &(struct sighting){ log->size, now_ns }, 1);

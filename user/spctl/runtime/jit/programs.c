@@ -28,6 +28,7 @@
 /* More than this, and the cached rules are more likely of dead code than live. */
 #define MAX_RULES 200000
 #define MAX_REGIONS 1024
+#define MAX_MEASURINGS 16
 /* Segments for which a program outlasts its last sample. */
 #define MAX_IDLE 3
 /* A record is written after its time, but clocks are converted with some error. */
@@ -147,6 +148,14 @@ static bool read_code(void *data, void *bytes, size_t size, uint64_t address)
 	return read_memory(data, bytes, size, address) == (ssize_t)size;
 }
 
+static uint64_t read_clock(void *data)
+{
+	struct span_clock *clock = &((const struct jit *)data)->jits->clock;
+
+	span_clock_update(clock);
+	return clock->latest.ns;
+}
+
 static uint64_t convert_stamp(void *data, uint64_t stamp, bool in_ticks)
 {
 	const struct jit *jit = data;
@@ -212,12 +221,27 @@ static void watch_map(struct jit *jit)
 		program->map_promptness = JIT_MAP_MAY_LAG;
 }
 
+static bool measure_logs(const struct jit *jit)
+{
+	bool has_changed = false;
+
+	for (size_t i = 0; i < JIT_SOURCE_COUNT; i++)
+		has_changed |= jit->program.logs[i] && jit_log_measure(jit->program.logs[i]);
+	return has_changed;
+}
+
 static void read_round(struct jit *jit, int64_t *budget)
 {
-	span_clock_update(&jit->jits->clock);
-	jit->read_ns = jit->jits->clock.latest.ns;
+	int attempts = MAX_MEASURINGS;
+
 	watch_map(jit);
 	take_methods(jit);
+	/* The time dates new lines, so it is taken between two equal sizes. Any step may be
+	 * delayed. */
+	measure_logs(jit);
+	do
+		jit->read_ns = read_clock(jit);
+	while (measure_logs(jit) && --attempts);
 	jit_sites_begin_round(jit->sites, jit->read_ns, budget);
 }
 
@@ -401,6 +425,7 @@ static struct jit *open_jit(struct jits *jits, const struct recent_pid *process)
 		.quota = { .account = sp_work_account(), .pid = process->pid },
 		.program = { .map_promptness = JIT_MAP_SEEMS_PROMPT,
 			     .read_code = read_code,
+			     .read_clock = read_clock,
 			     .new_frame = new_frame,
 			     .data = jit },
 		.sites = jit_sites_new(&jit->program),

@@ -127,7 +127,8 @@ static void check_code(struct jit_sites *sites, struct site *site)
 	    jit_snapshot_update(&site->code, bytes)) {
 		site->version++;
 		site->replaced_after_ns = site->checked_ns;
-		site->replaced_by_ns = sites->now_ns;
+		/* The round may have begun long before this reading. */
+		site->replaced_by_ns = program->read_clock(program->data);
 		site->valid_until_ns = 0;
 		sites->has_changes = true;
 	}

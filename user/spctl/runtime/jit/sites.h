@@ -22,6 +22,7 @@ struct jit_program {
 	struct jit_log *logs[JIT_SOURCE_COUNT]; /* any may be NULL */
 	enum map_promptness map_promptness;
 	bool (*read_code)(void *data, void *bytes, size_t size, uint64_t address);
+	uint64_t (*read_clock)(void *data);
 	uint32_t (*new_frame)(void *data, uint64_t address);
 	void *data;
 };
@@ -40,7 +41,7 @@ struct jit_sites;
 struct jit_sites *jit_sites_new(const struct jit_program *program);
 void jit_sites_free(struct jit_sites *sites);
 
-/* Reads the logs while *@budget lasts. Serves the samples up to @now_ns. */
+/* Reads the logs, as measured at @now_ns, while *@budget lasts. Serves the samples up to then. */
 void jit_sites_begin_round(struct jit_sites *sites, uint64_t now_ns, int64_t *budget);
 
 /* The frame of @address in a sample taken at @time_ns; or 0, if the work is refused. */
