@@ -60,7 +60,7 @@ teardown() {
 	run -0 spctl record "${recording[@]}" -- "$JAVA" -XX:+UnlockDiagnosticVMOptions -XX:+DebugNonSafepoints "${inline[@]}"
 	[[ $output != *estimate* ]]
 	fold
-	no_sample estimate
+	no_sample '\[estimate\]'
 }
 
 @test "another VM keeps its native frames and its perf map, and the summary says so" {

@@ -218,8 +218,7 @@ static bool find_word(const struct sp_interpreter *interpreter, uint32_t id, uin
 	return true;
 }
 
-/* No id comes twice, since samples may still have the results of an earlier recipe or a parent's.
- */
+/* No id comes twice, since samples may still have an earlier recipe's results, or a parent's. */
 static void watch(struct sp_processes *processes, struct sp_watched_word *watched, uint64_t address)
 {
 	const bool is_first = !watched[0].id;

@@ -1,6 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only OR MIT */
-/* The processes that a runtime's recorder has read something of, for as long as they are sampled.
- */
+/* The processes that a runtime's recorder has read something of, until they have ended. */
 #pragma once
 
 #include <glib.h>

@@ -38,8 +38,7 @@ const struct jit_log_state *jit_log_state(const struct jit_log *log);
 /* Takes the file's size. Returns whether that has changed since the last call. */
 bool jit_log_measure(struct jit_log *log);
 
-/* Tells @on_record of what is new within that size, which it had at @now_ns, while *@budget lasts.
- */
+/* Tells @on_record of what is new in that size, which it had at @now_ns, while *@budget lasts. */
 void jit_log_read(struct jit_log *log, uint64_t now_ns, int64_t *budget, jit_record_fn *on_record,
 		  void *data);
 

@@ -21,8 +21,7 @@ struct v8_collector {
 	uint64_t since_ns;   /* when @count was first read; 0 if that is 0 */
 	uint64_t read_ns;    /* when it was last read */
 	uint64_t running_ns; /* the latest sample that came outside any collection */
-	/* A collection is counted as it begins. So many had begun by that time, and had all ended.
-	 */
+	/* A collection is counted as it begins. So many had begun by then, and had all ended. */
 	uint32_t settled;
 	uint64_t settled_ns;
 };
@@ -44,8 +43,7 @@ void v8_collector_note_sample(struct v8_process *process, const struct stackpuls
 /* Reads the count of the heap that holds @address, or else returns NULL. */
 const struct v8_collector *v8_collector_read(struct v8_process *process, uint64_t address);
 
-/* So many collections are known to have ended before a sample at @time_ns. @collector may be NULL.
- */
+/* So many collections are known to have ended before @time_ns. @collector may be NULL. */
 static inline uint32_t v8_collector_settled(const struct v8_collector *collector, uint64_t time_ns)
 {
 	return collector && collector->settled_ns <= time_ns ? collector->settled : 0;
