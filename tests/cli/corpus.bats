@@ -46,6 +46,8 @@ setup() {
 	"$CORPUS/probed" 0 >/dev/null || skip "no uprobes here"
 	record_corpus perf 4000 50 probed
 	sed -i /call_directly/!d probed.chains
+	# As a function is entered, its probe has not yet replaced the return address.
+	echo 'main;dispatch;probed_handler???' >>probed.chains
 	check_corpus 75
 	grep -q '^[^;]*;\[incomplete: return probe\];probed_handler;spin' folded
 	grep -q '^[^;]*;\[incomplete: return probe\];.*;serve;probed_outer;probed_inner;spin' folded

@@ -14,7 +14,8 @@ load ../guest/helpers
 		echo "# $function: $(samples "^kind=$kind;.*;$function") of $(samples ";$function") right" >&3
 		no_sample ";$function" "^kind=($kind|\(unknown\));"
 		holds "$(samples "^kind=$kind;.*;$function") > 10"
-		holds "100 * $(samples "^kind=\(unknown\);.*;$function") <= $(samples ";$function")"
+		# A function has only some tens of samples, so a few are allowed for chance.
+		holds "$(samples "^kind=\(unknown\);.*;$function") <= 5 + $(samples ";$function") / 100"
 	done
 	no_sample ';epoll_wait' '^kind=\((none|unknown)\);'
 }
