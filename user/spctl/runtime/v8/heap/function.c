@@ -212,7 +212,6 @@ struct v8_function *v8_function_at(struct v8_process *process, uint64_t pointer)
 	if (sp_work_was_refused())
 		return NULL;
 	function->shared = pointer;
-	function->data = seen.data;
 	function->looked_ns = now_ns;
 	return function;
 }

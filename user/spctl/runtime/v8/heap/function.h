@@ -23,7 +23,7 @@ struct v8_function {
 	size_t bytecode_length;
 
 	/* Where these were last seen, and when they were last looked for. */
-	uint64_t shared, data, bytecode;
+	uint64_t shared, bytecode;
 	uint64_t looked_ns;
 	uint64_t anchor; /* see v8_anchor_witnessed() */
 };
